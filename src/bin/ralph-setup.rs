@@ -1,0 +1,8 @@
+//! `ralph setup`, under the name that the bash tool gave it.
+
+#[path = "../alias.rs"]
+mod alias;
+
+fn main() -> std::process::ExitCode {
+    alias::run("setup")
+}
