@@ -68,6 +68,8 @@ pub enum Event {
         id: String,
         outcome: u64,
     },
+    /// By a guard rail or the user's hook. Older CLIs leave these out of their result.
+    ToolDenied(Denial),
     ToolLoop {
         tool: String,
         repeats: usize,

@@ -20,6 +20,7 @@ use crate::policy::suspects::{Suspect, Target};
 use crate::policy::tasks::Phase;
 use crate::policy::tools::{Activity, Denial};
 
+const MOST_DENIALS: usize = 20;
 const RECENT_LOOPS: usize = 5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -94,6 +95,7 @@ pub struct OpenCall {
     pub start: CallStart,
     pub began: Time,
     pub activity: Activity,
+    pub denials: Vec<Denial>,
     pub transcript: Option<String>,
     /// When the tool-loop guard asked the CLI to end the call.
     pub looping: Option<Time>,
@@ -143,6 +145,7 @@ impl JobState {
                     start: start.clone(),
                     began: at,
                     activity: Activity::default(),
+                    denials: Vec::new(),
                     transcript: None,
                     looping: None,
                 });
@@ -212,6 +215,9 @@ impl JobState {
             Event::ToolStarted(tool) => {
                 call.activity.start(tool);
                 self.inbox.confirm();
+            }
+            Event::ToolDenied(denial) if call.denials.len() < MOST_DENIALS && !call.denials.contains(denial) => {
+                call.denials.push(denial.clone())
             }
             Event::ToolEnded { id, outcome } => call.activity.end(id, *outcome),
             Event::ToolLoop { tool, ends_call: true, .. } => {

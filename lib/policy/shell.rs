@@ -100,12 +100,12 @@ pub fn still_guarded(rules: &[String]) -> Vec<String> {
     GUARDED.into_iter().filter(|command| !named(command)).map(Into::into).collect()
 }
 
-/// Why `line` is denied, if it runs a `guarded` command or deletes one of Ralph's `files`.
-pub fn violation(line: &str, guarded: &[String], files: &[String]) -> Option<String> {
+/// Why `line` is denied, if it runs a `guarded` command or deletes one of Ralph's `files`, and the rule that lifts that.
+pub fn violation(line: &str, guarded: &[String], files: &[String]) -> Option<(String, String)> {
     nested_violation(line, guarded, files, 3)
 }
 
-fn nested_violation(line: &str, guarded: &[String], files: &[String], depth: u8) -> Option<String> {
+fn nested_violation(line: &str, guarded: &[String], files: &[String], depth: u8) -> Option<(String, String)> {
     commands(line).iter().find_map(|words| {
         let (program, arguments) = words.split_first()?;
         let mut action = program.rsplit('/').next()?;
@@ -125,11 +125,13 @@ fn nested_violation(line: &str, guarded: &[String], files: &[String], depth: u8)
             let hard = action == "reset" && arguments.iter().any(|word| word == "--hard");
             let command = format!("git {action}{}", if hard { " --hard" } else { "" });
             if guarded.contains(&command) {
-                return Some(format!("`{command}` can destroy or publish work"));
+                return Some((format!("`{command}` can destroy or publish work"), format!("Bash({command} *)")));
             }
         }
         let names = |path: &str, file: &str| path.trim_start_matches("./").trim_end_matches(['/', '*']) == file;
         let removed = files.iter().find(|file| arguments.iter().any(|path| names(path, file)));
-        removed.filter(|_| ["rm", "rmdir", "unlink"].contains(&action)).map(|file| format!("Ralph needs `{file}`"))
+        removed
+            .filter(|_| ["rm", "rmdir", "unlink"].contains(&action))
+            .map(|file| (format!("Ralph needs `{file}`"), format!("Bash(rm {file})")))
     })
 }

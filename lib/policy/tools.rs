@@ -34,13 +34,16 @@ impl Tool {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Denial {
     pub what: String,
-    /// The `allowed_tools` rule that would allow it.
+    /// The `allowed_tools` rule that would allow it. Empty if it was the user's own hook that denied it.
     pub rule: String,
 }
 
 impl Denial {
     pub fn describe(&self) -> String {
-        format!("denied: {}; allowed_tools = [{:?}] would allow it", self.what, self.rule)
+        match self.rule.as_str() {
+            "" => format!("denied: {}, by the `before_tool` hook", self.what),
+            rule => format!("denied: {}; allowed_tools = [{rule:?}] would allow it", self.what),
+        }
     }
 }
 

@@ -144,8 +144,14 @@ impl Job {
         run.poll();
         self.site.touch();
 
-        let activity = self.state().call.as_ref().map(|call| (call.activity.calls > 0, call.looping.is_some()));
-        let (used_tools, looped) = activity.unwrap_or_default();
+        let activity = self
+            .state()
+            .call
+            .as_ref()
+            .map(|call| (call.activity.calls > 0, call.looping.is_some(), call.denials.clone()));
+        let (used_tools, looped, guarded) = activity.unwrap_or_default();
+        reply.denials.retain(|denial| !guarded.iter().any(|known| known.what == denial.what));
+        reply.denials.extend(guarded);
         let mut cut = match end {
             Some(End::Cut(cut)) => Some(cut),
             _ => looped.then_some(Cut::ToolLoop),

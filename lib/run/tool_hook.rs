@@ -13,7 +13,7 @@ use crate::journal::Journal;
 use crate::journal::event::Event;
 use crate::policy::shell;
 use crate::policy::steering::Delivery;
-use crate::policy::tools::{END_AT, Tool, WARN_AT};
+use crate::policy::tools::{Denial, END_AT, Tool, WARN_AT};
 use crate::project::layout::{NESTED, QUEUE};
 use crate::worker::claude_hooks::{Answer, Heard, Moment};
 use crate::worker::process::{Program, RALPH};
@@ -88,15 +88,16 @@ impl Hook {
         let violation =
             self.heard.command().and_then(|command| shell::violation(command, &setup.guarded, &setup.files));
         let denial = match violation {
-            Some(why) => Some(format!("Ralph denies this: {why}. Go on without it.")),
-            None => self.user_hook("before_tool", setup.before_tool.clone()).await,
+            Some((why, rule)) => Some((format!("Ralph denies this: {why}. Go on without it."), rule)),
+            None => self.user_hook("before_tool", setup.before_tool.clone()).await.map(|why| (why, String::new())),
         };
-        if denial.is_some() {
+        if let Some((_, rule)) = &denial {
+            self.record(Event::ToolDenied(Denial { what: tool.describe(), rule: rule.clone() }));
             self.record(Event::ToolEnded { id: tool.id.clone(), outcome: tool.input });
         }
         // A model can also go round in circles on a tool that is denied, which never gets to `after`.
         let circling = self.circling(&tool, END_AT);
-        circling.or(denial.map(Answer::Deny))
+        circling.or(denial.map(|(why, _)| Answer::Deny(why)))
     }
 
     async fn after(&mut self, tool: &Tool, outcome: u64) -> Option<Answer> {

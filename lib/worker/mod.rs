@@ -12,7 +12,7 @@ pub mod output;
 pub mod process;
 pub mod sandbox;
 pub mod signals;
-mod splitter;
+pub mod splitter;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;

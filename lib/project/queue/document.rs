@@ -164,7 +164,10 @@ impl Document {
         };
         if let Some(close) = source.rfind(']').filter(|_| source[colon..].trim_start().starts_with('[')) {
             let at = source[..close].trim_end().trim_end_matches(',').len();
-            return (at..at, new.iter().map(|task| format!(", {}", Value::from_iter(written(task)))).collect());
+            return (
+                at..at,
+                new.iter().map(|task| format!(", {}", yaml::inline(&Value::from_iter(written(task))))).collect(),
+            );
         }
         let (lead, end) = last.block(source);
         (end..end, block(lead.find('-').unwrap_or(lead.len().saturating_sub(2))))

@@ -1,7 +1,7 @@
 //! Every setting, defined once. Flags, environment variables, files and the manual's table all derive from this list.
 
 pub mod legacy;
-mod ralphrc;
+pub mod ralphrc;
 mod sources;
 pub mod value;
 
