@@ -1,0 +1,25 @@
+//! The pure decisions, by tables and by seeded properties.
+
+mod breaker;
+mod failures;
+mod gate;
+mod nights;
+mod parsers;
+mod reading;
+mod suspects;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use ralph::policy::Time;
+
+fn at(time: &str) -> Time {
+    time.parse().unwrap()
+}
+
+fn seeded(cases: u32) -> ProptestConfig {
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
+
+fn strings(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|text| (*text).into()).collect()
+}
