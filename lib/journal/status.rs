@@ -69,6 +69,8 @@ impl Status {
         let (last_action, status) = action(state, running);
         let tasks = task_rows(state, running, queue);
         let finished = tasks.iter().filter(|task| task.status == tasks::Status::Completed).count();
+        // Without the file, the tasks that this run has not touched are known only by their number.
+        let before = if queue.is_empty() { run.start.plan } else { Count::default() };
         Self {
             timestamp: iso(if run.id == 0 { now } else { state.at }),
             loop_count: run.spent.loops,
@@ -88,7 +90,7 @@ impl Status {
             unpriced_calls: run.spent.unpriced_calls,
             tokens: run.spent.tokens,
             plan: if run.start.mode.has_tasks() {
-                Count { done: finished, total: tasks.len() }
+                Count { done: before.done + finished, total: (before.done + tasks.len()).max(before.total) }
             } else {
                 run.row(id).map_or(run.start.plan, |row| row.plan)
             },

@@ -39,15 +39,26 @@ impl Screen {
         let (state, status) = (self.watch.state(), self.watch.status());
         let mut glance = overview::lines(state, &status, self.watch.files.settings.cooldown);
         glance.splice(..0, self.watch.trouble.iter().map(|trouble| lines::Line::new(Tone::Bad, "Journal", trouble)));
+        // Why a run ended is worth a second line.
+        let room = usize::from(frame.area().width).saturating_sub(13);
+        let headline = glance[0].text.clone();
+        if let Some((first, _)) =
+            headline.get(..room).filter(|_| !status.running).and_then(|fits| fits.rsplit_once(' '))
+        {
+            glance[0].text = first.into();
+            glance.insert(1, lines::Line::new(Tone::Detail, "", headline[first.len()..].trim()));
+        }
         let height = frame.area().height;
         let middle = (status.tasks.len().max(self.watch.files.plan.items.len()) as u16)
             .saturating_add(2)
             .clamp(4, (height / 4).max(4));
+        // On a small screen, the run itself comes first.
+        let (middle, pane) = if height < 16 { (0, 0) } else { (middle, 2) };
         let rows = [
             Constraint::Length(1),
             Constraint::Length(glance.len().min(9) as u16),
             Constraint::Length(middle),
-            Constraint::Min(2),
+            Constraint::Min(pane),
             Constraint::Length(1),
         ];
         let [title, top, middle, pane, keys] = Layout::vertical(rows).areas(frame.area());

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use chrono::Local;
 use ralph::journal::Journal;
-use ralph::journal::event::{CallEnd, Event, Loop, Record};
+use ralph::journal::event::{CallEnd, Event, Loop, Occasion, Record};
 use ralph::journal::lines::{self, Line, Tone, quoted};
 use ralph::journal::overview;
 use ralph::journal::status::Status;
@@ -311,8 +311,11 @@ impl Teller {
                 return;
             }
             Event::CheckEnded(check) => {
-                story.evidence =
-                    Some(Line::new(if check.passed() { Tone::Good } else { Tone::Bad }, "Last check", check.verdict()));
+                story.evidence = Some(Line::new(
+                    if check.passed() { Tone::Good } else { Tone::Bad },
+                    if check.occasion == Occasion::First { "Before the work" } else { "Last check" },
+                    check.verdict(),
+                ));
                 story.check_output.clone_from(&check.output);
             }
             Event::Reviewed { explanations, .. } => story.explanations.clone_from(explanations),

@@ -41,13 +41,15 @@ fn old_claude_takes_three_items_to_verified() {
 
 #[test]
 fn hermes_takes_three_items_to_verified() {
-    let Some((world, _)) = three_items_take_three_calls(HERMES) else { return };
+    let Some((world, model)) = three_items_take_three_calls(HERMES) else { return };
+    assert_eq!(model.asks()[0].body["reasoning_effort"], "high");
     assert_eq!(world.status()["unpriced_calls"], 3);
 }
 
 #[test]
 fn codex_takes_three_items_to_verified() {
-    let Some((world, _)) = three_items_take_three_calls(CODEX) else { return };
+    let Some((world, model)) = three_items_take_three_calls(CODEX) else { return };
+    assert_eq!(model.asks()[0].body["reasoning"]["effort"], "high");
     assert_has(&world.read("logs/ralph.log"), &["Tool: Shell"]);
 }
 
