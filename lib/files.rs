@@ -107,16 +107,21 @@ fn folder_of(path: &Path) -> std::io::Result<&Path> {
     Ok(folder)
 }
 
-/// Replaces the text that [`read`] gave, with the line ends that the file had.
-pub fn rewrite(path: &Path, text: &str) -> Result<()> {
-    let old = fs::read(path).unwrap_or_default();
-    if encoding_rs::UTF_8.decode(&old).2 {
-        return Err(problem(
+/// Refuses a file whose text [`read`] cannot give whole. Returns its bytes.
+pub fn check_lossless(path: &Path) -> Result<Vec<u8>> {
+    let bytes = fs::read(path).unwrap_or_default();
+    match encoding_rs::UTF_8.decode(&bytes).2 {
+        true => Err(problem(
             format!("{} is not in UTF-8, so editing it would damage its text", path.display()),
             "save it as UTF-8",
-        ));
+        )),
+        false => Ok(bytes),
     }
-    replace(path, if old.contains(&b'\r') { text.replace('\n', "\r\n") } else { text.into() })
+}
+
+/// Replaces the text that [`read`] gave, with the line ends that the file had.
+pub fn rewrite(path: &Path, text: &str) -> Result<()> {
+    replace(path, if check_lossless(path)?.contains(&b'\r') { text.replace('\n', "\r\n") } else { text.into() })
 }
 
 /// A path that a file's text gave, if it stays inside `root`.
@@ -143,4 +148,11 @@ pub fn remove(root: &Path, path: &Path) -> Result<()> {
     fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
     let _ = path.ancestors().skip(1).take_while(|folder| *folder != root).try_for_each(fs::remove_dir);
     Ok(())
+}
+
+/// `path`, or if that is taken, the same with a number in front of its name.
+pub fn unused(path: PathBuf) -> PathBuf {
+    let numbered =
+        (2_u32..).map(|n| path.with_file_name(format!("{n}-{}", path.file_name().unwrap_or_default().display())));
+    [path.clone()].into_iter().chain(numbered).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
 }

@@ -113,9 +113,11 @@ pub fn inline(value: &Value) -> String {
 }
 
 impl<V> Entries<V> {
-    /// Keys are matched in any letter case.
+    /// Keys are matched in any letter case, and with `-` for `_`.
     pub fn entry(&self, key: &str) -> Option<&(Spanned<String>, Spanned<V>)> {
-        self.0.iter().find(|(known, _)| known.value.eq_ignore_ascii_case(key))
+        self.0.iter().find(|(known, _)| {
+            known.value.len() == key.len() && known.value.replace('-', "_").eq_ignore_ascii_case(key)
+        })
     }
 
     /// The line of `key`, or else the mapping's first.
@@ -149,6 +151,9 @@ impl<V> Entries<V> {
                     && !source[name.end..old.start + 1].contains(['|', '>', '['])
                 {
                     true => (old, value),
+                    false if source[name.end..end].trim_start_matches([':', ' ']).starts_with('#') => {
+                        (name.end..name.end + 1, format!(": {value}"))
+                    }
                     false => (name.end..end, format!(": {value}\n")),
                 }
             }
@@ -166,7 +171,13 @@ impl Mapping {
     /// A value as it was typed, so that `1.10` is not read as 1.1. An empty one is absent.
     pub fn raw(&self, source: &str, key: &str) -> Option<Raw> {
         let (_, value) = self.entry(key)?;
-        let word = |item: &Value| item.as_str().map_or_else(|| item.to_string(), Into::into);
+        let typed = |number: f64| {
+            let tokens =
+                source.get(bytes(value.defined).start..)?.split(|c: char| c.is_whitespace() || "[],".contains(c));
+            tokens.take(10_000).find(|token| token.parse() == Ok(number))
+        };
+        let word =
+            |item: &Value| item.as_str().or_else(|| typed(item.as_f64()?)).map_or_else(|| item.to_string(), Into::into);
         match &value.value {
             Value::Null => None,
             Value::String(text) if text.trim().is_empty() => None,

@@ -46,7 +46,7 @@ impl Signals {
             ("exit_signal", word @ ("true" | "false")) => self.exit_signal = Some(word == "true"),
             ("tests_status", word) => self.tests_passing = word == "passing",
             ("work_type", word) => self.only_tested = matches!(word, "testing" | "test_only"),
-            ("needs_approval", word) => self.needs_approval = word == "true",
+            ("needs_approval" | "needs_user_approval", word) => self.needs_approval = word == "true",
             _ => {}
         }
     }

@@ -122,7 +122,11 @@ fn with_letter<S: serde::Serializer>(priority: &u8, serializer: S) -> Result<S::
 /// was cut off and goes before its equals. A complex task waits for its subtasks, or for one of them to fail.
 pub fn ready<'a>(tasks: &'a [Task], running: &[String]) -> Vec<&'a Task> {
     let status: HashMap<&str, Status> = tasks.iter().map(|task| (task.id.as_str(), task.status)).collect();
-    let is_free = |task: &Task| task.depends_on.iter().all(|id| status.get(id.as_str()) == Some(&Status::Completed));
+    let is_orphan =
+        |task: &Task| task.parent.as_deref().and_then(|id| status.get(id)).is_some_and(|parent| parent.has_failed());
+    let is_free = |task: &Task| {
+        !is_orphan(task) && task.depends_on.iter().all(|id| status.get(id.as_str()) == Some(&Status::Completed))
+    };
     let parts_to_come = tasks.iter().filter(|task| !task.status.is_over() && is_free(task));
     let waiting: HashSet<&str> = parts_to_come.filter_map(|task| task.parent.as_deref()).collect();
     let may_start = |task: &&Task| {

@@ -159,6 +159,8 @@ impl Git {
         let mut command = Command::new("git");
         // A group of its own keeps Ctrl-C from ending git in the middle of a write.
         command.current_dir(folder).process_group(0).env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
+        // If Ralph is killed, a progress line written to its closed pipe would end git in mid-checkout.
+        command.env("GIT_PROGRESS_DELAY", "100000");
         for name in REDIRECTING {
             command.env_remove(name);
         }

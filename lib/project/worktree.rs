@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 use tokio::sync::{Mutex, OwnedMutexGuard};
@@ -12,6 +13,14 @@ use super::layout::{Layout, QUEUE, QUEUE_VIEWS};
 use super::workspace::Workspace;
 use crate::error::problem;
 use crate::text;
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(20);
+/// Written whenever a check has ended in a worktree.
+const CHECKED: &str = "ralph-checked";
+
+fn changed_at(path: &Path) -> Option<SystemTime> {
+    path.symlink_metadata().and_then(|meta| meta.modified()).ok()
+}
 
 /// The branch that the user has checked out, which finished tasks are merged into.
 pub struct Base {
@@ -37,6 +46,8 @@ pub enum Merge {
     Clean { base: String },
     /// The files are left with their conflict markers. `again`: they are an earlier merge's, never resolved.
     Conflict { files: Vec<String>, again: bool },
+    /// These folders are repositories of their own, whose files git would leave behind.
+    Nested(Vec<String>),
 }
 
 impl Base {
@@ -62,6 +73,20 @@ impl Base {
         repo.commit_of("HEAD")
             .await
             .ok_or_else(|| refuse("the repository has no commit yet", "make a first commit"))?;
+        if repo.commit_of("refs/heads/ralph").await.is_some() {
+            return Err(refuse("a branch named `ralph` leaves no room for theirs, `ralph/ID`", "rename it"));
+        }
+        // The git of a run that was killed finishes its merge by itself.
+        let (lock, began) = (repo.git_dir.join("index.lock"), Instant::now());
+        while lock.exists() {
+            if began.elapsed() > LOCK_PATIENCE {
+                return Err(refuse(
+                    "git's index is locked",
+                    &format!("remove {} if no git is running", lock.display()),
+                ));
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
         let folder = state_folder(&repo.root).context("there is no home folder for the worktrees")?.join("worktrees");
         Ok(Rc::new(Self {
             project: project.clone(),
@@ -128,13 +153,32 @@ impl Worktree {
         Ok(self.fork().await? != self.base.commit().await?)
     }
 
-    /// Commits all that the worker left uncommitted.
+    pub fn note_check(&self) -> Result<()> {
+        Ok(std::fs::write(self.private_file(CHECKED), "")?)
+    }
+
+    /// Commits all that the worker left uncommitted, on the task's branch.
     pub async fn save(&self, workspace: &Workspace, message: &str) -> Result<()> {
         let repo = self.repo();
+        let is_ahead = async || repo.git(["merge-base", "--is-ancestor", &self.branch, "HEAD"]).succeeds().await;
+        if repo.branch().await.as_ref() != Some(&self.branch) {
+            anyhow::ensure!(
+                is_ahead().await,
+                "the worker has left the branch {} in {}",
+                self.branch,
+                self.top.display()
+            );
+            repo.git(["checkout", "-q", "-B", &self.branch]).run().await?;
+        }
         repo.git(["add", "-u", ":/"]).run().await?;
         let untracked = repo.git(["ls-files", "-z", "-o", "--exclude-standard", ":/"]).run().await?;
-        let work: Vec<&[u8]> =
-            records(&untracked).filter(|path| !workspace.is_noise(&String::from_utf8_lossy(path))).collect();
+        // A file that a check made, such as a lock file, is work once the worker has changed it.
+        let checked = changed_at(&self.private_file(CHECKED));
+        let was_taken_over = |path: &str| {
+            workspace.litter.contains(path) && checked.is_some() && changed_at(&repo.root.join(path)) > checked
+        };
+        let is_work = |path: &str| !workspace.is_noise(path) || was_taken_over(path);
+        let work: Vec<&[u8]> = records(&untracked).filter(|path| is_work(&String::from_utf8_lossy(path))).collect();
         if !work.is_empty() {
             repo.git(["--literal-pathspecs", "add", "--pathspec-from-file=-", "--pathspec-file-nul"])
                 .input(work.join(&0))
@@ -156,11 +200,26 @@ impl Worktree {
     pub async fn take_in_base(&self, workspace: &Workspace, message: &str) -> Result<Merge> {
         let (repo, base) = (self.repo(), self.base.commit().await?);
         // Ralph merges by commit id, so these markers are its own merge's and no file's proper content.
-        let marked = self.names(&["-G^>>>>>>> [0-9a-f]{40}", &base]).await?;
-        if !marked.is_empty() {
-            return Ok(Merge::Conflict { files: marked, again: true });
+        let mut unresolved = self.names(&["-G^>>>>>>> [0-9a-f]{40}", &base]).await?;
+        // A conflict in a binary file, or between a change and a deletion, has no markers.
+        let merged = changed_at(&self.private_file("MERGE_HEAD"));
+        let is_untouched =
+            |path: &String| changed_at(&repo.root.join(path)).is_some_and(|changed| Some(changed) <= merged);
+        unresolved.extend(
+            self.names(&["--diff-filter=U"])
+                .await?
+                .into_iter()
+                .filter(|path| is_untouched(path) && !unresolved.contains(path))
+                .collect::<Vec<_>>(),
+        );
+        if !unresolved.is_empty() {
+            return Ok(Merge::Conflict { files: unresolved, again: true });
         }
         self.save(workspace, message).await?;
+        let nested = self.nested().await?;
+        if !nested.is_empty() {
+            return Ok(Merge::Nested(nested));
+        }
         let fork = self.fork().await?;
         let touched = self.names(&[&[fork.as_str(), "--", QUEUE], &QUEUE_VIEWS[..]].concat()).await?;
         if !touched.is_empty() {
@@ -185,6 +244,17 @@ impl Worktree {
                 files => Ok(Merge::Conflict { files, again: false }),
             },
         }
+    }
+
+    /// The repositories that the branch has gained, other than submodules.
+    async fn nested(&self) -> Result<Vec<String>> {
+        let declared = crate::files::read(&self.top.join(".gitmodules"))?.unwrap_or_default();
+        let mut added = self.names(&["--diff-filter=A", &self.fork().await?, "HEAD"]).await?;
+        added.retain(|path| {
+            self.repo().root.join(path).symlink_metadata().is_ok_and(|meta| meta.is_dir())
+                && !declared.contains(path.as_str())
+        });
+        Ok(added)
     }
 
     async fn names(&self, diff: &[&str]) -> Result<Vec<String>> {
@@ -218,6 +288,9 @@ impl Worktree {
 
     /// Removes the worktree, whose work must have been saved, and the branch if the base holds all of it.
     pub async fn remove(&self) -> Result<()> {
+        if let Some(nested) = self.nested().await?.first() {
+            anyhow::bail!("{} is a repository of its own", self.repo().root.join(nested).display());
+        }
         let (repo, _admin) = (&self.base.project.repo, self.base.admin.lock().await);
         repo.git([Path::new("worktree"), Path::new("remove"), Path::new("--force"), &self.top]).run().await?;
         if repo

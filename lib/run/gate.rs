@@ -78,6 +78,10 @@ impl Job {
                 }
                 match merge {
                     Merge::Clean { base } => merged = Some((turn, base)),
+                    Merge::Nested(folders) => {
+                        let reason = "these folders are git repositories of their own, and cannot be merged: remove each one's .git and `git rm --cached` it, or make it a submodule".into();
+                        return Ok(Refused { refusal: Refusal::Conflict, reason, details: folders, counts: true });
+                    }
                     Merge::Conflict { files, again } => {
                         let reason = format!(
                             "merging {} into your branch left conflicts: keep the intent of both sides in these files, remove the markers, and commit",
@@ -107,6 +111,8 @@ impl Job {
                 }
                 Verdict::Finish { proven } => {
                     if let (Some(worktree), Some((_turn, base))) = (&worktree, merged.take()) {
+                        // The check may have rewritten tracked files, and it passed with them as they are now.
+                        worktree.save(&self.site.workspace, &self.title).await.map_err(task_fault)?;
                         let Some(commit) = worktree.land(&base).await.map_err(task_fault)? else { continue };
                         self.landed_on = Some(base);
                         self.site.record(Event::Merged { branch: worktree.branch.clone(), commit })?;
@@ -146,6 +152,7 @@ impl Job {
         let red =
             self.terms.as_ref().map(|_| self.state().first.as_ref().map(|first| first.red.clone()).unwrap_or_default());
         let check = self.site.check(occasion, &self.checks, red.as_deref()).await?;
+        self.terms.iter().filter_map(|terms| terms.worktree.as_ref()).try_for_each(|worktree| worktree.note_check())?;
         // What the check wrote is no part of the work, so the work's digest may differ now.
         (self.checked, self.known_state) = (Some(check.clone()), None);
         Ok(check)

@@ -73,18 +73,19 @@ pub(super) fn unusable(phase: Phase, complaint: &str) -> Ending {
 
 impl Job {
     /// Takes a complex task as far as it can go by itself. `Ok` means that `state().subtasks` must now be worked.
-    pub(super) async fn orchestrate(&mut self) -> Flow<()> {
+    /// `earlier` is how many subtasks the queue holds for it already.
+    pub(super) async fn orchestrate(&mut self, earlier: usize) -> Flow<()> {
         self.first_check().await?;
         let phase = self.state().phase;
         match phase {
             None | Some(Phase::Research) => self.research().await?,
             Some(Phase::Plan) => {}
-            _ => return self.verify_parts().await,
+            _ => return self.verify_parts(earlier).await,
         }
         let request = self.request()?;
         let subtasks =
             self.split(&request, MAX_SUBTASKS, &[]).await?.map_err(|complaint| unusable(Phase::Plan, &complaint))?;
-        self.delegate(subtasks, "part")
+        self.delegate(subtasks, earlier)
     }
 
     async fn research(&mut self) -> Flow<()> {
@@ -151,13 +152,13 @@ impl Job {
     }
 
     /// Gives the subtasks their lasting ids, and records them.
-    pub(super) fn delegate(&self, mut subtasks: Vec<Subtask>, kind: &str) -> Flow<()> {
-        rename(&mut subtasks, |number| format!("{}-{kind}{number}", self.site.job));
+    fn delegate(&self, mut subtasks: Vec<Subtask>, earlier: usize) -> Flow<()> {
+        rename(&mut subtasks, |number| format!("{}-part{}", self.site.job, earlier + number.parse().unwrap_or(0)));
         Ok(self.site.record(Event::Delegated { subtasks })?)
     }
 
     /// The task's own check, then the reviewer. What either finds becomes the next round of subtasks.
-    async fn verify_parts(&mut self) -> Flow<()> {
+    async fn verify_parts(&mut self, earlier: usize) -> Flow<()> {
         self.site.record(Event::PhaseStarted { phase: Phase::Verify, findings: None })?;
         self.set_status(Status::Verifying)?;
         let check = if self.checks.is_empty() { None } else { Some(self.run_check(Occasion::Whole).await?) };
@@ -192,7 +193,6 @@ impl Job {
             verify: own_check.clone(),
             ..Subtask::default()
         });
-        let kind = format!("fix{}-", self.state().rounds);
-        self.delegate(refinements.collect(), &kind)
+        self.delegate(refinements.collect(), earlier)
     }
 }

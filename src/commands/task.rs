@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use ralph::authoring::decompose;
 use ralph::error::problem;
+use ralph::journal::event::Event;
 use ralph::journal::lines::{Line, Tone};
 use ralph::journal::{Journal, lock};
 use ralph::policy::effort::Effort;
@@ -132,13 +133,23 @@ pub fn run(project: &Project, command: TaskCommand, as_json: bool) -> Result<u8>
     let answer = |task: &Task, plain: &dyn Fn()| if as_json { console::json(task) } else { plain() };
     let change = |id: &str, change: &dyn Fn(&mut Vec<Task>) -> Result<()>| -> Result<()> {
         let journal = Journal::existing(&project.repo.store)?.filter(|_| lock::is_running(&project.repo.store));
-        if journal.is_some_and(|journal| journal.state.run.running().any(|row| row.id == id)) {
+        if journal.as_ref().is_some_and(|journal| journal.state.run.running().any(|row| row.id == id)) {
             return Err(problem(
                 format!("`{id}` is running, so its run decides how it ends"),
                 "guide it with `ralph steer --task ID \"…\"`, or end the run with `ralph stop` first",
             ));
         }
-        let task = queue.edit(|tasks| change(tasks).and_then(|()| queue::find(tasks, id).cloned()))?;
+        let task = queue.edit(|tasks| {
+            let task = change(tasks).and_then(|()| queue::find(tasks, id).cloned())?;
+            if let Some(mut journal) = journal {
+                journal.append(
+                    id,
+                    Event::TaskChanged { title: task.title.clone(), status: task.status },
+                    &mut |_, _| {},
+                )?;
+            }
+            Ok(task)
+        })?;
         answer(&task, &|| say("Task", format!("{id} is {}", task.status.name())));
         Ok(())
     };
@@ -149,6 +160,7 @@ pub fn run(project: &Project, command: TaskCommand, as_json: bool) -> Result<u8>
         TaskCommand::Add(add) => {
             let task = add.into_task()?;
             let task = queue.edit(|tasks| {
+                task.depends_on.iter().try_for_each(|id| queue::find(tasks, id).map(drop))?;
                 tasks.push(Task { id: queue::new_id(tasks), ..task });
                 Ok(tasks[tasks.len() - 1].clone())
             })?;

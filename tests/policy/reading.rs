@@ -148,3 +148,27 @@ fn a_secret_is_a_value_and_not_its_name() {
         assert_eq!(secrets::find(text, false).len(), found, "{text}");
     }
 }
+
+#[test]
+fn the_whole_of_a_secret_is_found_in_a_configuration() {
+    let secret = [
+        "password: a X b",
+        "smtp_pass: /X",
+        "secret: |\n  a\n  X",
+        "token:\n  X",
+        "api_keys:\n- X",
+        "X-Auth: $X",
+        "args: [--api-key, XXXXXX]",
+        "url: http://h/?key=XXXXXX",
+        "a: -----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4\nX",
+    ];
+    for text in secret {
+        let text = text.replace("X-", "Y-");
+        let left = ralph::yaml::edited(
+            &text,
+            secrets::find(&text, true).into_iter().map(|secret| (secret.at, String::new())).collect(),
+        );
+        assert!(!left.contains('X'), "{left}");
+    }
+    assert_eq!(secrets::find("max_tokens: 5\nrecord_key: ctrl+b\napi_key: ${KEY}\ntoken: ''\nmodel: m\n", true), []);
+}

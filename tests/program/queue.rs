@@ -47,6 +47,7 @@ fn a_broken_queue_is_named_and_never_rewritten() {
         ("- title: a\n  status: finished", "queue.md:3: `status` cannot be `finished`"),
         ("- id: a", "no `title`"),
         ("- title: a\noops\n- title: b", "queue.md:3"),
+        ("- title: a\n```\n- title: b", "queue.md:3: the list ends here"),
         ("- {id: a, title: a}\n- {id: a, title: b}", "`a` is used twice"),
         ("- {id: a, title: a, depends_on: z}", "`z`, and there is no such task"),
         ("- {id: a, title: a, depends_on: [b]}\n- {id: b, title: b, depends_on: [a]}", "a → b → a"),
@@ -201,4 +202,50 @@ fn decompose_writes_a_file_a_subtask_and_queues_them() {
     assert_eq!(tasks[1]["depends_on"][0], tasks[0]["id"]);
     world.run(0, "ralph work");
     assert_has(&world.prompt(3), &["# X", "> Build a shop"]);
+}
+
+#[test]
+fn prose_around_the_list_changes_nothing() {
+    let list = "tasks:\n- id: 001\n  title: a\n  status:  # later\n- title: b\n  depends-on: [001]\n  verify: ['false', 'a || true']\n";
+    let around = [
+        "LIST\n## Notes\n- remember\n",
+        "LIST\nStatus: late\n",
+        "Tasks:\n\n```yaml\nLIST```\n",
+        "## Format\n```\ntasks:\n- title: x\n```\n## Queue\nLIST",
+    ];
+    for text in around {
+        let world = World::repository(&[("tasks/queue.md", &text.replace("LIST", list))]);
+        world.run(0, "ralph task complete 001");
+        assert_eq!(world.json("ralph task next --json")["verify_cmd"], "(false) && (a || true)", "{text}");
+        assert_has(&world.read("tasks/queue.md"), &["status: completed  # later"]);
+    }
+    for empty in ["# Queue - mine\n\n- a note\n", "tasks: null\n"] {
+        let world = World::repository(&[("tasks/queue.md", empty)]);
+        world.run(0, "ralph task add a");
+        assert_eq!((states(&world).as_str(), world.read("tasks/queue.md").matches("tasks:").count()), ("pending", 1));
+    }
+}
+
+#[test]
+fn a_queue_that_cannot_be_edited_is_not_worked() {
+    let world = queue("");
+    world.write("tasks/queue.md", b"tasks:\n- title: caf\xe9\n");
+    assert_has(&world.run(1, "ralph work"), &["save it as UTF-8"]);
+    assert_eq!(world.calls(), 0);
+}
+
+#[test]
+fn a_task_that_keeps_coming_back_is_no_longer_picked() {
+    let world = queue("- {id: a, title: A}\n- {id: b, title: B}");
+    world.always("git checkout -q tasks/queue.md; finished");
+    assert_has(&world.run(0, "ralph work"), &["is pending again"]);
+    assert_eq!((world.calls(), states(&world).as_str()), (4, "completed completed"));
+}
+
+#[test]
+fn a_complex_task_s_cap_covers_its_subtasks() {
+    let world = queue("- {id: big, title: Big, agent: orchestrator, max_cost: 1.0}");
+    world.always(PHASES);
+    assert_has(&world.run(3, "ralph work"), &["task's `max_cost`"]);
+    assert_eq!(world.status()["cost_usd"], 1.0);
 }

@@ -227,3 +227,23 @@ fn docker_compose_accepts_the_team_s_file() {
     );
     assert_ne!(lead["ports"][0]["published"], dev["ports"][0]["published"]);
 }
+
+#[test]
+fn a_signed_out_worker_fails_one_task_and_leaves_the_rest() {
+    let world = room(&["dev"]);
+    world.always("fails 'Not logged in'");
+    (0..3).for_each(|_| drop(world.run(0, "ralph room send dev Work")));
+    assert_has(&world.run(1, "ralph room serve"), &["dev cannot work", "/login"]);
+    assert_eq!(world.json("ralph room list --json")[0]["waiting"], 2);
+}
+
+#[test]
+fn a_name_that_comes_again_is_a_new_task() {
+    let world = room(&["dev"]);
+    for (id, folder) in [("one", "inbox"), ("two", "inbox"), ("three", "working")] {
+        world.write(&format!("bus/tasks/dev/{folder}/daily.md"), letter(id, ""));
+        world.run(0, "ralph room serve --once");
+        assert_has(&world.run(0, &format!("ralph room results {id}")), &["completed"]);
+    }
+    assert_eq!(world.json("ralph room list --json")[0]["finished"], 3);
+}

@@ -63,3 +63,36 @@ fn a_detached_head_is_refused() {
     world.sh("git checkout -q --detach");
     assert_has(&world.run(1, "ralph work --parallel"), &["HEAD is detached", "git switch"]);
 }
+
+#[test]
+fn what_the_check_passed_with_is_what_lands() {
+    let world = queue(
+        "- {id: a, title: A, verify_cmd: 'touch litter; [ -e lock ] || echo 1 > lock; cp lock generated; grep -q 2 lock'}",
+    );
+    world.sh("touch generated && git add generated && git commit -qm generated");
+    world.always("sleep 0.05; echo 2 > lock; finished");
+    world.run(0, "ralph work --parallel 1");
+    assert_eq!(world.sh("git show main:lock main:generated; git ls-tree main litter"), "2\n2");
+
+    let world = queue("- {id: a, title: A}");
+    world.always("echo needed > .gitignore; touch needed; finished");
+    world.run(3, "ralph work --parallel 1 --verify 'test ! -e .gitignore || test -e needed'");
+}
+
+#[test]
+fn a_nested_repository_or_a_detached_head_loses_no_work() {
+    let world = queue("- {id: a, title: A, max_retries: 0}\n- {id: b, title: B, max_retries: 0, verify_cmd: 'false'}");
+    world.on_call(1, "git init -q sub; echo x > sub/f; git -C sub add f; git -C sub commit -qm x; finished");
+    world.on_call(2, "git checkout -q --detach; touch b; finished");
+    assert_has(&world.run(3, "ralph work --parallel 1"), &["repositories of their own", "its worktree is kept"]);
+    assert_eq!(world.sh("cat $(find ~ -path '*/sub/f'); git ls-tree --name-only ralph/b b"), "x\nb");
+}
+
+#[test]
+fn a_conflict_without_markers_is_not_passed_over() {
+    let world = queue("- {id: a, title: A, max_retries: 1}");
+    world.sh("printf '\\0start' > image && git add image && git commit -qm image");
+    world.always(&format!("[ $n = 1 ] && printf '\\0mine' > image && cd {} && printf '\\0theirs' > image && git commit -qm theirs image; finished", world.root.display()));
+    world.run(3, "ralph work --parallel 1");
+    assert_eq!(world.read("image"), "\0theirs");
+}

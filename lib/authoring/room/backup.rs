@@ -39,7 +39,7 @@ fn data_folder(agent: &Agent) -> Result<&Path> {
 fn known_secrets(folder: &Path) -> Result<(Vec<String>, Vec<String>)> {
     let [env, auth] = [".env", "auth.json"].map(|name| files::read(&folder.join(name)));
     let (env, auth) = (env?.unwrap_or_default(), auth?);
-    let pairs: Vec<[&str; 2]> = text::re!(r#"(?m)^ *(?:export +)?(\w+) *= *["']?([^"'\s]+)"#)
+    let pairs: Vec<[&str; 2]> = text::re!(r#"(?m)^ *(?:export +)?(\w+) *= *(?:"([^"\n]+)"|'([^'\n]+)'|(\S+))"#)
         .captures_iter(&env)
         .map(|found| found.extract().1)
         .collect();
@@ -164,7 +164,7 @@ pub fn restore(room: &Room, agent: &Agent, from: Option<PathBuf>, force: bool) -
     for (name, mode, bytes) in &entries {
         let path = folder.join(name);
         if differs(name, bytes) {
-            files::rename(&path, &path.with_added_extension("before-restore"))?;
+            files::rename(&path, &files::unused(path.with_added_extension("before-restore")))?;
         }
         if files::create(&path, bytes)? {
             fs::set_permissions(path, fs::Permissions::from_mode(*mode))?;

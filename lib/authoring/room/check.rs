@@ -96,7 +96,7 @@ impl Checker<'_> {
 
     fn documents(&mut self, agent: &Agent) {
         let blank = text::re!(
-            r"<[a-z]+(?:-[a-z]+)*-name>|(?-u:\b)(?:TBD|TODO)(?-u:\b)|^Describe what this agent|^ *- *$|^- [A-Za-z ]+: *$|\[\[WRITE:"
+            r"<[a-z]+(?:-[a-z]+)*-name>|(?-u:\b)TBD(?-u:\b)|TODO *(?:$|[:|])|^Describe what this agent|^ *- *$|^- [A-Za-z ]+: *$|\[\[WRITE:"
         );
         for (document, _) in DOCUMENTS {
             let path = self.room.root.join("agents").join(&agent.name).join(document);

@@ -23,41 +23,65 @@ fn line_of(text: &str, offset: usize) -> usize {
     text[..offset].bytes().filter(|byte| *byte == b'\n').count() + 1
 }
 
-fn looks_like_a_task(text: &str) -> Option<usize> {
-    re!(r"(?im)^[ \t-]*(?:title|id|status) *:").find(text).map(|found| found.start())
+/// The first line from `from` on that `pattern` matches, outside sections that only show the format.
+fn find(text: &str, from: usize, pattern: &regex::Regex) -> Option<Range<usize>> {
+    let (mut offset, mut is_example) = (0, false);
+    text.split_inclusive('\n').find_map(|line| {
+        let at = offset..offset + line.len();
+        offset = at.end;
+        if re!(r"^#{2,6} ").is_match(line) {
+            is_example =
+                re!(r"(?i)^#+ +(?:task |任务)?(?:examples?|template|format|示例|模板|格式)\W*$").is_match(line);
+        }
+        // A line of prose may introduce the fence.
+        let introduces =
+            || is_fence(text[at.end..].trim_start().lines().next().unwrap_or_default()) && line.starts_with('T');
+        (at.start >= from && !is_example && pattern.is_match(line) && !introduces()).then_some(at)
+    })
 }
 
 /// `None` if the text has no list yet.
 fn locate(text: &str) -> Result<Option<Range<usize>>, Fault> {
-    let opening = re!(r#"(?im)^( *)"?tasks"? *:[ \t]*(?:[\[#].*)?\n"#);
-    let Some((head, depth)) = opening.captures(text).and_then(|found| Some((found.get(0)?.range(), found[1].len())))
-    else {
-        let fault = |at| Fault { line: line_of(text, at), what: "there is no `tasks:` line above this task".into() };
-        return looks_like_a_task(text).or(text.find("- ")).map_or(Ok(None), |at| Err(fault(at)));
+    let opening = re!(r#"(?i)^ *"?tasks"? *:[ \t]*(?:(?:[\[#~]|null).*)?\n"#);
+    let task_after = |from| find(text, from, re!(r#"(?i)^[ \t]*- +(?:\{ *)?"?(?:title|id)"? *:|^ +title *:"#));
+    let fault = |at: usize, what: String| Err(Fault { line: line_of(text, at), what });
+    let Some(head) = find(text, 0, opening) else {
+        let stray = task_after(0).or_else(|| find(text, 0, re!(r"^ *- \[ \]")));
+        return stray
+            .map_or(Ok(None), |task| fault(task.start, "there is no YAML `tasks:` list above this task".into()));
     };
-    let belongs = |line: &&str| {
+    let depth = text[head.clone()].len() - text[head.clone()].trim_start().len();
+    let last_task = std::iter::successors(Some(head.clone()), |task| {
+        re!(r"(?im)^[ \t]*- +[{\w].*:").find_at(text, task.end).map(|found| found.range())
+    })
+    .last()
+    .map_or(0, |task| task.start);
+    let mut end = head.end;
+    for line in text[head.end..].split_inclusive('\n') {
         let content = line.trim_start();
-        content.is_empty()
-            || line.len() - content.len() > depth
-            || content.starts_with(['#', ']'])
-            || (content.starts_with('-') && !content.starts_with("--"))
-    };
-    let end = head.end + text[head.end..].split_inclusive('\n').take_while(belongs).map(str::len).sum::<usize>();
-    if let Some(second) = opening.find_at(text, end) {
-        return Err(Fault {
-            line: line_of(text, second.start()),
-            what: format!("a second `tasks:` list, after that of line {}; keep one", line_of(text, head.start)),
-        });
+        let is_margin = !content.is_empty() && line.len() - content.len() <= depth;
+        let is_heading = content.starts_with("## ") && end > last_task;
+        if is_margin && (is_heading || content.starts_with("--") || !content.starts_with(['#', ']', '-'])) {
+            break;
+        }
+        end += line.len();
     }
-    // A line that slipped to the margin must not hide the tasks below it.
-    let closed = text[end..].lines().next().is_none_or(is_fence);
-    if !closed && looks_like_a_task(&text[end..]).is_some() {
-        return Err(Fault {
-            line: line_of(text, end),
-            what: "this line is not indented, so it ends the list, but tasks follow it".into(),
-        });
+    if let Some(second) = find(text, end, opening) {
+        return fault(
+            second.start,
+            format!("a second `tasks:` list, after that of line {}; keep one", line_of(text, head.start)),
+        );
     }
-    Ok(Some(head.start..end))
+    match task_after(end) {
+        Some(task) => fault(
+            end,
+            format!(
+                "the list ends here, so the task on line {} is not in it; move it in, or indent this line",
+                line_of(text, task.start)
+            ),
+        ),
+        None => Ok(Some(head.start..end)),
+    }
 }
 
 fn task(fields: &Mapping, source: &str) -> Result<Task, Fault> {
@@ -71,7 +95,9 @@ fn task(fields: &Mapping, source: &str) -> Result<Task, Fault> {
             .filter(|n| *n > 0)
             .map_or_else(|| value::duration(raw).map(|time| time.as_secs_f64()), |n| Ok(n.into()))
     };
-    let check = |raw: &Raw| Ok(value::commands(raw)?.join(" && "));
+    let check = |raw: &Raw| {
+        value::commands(raw).map(|all| if all.len() > 1 { format!("({})", all.join(") && (")) } else { all.concat() })
+    };
     Ok(Task {
         id: text("id")?.unwrap_or_default(),
         title: text("title")?
@@ -82,7 +108,10 @@ fn task(fields: &Mapping, source: &str) -> Result<Task, Fault> {
         complex: says("agent", "orchestrator")
             || says("complexity", "complex")
             || fields.get(source, "orchestrator", value::switch)? == Some(true),
-        verify_cmd: fields.get(source, "verify_cmd", check)?.filter(|check| !check.is_empty()),
+        verify_cmd: fields
+            .get(source, "verify_cmd", check)?
+            .or(fields.get(source, "verify", check)?)
+            .filter(|check| !check.is_empty()),
         verify_timeout: fields.get(source, "verify_timeout", seconds)?,
         retry_count: fields.get(source, "retry_count", value::retries)?.unwrap_or(0),
         max_retries: fields.get(source, "max_retries", value::retries)?,

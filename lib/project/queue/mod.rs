@@ -72,6 +72,17 @@ fn parse(text: String) -> Result<Document> {
     })
 }
 
+fn edited(document: &Document, wanted: &[Task]) -> Result<String> {
+    let text = document.with(wanted);
+    match Document::parse(text.clone()).is_ok_and(|again| again.tasks == wanted) {
+        true => Ok(text),
+        false => Err(problem(
+            format!("{QUEUE} is in a form that Ralph cannot edit safely, and is left as it is"),
+            "write each task as `- title: …` with one `key: value` a line, and no anchors",
+        )),
+    }
+}
+
 impl Queue {
     pub fn of(project: &Project) -> Self {
         Self { path: project.layout.root.join(QUEUE), lock: project.repo.store.join("queue.lock") }
@@ -90,6 +101,16 @@ impl Queue {
         Ok(parse(files::read(&self.path)?.unwrap_or_default())?.tasks)
     }
 
+    /// A task whose ending cannot be written would be worked again by every run.
+    pub fn check_editable(&self) -> Result<()> {
+        files::check_lossless(&self.path)?;
+        let document = parse(files::read(&self.path)?.unwrap_or_default())?;
+        let open = |task: &Task| {
+            if task.status.is_over() { task.clone() } else { Task { status: Status::Completed, ..task.clone() } }
+        };
+        edited(&document, &document.tasks.iter().map(open).collect::<Vec<_>>()).map(drop)
+    }
+
     /// `change` may alter tasks' `status`, `retry_count` and `error`, and push new tasks.
     pub fn edit<T>(&self, change: impl FnOnce(&mut Vec<Task>) -> Result<T>) -> Result<T> {
         let _lock = Lock::wait_for(&self.lock)?;
@@ -103,13 +124,7 @@ impl Queue {
         if check(&document.tasks).is_ok() {
             check(&wanted).context("the change is not made")?;
         }
-        let text = document.with(&wanted);
-        if !Document::parse(text.clone()).is_ok_and(|again| again.tasks == wanted) {
-            return Err(problem(
-                format!("{QUEUE} is in a form that Ralph cannot edit safely, and is left as it is"),
-                "write each task as `- title: …` with one `key: value` a line, and no anchors",
-            ));
-        }
+        let text = edited(&document, &wanted)?;
         files::rewrite(&self.path, &text).map(|()| result)
     }
 }

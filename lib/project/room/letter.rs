@@ -54,7 +54,7 @@ impl Task {
                 assigned_to: word("assigned_to")?,
                 requested_by: word("requested_by")?,
                 priority: word("priority")?.to_lowercase(),
-                is_draft: word("status")?.eq_ignore_ascii_case("draft"),
+                is_draft: ["draft", "cancelled", "canceled"].contains(&word("status")?.to_lowercase().as_str()),
                 requires_approval_before: fields
                     .get(source, "requires_approval_before", value::commands)?
                     .unwrap_or_default(),
@@ -75,8 +75,13 @@ impl Task {
     }
 
     pub fn title(&self) -> String {
+        let mut lines = self.body.lines().map(|line| line.trim_matches(['#', ' ']));
         text::line(
-            self.body.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#')).unwrap_or_default(),
+            lines
+                .find(|line| {
+                    !["", "task", "context", "constraints", "expected output"].contains(&line.to_lowercase().as_str())
+                })
+                .unwrap_or_default(),
             100,
         )
     }

@@ -118,6 +118,12 @@ impl Claim {
         self.mailbox.path(WORKING, &self.name)
     }
 
+    pub fn is_answered_by(&self, answer: &Answer) -> bool {
+        let id = self.mailbox.task(WORKING, &self.name).map(|task| task.id).unwrap_or_default();
+        !self.mailbox.path(ARCHIVE, &self.name).exists()
+            && (id.is_empty() || crate::text::line(&id, 200) == answer.task_id)
+    }
+
     /// Gives the result. Unless that waits for approval, the task is then archived.
     pub fn answer(self, answer: &Answer) -> Result<()> {
         files::replace(&self.mailbox.path(OUTBOX, &self.name), answer.render()?)?;
@@ -126,7 +132,7 @@ impl Claim {
 
     pub fn archive(self) -> Result<()> {
         let _ = fs::remove_file(self.mailbox.route_file(&self.name));
-        files::rename(&self.path(), &self.mailbox.path(ARCHIVE, &self.name))
+        files::rename(&self.path(), &files::unused(self.mailbox.path(ARCHIVE, &self.name)))
     }
 
     /// Puts the task back for the next server.

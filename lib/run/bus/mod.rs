@@ -19,7 +19,7 @@ use crate::journal::lock::Lock;
 use crate::journal::views::Views;
 use crate::policy::outcome::{Ending, NEEDS_APPROVAL, Outcome};
 use crate::policy::plan::Count;
-use crate::project::room::letter::{COMPLETED, WAITING};
+use crate::project::room::letter::COMPLETED;
 use crate::project::room::mailbox::{Claim, INBOX, WORKING};
 use crate::project::room::{Agent, Room};
 use crate::text::{self, count};
@@ -54,6 +54,8 @@ struct Server {
     quiet_since: Cell<Instant>,
     results: RefCell<BTreeMap<&'static str, u32>>,
     all_verified: Cell<bool>,
+    /// Agents whose worker cannot run, with why. Their inboxes are left alone, until the registry changes.
+    down: RefCell<BTreeMap<String, Ending>>,
 }
 
 /// A claimed task, and the right to its agent's folder.
@@ -87,6 +89,7 @@ pub async fn serve(room: Room, names: Vec<String>, once: bool, listener: Rc<dyn 
         quiet_since: Instant::now().into(),
         results: RefCell::default(),
         all_verified: true.into(),
+        down: RefCell::default(),
     };
     let lanes = run.settings.parallel.unwrap_or(LANES) as usize;
     run.perform(Mode::Bus, Count::default(), async { Ok(schedule(&run, Rc::new(server), lanes).await) }).await
@@ -100,6 +103,7 @@ impl Server {
         if self.registry_changed.replace(changed) == changed {
             return Ok(room);
         }
+        self.down.borrow_mut().clear();
         match room.reload() {
             Ok(new) => *self.room.borrow_mut() = Rc::new(new),
             Err(error) => self.run.warn(RUN, format!("{error:#}; the agents stay as they were"))?,
@@ -149,7 +153,9 @@ impl Server {
             match agent.mailbox.answer(&claim.name) {
                 Some(answer) if answer.is_waiting() => {}
                 // Its server died between the result and the archive.
-                Some(_) => claim.archive()?,
+                Some(answer) if claim.is_answered_by(&answer) => claim.archive()?,
+                // It was moved here by hand, under a name that an earlier task had.
+                Some(_) => claim.give_back().map(|()| self.expect(SETTLE_BROKEN))?,
                 None if route::advance(room, agent, &claim)? => names.push(claim.name),
                 None => {}
             }
@@ -166,9 +172,19 @@ impl Server {
             (left > 0).then(|| format!("{} in working/ wait for approval, or for another server", count(left, "task")));
         let why = format!("the inboxes are empty: {completed} completed, {failed} failed");
         let next = "`ralph room results` shows the results";
-        match (failed, said(WAITING)) {
+        if let Some(ending) = self.down.borrow().values().next() {
+            return ending.clone();
+        }
+        let needs_approval = |agent: &Agent| {
+            agent
+                .mailbox
+                .list(WORKING)
+                .iter()
+                .any(|name| agent.mailbox.answer(name).is_some_and(|answer| answer.is_waiting()))
+        };
+        match (failed, self.served(&room).any(needs_approval)) {
             (1.., _) => Ending::new(Outcome::Stuck, "tasks_failed", why, next),
-            (_, 1..) => Ending::new(
+            (_, true) => Ending::new(
                 Outcome::NeedsReview,
                 NEEDS_APPROVAL,
                 "a task waits for approval",
@@ -191,7 +207,10 @@ impl Source for Server {
     fn pick(&self, running: &[String]) -> Flow<Option<(String, Taken)>> {
         let (room, mut candidates) = (self.room()?, Vec::new());
         self.expecting.set(None);
-        for agent in self.served(&room).filter(|agent| !running.contains(&agent.name)) {
+        for agent in self
+            .served(&room)
+            .filter(|agent| !running.contains(&agent.name) && !self.down.borrow().contains_key(&agent.name))
+        {
             candidates.extend(self.resumable(&room, agent)?.into_iter().map(|name| (None, name, agent)));
             candidates.extend(
                 self.arrivals(agent)
@@ -232,6 +251,7 @@ impl Source for Server {
 
     async fn idle(&self) -> Flow<()> {
         let expects_more = self.expecting.get().is_some_and(|patience| self.quiet_since.get().elapsed() < patience);
-        if self.once && !expects_more { Err(self.ending()) } else { self.run.may_go_on() }
+        let all_down = !self.down.borrow().is_empty() && self.down.borrow().len() == self.serving.borrow().len();
+        if all_down || (self.once && !expects_more) { Err(self.ending()) } else { self.run.may_go_on() }
     }
 }

@@ -109,7 +109,9 @@ impl Job {
                 .split(&task.body, MAX_PARTS, &team)
                 .await?
                 .map_err(|complaint| unusable(Phase::Plan, &complaint))?;
-            rename(&mut subtasks, |number| format!("{}-part{number}", text::slug(&self.site.job)));
+            // A task's name may come again, and must not find the results of its namesake's parts.
+            let stem = text::slug(&format!("{}-{:06x}", task.id, fastrand::u32(..1 << 24)));
+            rename(&mut subtasks, |number| format!("{stem}-part{number}"));
             files::replace(&claim.mailbox.route_file(&claim.name), json!(subtasks).to_string())?;
             self.site.record(Event::Delegated { subtasks })?;
             return Ok(advance(room, agent, claim).map(|_| None)?);

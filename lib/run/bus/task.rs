@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Server, route};
-use crate::journal::event::Event;
-use crate::policy::outcome::{NEEDS_APPROVAL, Outcome};
+use crate::journal::event::{Event, RUN};
+use crate::policy::outcome::{Ending, NEEDS_APPROVAL, Outcome, WORKER_FAILED};
 use crate::policy::tasks::{Status, TASK_FAULT};
 use crate::project::Project;
 use crate::project::layout::Layout;
@@ -41,7 +41,7 @@ impl Server {
         let read = claim
             .mailbox
             .task(WORKING, &claim.name)
-            .map(|task| Task { id: if task.id.is_empty() { stem.clone() } else { task.id.clone() }, ..task });
+            .map(|task| Task { id: if task.id.is_empty() { text::slug(&stem) } else { task.id.clone() }, ..task });
         let (id, title) = read.as_ref().map_or((stem.clone(), stem), |task| (text::line(&task.id, 200), task.title()));
         let refuse = |why: String, next: &str| {
             self.run.warn(&job, &why).map(|()| Answer::plain(&id, &agent.name, "failed", why, next))
@@ -53,8 +53,9 @@ impl Server {
             )?,
             Ok(task) => match self.open(&room, agent, &job, &task).await {
                 Err(error) => {
-                    let (why, hint) = crate::error::explain(&error);
-                    refuse(format!("The agent cannot start: {why}."), &hint.unwrap_or_default())?
+                    let ending = Ending::from(error);
+                    self.set_aside(agent, &ending)?;
+                    refuse(format!("The agent cannot start: {}.", ending.why), &ending.next)?
                 }
                 Ok(mut job) => match self.work(&room, agent, &claim, &task, &mut job).await {
                     Ok(Some(answer)) => answer,
@@ -93,6 +94,15 @@ impl Server {
                 .await;
         }
         Ok(())
+    }
+
+    /// A fault that would fail each of the agent's tasks fails only the one that met it.
+    fn set_aside(&self, agent: &Agent, ending: &Ending) -> Result<()> {
+        self.down.borrow_mut().insert(
+            agent.name.clone(),
+            Ending { why: format!("{} cannot work: {}", agent.name, ending.why), ..ending.clone() },
+        );
+        self.run.warn(RUN, format!("{} is no longer served, and its inbox waits for the next server", agent.name))
     }
 
     async fn open(&self, room: &Room, agent: &Agent, id: &str, task: &Task) -> Result<Job> {
@@ -154,6 +164,9 @@ impl Server {
             },
         };
         if ending.outcome == Outcome::Error {
+            if ![WORKER_FAILED, TASK_FAULT, "session_unusable"].contains(&ending.reason.as_str()) {
+                self.set_aside(agent, &ending)?;
+            }
             ending.reason = TASK_FAULT.into();
         }
         let end = job.end(ending).await?;

@@ -50,9 +50,10 @@ impl Work {
                 format!("{claim} and {} passes on this tree", check.command),
                 "`ralph report` shows what each task changed",
             ),
+            // If it passed for the last task, it was not red to begin with: something that it needs was not merged.
             false => Ending::new(
-                Outcome::Unverified,
-                "queue_complete",
+                if self.was_green.get() { Outcome::Stuck } else { Outcome::Unverified },
+                "check_failing",
                 format!("{claim}, but {}", check.verdict()),
                 "add a task that mends it, and run `ralph work` again",
             )
@@ -80,10 +81,13 @@ impl Work {
                 kept.unwrap_or_default()
             ));
         }
-        let blocked = tasks
-            .iter()
-            .filter(|task| !task.status.is_over())
-            .map(|task| format!("not started `{}`: it depends on {}", task.id, task.depends_on.join(", ")));
+        let blocked = tasks.iter().filter(|task| !task.status.is_over()).map(|task| {
+            format!(
+                "not started `{}`: it needs {}",
+                task.id,
+                task.depends_on.iter().chain(&task.parent).cloned().collect::<Vec<_>>().join(", ")
+            )
+        });
         let why = format!("{} failed; {completed} of {} are completed", count(failed.len(), "task"), tasks.len());
         let next = "`ralph task show ID` gives the cause; mend it, then `ralph task retry ID` and `ralph work`";
         Ending::new(Outcome::Stuck, "tasks_failed", why, next).with(details).with(text::some_of(blocked, 20))

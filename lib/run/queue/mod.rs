@@ -40,7 +40,12 @@ struct Work {
     known: RefCell<Option<(u64, Rc<Vec<Task>>)>>,
     /// Changes that wait for the file to be readable again.
     unwritten: RefCell<BTreeMap<String, Mark>>,
-    started: RefCell<HashSet<String>>,
+    /// The tasks that have started and not ended, and how many have started in all.
+    started: RefCell<(HashSet<String>, u32)>,
+    /// Tasks that this run ended, and that the file then showed as pending again.
+    returned: RefCell<HashSet<String>>,
+    /// The project's check passed for the task that was last completed.
+    was_green: Cell<bool>,
     /// What was last said to be wrong with the file.
     complaint: RefCell<String>,
     /// With `continuous`: the last search for new tasks found none.
@@ -57,7 +62,7 @@ pub fn survey(project: &Project, settings: &Settings) -> Result<Vec<Task>> {
         ));
     }
     let tasks = queue.read()?;
-    queue::check(&tasks).map(|()| tasks)
+    queue::check(&tasks).and_then(|()| queue.check_editable()).map(|()| tasks)
 }
 
 pub async fn work(project: Project, settings: Settings, listener: Rc<dyn Listener>) -> Result<Ending> {
@@ -74,7 +79,12 @@ pub async fn work(project: Project, settings: Settings, listener: Rc<dyn Listene
         ledger: ledger.into(),
         known: RefCell::default(),
         unwritten: RefCell::default(),
-        started: RefCell::new(rows.into_iter().filter(|row| row.status.is_some()).map(|row| row.id).collect()),
+        started: RefCell::new((
+            rows.iter().filter(|row| row.running).map(|row| row.id.clone()).collect(),
+            rows.len() as u32,
+        )),
+        returned: RefCell::default(),
+        was_green: Cell::new(false),
         complaint: RefCell::default(),
         exhausted: Cell::new(false),
     });
@@ -138,6 +148,27 @@ impl Work {
         self.ledger.borrow().publish(tasks.as_deref().map_or(&[], Vec::as_slice));
     }
 
+    /// How this run ended a task, unless `ralph task retry` has asked for it again.
+    fn ended_as(&self, task: &Task) -> Option<Status> {
+        self.run.state().run.row(&task.id)?.status.filter(|status| status.is_over())
+    }
+
+    /// Once may be the owner's edit. Twice, something is undoing Ralph's, such as a worker's `git stash`.
+    fn keeps_returning(&self, task: &Task) -> bool {
+        let Some(status) = self.ended_as(task).filter(|_| self.returned.borrow().contains(&task.id)) else {
+            return false;
+        };
+        let _ = self.run.warn(
+            &task.id,
+            format!(
+                "it ended as {} twice, and is pending again; `ralph task retry` starts it once more",
+                status.name()
+            ),
+        );
+        self.mark(&task.id, (status, task.retry_count, task.error.clone()));
+        true
+    }
+
     /// No task is running, so those that the file shows as under way have ended as the journal says, or are pending.
     fn release(&self) {
         let tasks = self.tasks_or_warn().unwrap_or_default();
@@ -154,15 +185,19 @@ impl Source for Work {
 
     fn pick(&self, running: &[String]) -> Flow<Option<(String, Task)>> {
         let tasks = self.tasks_or_warn().unwrap_or_default();
-        let (ready, mut started, most) =
-            (tasks::ready(&tasks, running), self.started.borrow_mut(), self.run.settings.max_tasks);
+        let (mut ready, most) = (tasks::ready(&tasks, running), self.run.settings.max_tasks);
+        ready.retain(|task| !self.keeps_returning(task));
         if ready.is_empty() {
             return Ok(None);
         }
         self.run.may_go_on()?;
-        match ready.into_iter().find(|task| started.len() < most as usize || started.contains(&task.id)) {
+        let (started, starts) = &mut *self.started.borrow_mut();
+        match ready.into_iter().find(|task| *starts < most || started.contains(&task.id)) {
             Some(task) => {
-                started.insert(task.id.clone());
+                *starts += u32::from(started.insert(task.id.clone()));
+                if self.ended_as(task).is_some() {
+                    self.returned.borrow_mut().insert(task.id.clone());
+                }
                 self.exhausted.set(false);
                 Ok(Some((task.id.clone(), task.clone())))
             }

@@ -56,7 +56,7 @@ impl Work {
         job.set_status(Status::InProgress)?;
         let worked = match self.failed_part(&task) {
             Some(ending) => Err(ending),
-            None if task.complex => job.orchestrate().await,
+            None if task.complex => job.orchestrate(self.parts_so_far(&task).0).await,
             None => job.work().await.map(drop),
         };
         let Err(mut ending) = worked else {
@@ -76,6 +76,9 @@ impl Work {
         let end = job.end(ending.clone()).await?;
         let (status, changed) = (Status::after(&ending), end.files_changed > 0);
         self.conclude(&task, retries, end)?;
+        if status == Status::Completed {
+            self.was_green.set(ending.outcome == Outcome::Verified);
+        }
         if status == Status::Pending {
             return Err(ending);
         }
@@ -105,6 +108,7 @@ impl Work {
         let entry = Entry::of(&task.id, Utc::now(), end);
         let (status, error) = (entry.status, entry.error());
         self.ledger.borrow_mut().add(entry);
+        self.started.borrow_mut().0.remove(&task.id);
         self.mark(&task.id, (status, retries, error));
         self.run.record(&task.id, Event::TaskChanged { title: task.title.clone(), status })
     }
@@ -122,7 +126,12 @@ impl Work {
             return Ok(false);
         }
         let model = task.model.clone().filter(|_| self.run.settings.execute_model.is_none());
+        // Its subtasks share what is left of its cap.
+        let spent =
+            self.parts_so_far(task).1 + self.run.state().jobs.get(&task.id).map_or(0.0, |job| job.spent.cost_usd);
+        let max_cost = task.max_cost.map(|cap| (((cap - spent) / parts.len() as f64 * 1e4).floor() / 1e4).max(1e-4));
         let like = Task {
+            max_cost,
             parent: Some(task.id.clone()),
             priority: task.priority,
             worker: task.worker.clone(),
@@ -139,6 +148,16 @@ impl Work {
             tasks.extend(new.iter().cloned());
             Ok(!new.is_empty())
         })
+    }
+
+    /// How many subtasks a complex task has had, and what they cost.
+    fn parts_so_far(&self, task: &Task) -> (usize, f64) {
+        let (tasks, ledger) = (self.tasks().unwrap_or_default(), self.ledger.borrow());
+        let parts = tasks.iter().filter(|part| part.parent.as_ref() == Some(&task.id));
+        (
+            parts.clone().count(),
+            parts.filter_map(|part| ledger.latest(&part.id)).map(|entry| entry.spent.cost_usd).sum(),
+        )
     }
 
     fn failed_part(&self, task: &Task) -> Option<Ending> {
@@ -169,7 +188,10 @@ impl Work {
             max_retries: task.max_retries.unwrap_or(settings.max_retries),
             retry_count: task.retry_count,
             time: settings.task_timeout,
-            caps: Caps { max_cost: task.max_cost, ..Caps::default() },
+            caps: Caps {
+                max_cost: task.max_cost.map(|cap| (cap - self.parts_so_far(task).1).max(0.0)),
+                ..Caps::default()
+            },
             parent: task.parent.clone(),
             off_limits: vec![QUEUE.into()],
             on_bus: false,
