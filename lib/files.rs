@@ -23,7 +23,13 @@ pub fn read(path: &Path) -> Result<Option<String>> {
             format!("{} is larger than 16 MB", path.display()),
             "move the bulk into files of its own, and refer to them by name",
         )),
-        Ok(_) => Ok(Some(decode(&fs::read(path).with_context(unreadable)?))),
+        Ok(_) => match decode(&fs::read(path).with_context(unreadable)?).replace('\r', "\n") {
+            text if text.matches('\0').count() * 4 > text.len() => Err(problem(
+                format!("{} is not text, or is UTF-16 without a byte order mark", path.display()),
+                "save it as UTF-8",
+            )),
+            text => Ok(Some(text)),
+        },
     }
 }
 

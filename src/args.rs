@@ -231,7 +231,9 @@ pub fn complete() -> clap::Command {
 }
 
 /// Exits on wrong usage, and after `--help`.
-pub fn parse(words: Vec<OsString>) -> Result<Cli> {
+pub fn parse(mut words: Vec<OsString>) -> Result<Cli> {
+    let is_enable = words.get(1).is_some_and(|command| command == "enable" || command == "enable-ci");
+    words.iter_mut().filter(|word| is_enable && *word == "-v").for_each(|word| *word = "--version".into());
     let texts: Vec<String> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     for (at, word) in texts.iter().enumerate() {
         let next = texts.get(at + 1).filter(|next| {
@@ -260,7 +262,6 @@ pub fn parse(words: Vec<OsString>) -> Result<Cli> {
         }
         let _ = error.print();
         // To scripts of the bash tool, 2 from these commands means "already enabled".
-        let is_enable = texts.get(1).is_some_and(|command| ["enable", "enable-ci"].contains(&command.as_str()));
         std::process::exit(if is_enable && error.use_stderr() { 3 } else { error.exit_code() })
     })
 }

@@ -106,17 +106,30 @@ fn python(folder: &Folder) -> Option<Detected> {
     let declared = manifests.iter().filter_map(|name| folder.read(name)).reduce(|all, one| all + &one)?;
     let project = folder.toml("pyproject.toml");
     let suite = ["tests", "test"].into_iter().find(|name| folder.0.join(name).is_dir());
-    let beside = std::fs::read_dir(folder.0).into_iter().flatten().flatten().map(|entry| entry.path());
-    let candidates = suite.map(|name| files::walk(&folder.0.join(name))).unwrap_or_default().into_iter().chain(beside);
-    let tests: Vec<_> = candidates
+    let beside: Vec<_> =
+        std::fs::read_dir(folder.0).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let is_source = |path: &&std::path::PathBuf| {
+        path.join("__init__.py").exists() || ["tests", "test", "testing", "src"].iter().any(|name| path.ends_with(name))
+    };
+    let sources: Vec<_> = beside
+        .iter()
+        .filter(is_source)
+        .flat_map(|path| files::walk(path))
+        .chain(beside.clone())
+        .filter(|path| path.extension().is_some_and(|kind| kind == "py"))
+        .collect();
+    let tests: Vec<String> = sources
+        .iter()
         .filter(|path| re!(r"/(?:test[^/]*|[^/]*_test)\.py$").is_match(&path.to_string_lossy()))
         .take(50)
+        .map(|path| files::tail(path, 1 << 20))
         .collect();
-    let by_unittest = !tests.is_empty() && tests.iter().all(|path| files::tail(path, 1 << 20).contains("unittest"));
-    let by_pytest = declared.contains("pytest")
-        || folder.has("pytest.ini")
-        || folder.has("conftest.py")
-        || (!tests.is_empty() && !by_unittest);
+    // unittest passes over plain test functions, and would pass with none run.
+    let by_unittest = tests.iter().any(|test| test.contains("TestCase"))
+        && !tests.iter().any(|test| re!(r"(?m)^(?:async )?def test|^class Test\w*:|^import pytest").is_match(test));
+    let is_declared = declared.contains("pytest") || folder.has("pytest.ini") || folder.has("conftest.py");
+    let is_aside = sources.is_empty() && folder.has("package.json");
+    let by_pytest = (is_declared && !is_aside) || (!tests.is_empty() && !by_unittest);
     let unittest = match suite {
         Some(name) if !folder.has(&format!("{name}/__init__.py")) => format!("unittest discover -s {name}"),
         _ => "unittest discover".into(),

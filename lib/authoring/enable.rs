@@ -7,10 +7,11 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::import::{document, outline};
-use super::scaffold::{self, Item, Seed, Written};
+use super::scaffold::{self, Item, Priority, Seed, Written};
 use crate::error::problem;
 use crate::journal::lines::{Line, Tone, quoted};
 use crate::policy::errors::Errors;
+use crate::policy::plan::Plan;
 use crate::project::git::Git;
 use crate::project::layout::Layout;
 use crate::project::settings::Settings;
@@ -88,7 +89,7 @@ pub fn find_document(root: &Path) -> Option<PathBuf> {
     let list = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let places = ["docs", "specs", ".", "requirements"].into_iter().flat_map(|folder| list(root.join(folder)));
     let is_one = |path: &PathBuf| {
-        text::re!(r"(?i)(?:prd|requirements|spec).*\.md$")
+        text::re!(r"(?i)(?:^|[^a-z])(?:prd|requirements|spec).*\.md$")
             .is_match(&path.file_name().unwrap_or_default().to_string_lossy())
     };
     places.flat_map(|path| list(path.clone()).chain([path])).filter(is_one).min()
@@ -138,8 +139,16 @@ pub async fn try_check(root: &Path, check: &str, settings: &Settings) -> Result<
 pub fn write(layout: &Layout, seed: Seed, settings: &Settings) -> Result<Written> {
     let path = layout.root.join(layout.plan());
     if let Some(plan) = files::read(&path)? {
-        let new = seed.items.iter().map(|item| scaffold::one_line(&item.text)).filter(|item| !plan.contains(item));
-        let lines: String = new.map(|item| format!("- [ ] {item}\n")).collect();
+        let present = Plan::parse(&plan, &[]).items;
+        let lines = seed.items.iter().map(|item| (item, scaffold::one_line(&item.text))).filter_map(|(item, text)| {
+            let (mark, optional) = (
+                if item.done { 'x' } else { ' ' },
+                if item.priority == Priority::Optional { " (optional)" } else { "" },
+            );
+            (!present.iter().any(|old| old.text.trim_end_matches(" (optional)") == text))
+                .then(|| format!("- [{mark}] {text}{optional}\n"))
+        });
+        let lines: String = lines.collect();
         if !lines.is_empty() {
             files::rewrite(&path, &format!("{}\n\n## Imported\n\n{lines}", plan.trim_end()))?;
         }

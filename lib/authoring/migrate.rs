@@ -63,7 +63,7 @@ async fn specs_are_ralphs(root: &Path, prompt: &str) -> bool {
         ":!.ralph*",
         ":!PROMPT.md",
         ":!*fix_plan.md",
-        ":!@AGENT.md",
+        ":(exclude)@AGENT.md",
         ":!ralph.toml",
     ];
     prompt.contains("specs/") && only_documents && !Git::at(root, search).succeeds().await
@@ -96,6 +96,9 @@ pub async fn migrate(root: &Path, settings: &Settings) -> Result<Option<Migrated
         return Ok(None);
     };
     let is_flat = CONTROL.iter().any(|(from, _)| root.join(from).is_file() && !from.starts_with(".ralph/"));
+    // A plain AGENT.md is the project's own, unless the prompt has no other.
+    let has_plain_agent_file =
+        prompt.contains("@AGENT.md") && !root.join("@AGENT.md").exists() && root.join("AGENT.md").is_file() && is_flat;
     let moves_specs = is_flat && specs_are_ralphs(root, &prompt).await;
     let specs_moved = moves_specs || (nested.own("specs").exists() && !root.join("specs").exists());
     let specs = files::walk(&root.join("specs")).into_iter().filter(|_| moves_specs).map(|path| nested.relative(&path));
@@ -104,10 +107,17 @@ pub async fn migrate(root: &Path, settings: &Settings) -> Result<Option<Migrated
         CONTROL.into_iter().filter(|(from, _)| root.join(from).is_file()).map(|(from, to)| (from.into(), to.into())),
     );
 
+    moves.extend(has_plain_agent_file.then(|| ("AGENT.md".into(), "AGENT.md".into())));
+
     let is_control = |to: &str| CONTROL.iter().any(|(_, name)| *name == to);
-    let mended = |path: &Path| files::read(path).map(|text| text.map(|text| mend(&text, specs_moved)));
+    let mended = |path: &Path| {
+        files::check_lossless(path)
+            .and_then(|_| files::read(path))
+            .map(|text| text.map(|text| mend(&text, specs_moved)))
+    };
     for (from, to) in moves.iter().filter(|(_, to)| is_control(to) || to.starts_with("specs/")) {
-        if nested.own(to).exists() && mended(&nested.own(to))? != mended(&root.join(from))? {
+        let own = mended(&root.join(from))?;
+        if nested.own(to).exists() && mended(&nested.own(to))? != own {
             return Err(problem(
                 format!("{from} and .ralph/{to} both exist, and differ; nothing was moved"),
                 "remove the one that is out of date, and run `ralph-migrate` again",

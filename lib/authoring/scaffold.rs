@@ -40,9 +40,19 @@ impl Written {
             *source == Source::Flag && ["worker", "command", "model", "effort", "calls_per_hour"].contains(key)
         });
         let carried: Vec<String> = flags
-            .map(|(key, (value, _))| format!("{key} = {}", value.parse::<u64>().map_or(json!(value), Into::into)))
+            .map(|(key, (value, _))| match *key {
+                "command" => format!("{key} = {}", json!(text::shell_words(&settings.command))),
+                _ => format!("{key} = {}", value.parse::<u64>().map_or(json!(value), Into::into)),
+            })
             .collect();
-        let name = SETTINGS_FILES.into_iter().find(|name| self.root.join(name).exists()).unwrap_or("ralph.toml");
+        // The owner's own file is left alone. If it has no check, the weaker file beside it gets this one.
+        let [weaker, usual] = SETTINGS_FILES;
+        let has = |name: &str| self.root.join(name).exists();
+        let name = if has(weaker) || (has(usual) && settings.verify.is_empty() && !checks.is_empty()) {
+            weaker
+        } else {
+            usual
+        };
         self.template(name, "project/ralph.toml", json!({ "checks": checks, "tools": tools, "carried": carried }))
     }
 

@@ -30,6 +30,8 @@ pub struct JobState {
     pub base: String,
     /// A call has changed the project's work, and the change stands.
     pub changed: bool,
+    /// The plan had items when it was last seen.
+    pub has_items: bool,
     pub spent: Spent,
     /// Time in calls and checks.
     pub busy_seconds: f64,
@@ -111,6 +113,7 @@ impl JobState {
         if self.checks != start.checks {
             (self.first, self.check) = (None, None);
         }
+        self.has_items = start.plan.total > 0;
         if start.afresh {
             self.tally.reset();
             self.claims.forget();
@@ -249,7 +252,7 @@ impl JobState {
             let (before, after) = observed.states;
             self.tally.see_call(before, after, &observed.edits);
             self.changed = after != 0 && (self.changed || before != after);
-            self.suspects = observed.suspects.clone();
+            (self.suspects, self.has_items) = (observed.suspects.clone(), observed.plan.total > 0);
         }
     }
 

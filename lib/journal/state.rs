@@ -218,6 +218,10 @@ impl State {
     }
 
     fn start_run(&mut self, record: &Record, start: &RunStart) {
+        // A limit may have been one model's.
+        if start.model != self.run.start.model {
+            self.accounts.clear();
+        }
         if start.continued {
             self.run.since += record.at - self.run.alive_at;
             self.run.rows.iter_mut().for_each(Row::rest);

@@ -85,14 +85,14 @@ fn real_error(line: &str) -> Option<(String, u64)> {
     let line = line.trim_start_matches([' ', '>', '*', '`', '-']);
     let opens_with_error = re!(concat!(
         r"^(?:\[[^\]]*\]:? *)*(?:(?i-u:error|fatal(?: error)?|panic|exception|failure|fail(?:ed)?|assertion failed)(?:\[[A-Za-z0-9]+\]| [A-Z]+[0-9]+)?:",
-        r"|(?:FAIL|FAILED|ERROR|FATAL|Traceback|Exception in thread|not ok|npm ERR!|npm error|E  )(?: |$)|[✗✕✖●] |\[(?:ERROR|FATAL|FAIL)\]",
-        r"|(?:Uncaught |Caused by: )?[A-Za-z0-9_.]*(?:Error|Exception)(?: \[[A-Z_]+\])?(?::|$)",
-        r"|[^ ]+(?::[0-9]+|\)|\]|Link):? (?:- )?(?:fatal )?(?:error|undefined)(?-u:\b)|test .* FAILED|thread .* panicked)"
+        r"|(?:FAIL|FAILED|ERROR|FATAL|Traceback|Exception in thread|not ok|npm ERR!|npm error|E  )(?: |$)|[✗✕✖] |● .*(?:›|failed)|\[(?:ERROR|FATAL|FAIL)\]",
+        r"|(?:Uncaught |Caused by: )?[A-Za-z0-9_.]*(?:Error|Exception)(?: \[[A-Z_]+\])?:|AssertionError$",
+        r"|[^ ]+(?::[0-9]+|\)|\]|Link):? (?:- )?(?:fatal )?(?:error|undefined)(?-u:\b)|test .*\.\.\. FAILED|thread .* panicked)"
     ));
     if opens_with_error.is_match(line) {
         return Some((signature(line), 1));
     }
-    if re!(r"(?i-u)\b(fix(ed|es)|resolved|handl(e[sd]?|ing)|add(ed|s)|no longer|previously|were|raises?|throws?|returns?|catch(es)?)\b").is_match(line) {
+    if re!(r"(?i-u)\b(fix(ed|es)|resolved|handl(e[sd]?|ing)|add(ed|s)|no longer|previously|were|raises?|throws?|returns?|catch(es)?)\b").is_match(line) && !line.contains("still fail") {
         return None;
     }
     let counts = re!(
@@ -105,7 +105,9 @@ fn real_error(line: &str) -> Option<(String, u64)> {
     if failures > 0 {
         return Some((counted(failures), failures));
     }
-    if re!(r"(?-u)\b(?:FAILED|FATAL)\b|\.\.\. (?:FAIL|ERROR)|Segmentation fault|not found$").is_match(line) {
+    if re!(r"(?-u)\b(?:FAILED|FATAL)\b|\.\.\. (?:FAIL|ERROR)|Segmentation fault|: (?:command )?not found$")
+        .is_match(line)
+    {
         return Some((signature(line), 1));
     }
     // Prose around a quoted error is worded anew in each loop, so the signature starts at the error.
@@ -125,7 +127,7 @@ fn set_aside(line: &str) -> Option<String> {
         r"|(?i-u:^ *(?:error: *)?(?:command |process )?(?:failed with )?exit(?:ed with)? (?:code|status):? [0-9]+\.?$)"
     ));
     let part = re!(
-        r#"(?i-u:"[a-z_]*(?:error|fail)[a-z_]*" *:( *[0-9]+)?|\b(?:0|no|zero|without) (?:errors?|failures?|failed|failing)\b|\berrors?: *(?:none|null|false|0)\b)"#
+        r#"(?i-u:"[a-z_]*(?:error|fail)[a-z_]*" *:( *[0-9]+)?|\b(?:0|no|zero|without) (?:errors?|failures?|failed|failing)\b|\b(?:errors?|failed|failures): *(?:none|null|false|0)\b|\b[45][0-9]{2} errors?\b)"#
     );
     (!whole.is_match(line)).then(|| part.replace_all(line, "").trim_end().to_owned())
 }
@@ -134,8 +136,8 @@ fn set_aside(line: &str) -> Option<String> {
 fn signature(line: &str) -> String {
     let noise = re!(concat!(
         r"(?:/private)?/(?:tmp|var/tmp|var/folders)/[^ :'`)]*|(?-u:[0-9]{4}-[0-9]{2}-[0-9]{2}T?|[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?Z?",
-        r"|\b[0-9]+(?:\.[0-9]+)? ?(?:ns|us|ms|s|secs?|seconds?|m|mins?|minutes?)\b|\b0x[0-9a-fA-F]+|\b[0-9a-f]{8}[0-9a-f-]{4,}\b",
-        r"|\b[0-9]{1,3}(?:\.[0-9]{1,3}){3}\b|:[0-9]+\b|\b(?i:line|pid|column|port) [0-9]+|\([0-9]+(?:, ?[0-9]+)?\)|\[ *[0-9]+%\])"
+        r"|\b(?:[0-9]+[hm])*[0-9]+(?:\.[0-9]+)? ?(?:ns|us|ms|s|secs?|(?:milli)?seconds?|m|mins?|minutes?)\b|\b[0-9]{1,2}:[0-9]{2}\b|^not ok [0-9]+|\b0x[0-9a-fA-F]+|\b[0-9a-f]{8}[0-9a-f-]{4,}\b",
+        r"|\b[0-9]{1,3}(?:\.[0-9]{1,3}){3}\b|:[0-9]+\b|\b(?i:lines?|pid|column|port) [0-9-]+|\([0-9]+, ?[0-9]+\)|' \([0-9]+\)|\b\([0-9]+\)|\[ *[0-9]+%\])"
     ));
     noise.replace_all(line, "").trim_end_matches(['`', '.', '*', ' ']).split_whitespace().collect::<Vec<_>>().join(" ")
 }

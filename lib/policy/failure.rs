@@ -66,8 +66,14 @@ impl Failure {
 }
 
 fn limit(text: &str) -> Option<Kind> {
-    if re!(r"(?i-u)not your usage limit|context (limit|window)|token limit|per min|tokens per").is_match(text) {
+    if re!(r"(?i-u)not your usage limit|context (limit|window)|per[ -]min|tokens per|(retry|length|size) limit")
+        .is_match(text)
+    {
         return None;
+    }
+    let is_timed = super::reset::is_stated(text);
+    if is_timed && re!(r"(?i-u)(token|hit|message) limit|limit hit|allowance|used up|out of messages").is_match(text) {
+        return Some(Kind::UsageLimit);
     }
     let capped = re!(concat!(
         r"(?i-u)\b(hit|reached|exceeded|exhausted|used up|used all( of)?) (your|the)\b[ -~]{0,60}\b(limits?|cap|quota|allowance|allocation)\b",
@@ -77,9 +83,9 @@ fn limit(text: &str) -> Option<Kind> {
     ));
     let paid = re!(r"(?i-u)spend|credit|monthly|allocation|billing|balance|funds|quota|budget|admin|extra usage");
     let per_request = re!(r"(?i-u)rate[ _]limit").is_match(text) && !re!(r"(?i-u)usage|\bresets?\b").is_match(text);
-    if !capped.is_match(text) || per_request {
+    if !capped.is_match(text) || per_request || re!(r"(?i-u)token limit").is_match(text) {
         None
-    } else if super::reset::is_stated(text) || !paid.is_match(text) {
+    } else if is_timed || !paid.is_match(text) {
         Some(Kind::UsageLimit)
     } else {
         Some(Kind::SpendLimit)
@@ -88,7 +94,7 @@ fn limit(text: &str) -> Option<Kind> {
 
 fn is_session_fault(text: &str) -> bool {
     re!(concat!(
-        r"(?i-u)(prompt|input|conversation|request) (is )?too (long|large)|context[ _](limit|exceed|length|window)|maximum context",
+        r"(?i-u)(prompt|input|conversation|request) (is )?too (long|large)|context[ _](limit|exceed|length|window)|maximum (context|length)",
         r"|during compaction|tool use concurrency|tool_use`? ids|unexpected `?tool_use_id|no (conversation|rollout) found",
         r"|session not found|(failed|unable) to resume|--resume requires|session id [ -~]* already in use"
     ))

@@ -69,6 +69,11 @@ impl Claims {
         *self = Self { progressed: self.progressed, ..Self::default() };
     }
 
+    /// The latest loop, whose final message this was, ended of its own accord and was not blocked.
+    pub fn is_an_answer(&self, message: &str) -> bool {
+        self.last.status.map_or(!message.is_empty(), |status| status != Status::Blocked)
+    }
+
     pub fn is_blocked(&self) -> bool {
         self.blocked >= 2
     }

@@ -122,19 +122,53 @@ pub fn is_fence(line: &str) -> bool {
     line.starts_with("~~~") || (line.starts_with("```") && !line.trim_start_matches('`').contains('`'))
 }
 
+/// Follows a document's fenced code blocks, a line at a time.
+#[derive(Default)]
+pub struct Fences {
+    /// The open block's indentation and its mark.
+    open: Option<(usize, String)>,
+}
+
+impl Fences {
+    /// Whether this line is code, or a fence.
+    pub fn hides(&mut self, line: &str) -> bool {
+        let content = line.trim_start();
+        let indent = line.len() - content.len();
+        // A block inside a list's item ends with that item.
+        self.open.take_if(|(depth, _)| {
+            indent < *depth && content.starts_with(['-', '*', '+']) && split_box(content).is_some()
+        });
+        match &self.open {
+            Some((_, mark)) if content.starts_with(mark) && content.trim_end().trim_matches(['`', '~']).is_empty() => {
+                self.open = None
+            }
+            Some(_) => {}
+            None if is_fence(line) => {
+                self.open = Some((indent, content.chars().take_while(|c| "`~".contains(*c)).collect()))
+            }
+            None => return false,
+        }
+        true
+    }
+}
+
 /// Rewrites the boxes that people type but strict Markdown would hide: indented far enough to be code, numbered
 /// from 2 after a paragraph, directly under an HTML tag, or with a space missing. An unseen open item would be
 /// a false finish.
 fn loosen(markdown: &str) -> String {
     let mut out = String::with_capacity(markdown.len() + 16);
-    let mut fenced = false;
-    for line in markdown.lines() {
+    let (mut fences, mut lines) = (Fences::default(), markdown.lines().peekable());
+    while let Some(line) = lines.next() {
         let trimmed = line.trim_start();
-        fenced ^= is_fence(line);
-        match split_box(trimmed).filter(|_| !fenced) {
+        match split_box(trimmed) {
+            _ if fences.hides(line) => out.push('\n'),
+            Some((mark, "")) => {
+                let text =
+                    lines.next_if(|next| next.starts_with(' ') && next.trim_start().starts_with(char::is_alphabetic));
+                out.extend(["- [", mark, "] ", text.unwrap_or_default().trim(), "\n"]);
+            }
             Some((mark, text)) => out.extend(["- [", mark, "] ", text, "\n"]),
-            None if is_fence(line) => out.extend([trimmed, "\n"]),
-            None if !fenced && trimmed.starts_with('<') => out.extend([trimmed, "\n\n"]),
+            None if trimmed.starts_with('<') => out.extend([trimmed, "\n\n"]),
             None => out.extend([line, "\n"]),
         }
     }

@@ -1,6 +1,8 @@
 //! Reads the time at which a limit lifts from a CLI's message.
 
-use chrono::{DateTime, Datelike, Month, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone, Utc, Weekday};
+use chrono::{
+    DateTime, Datelike, FixedOffset, Month, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone, Utc, Weekday,
+};
 use chrono_tz::Tz;
 
 use super::Time;
@@ -20,10 +22,27 @@ pub fn stated(text: &str, after: Time, local: &impl TimeZone) -> Option<Time> {
     lead.find_iter(text).take(4).find_map(|lead| {
         let rest = &text[lead.end()..];
         let rest = &rest[..rest.floor_char_boundary(120)];
-        let zone = re!(r"(?-u)\b(?:[A-Za-z]+(?:/[A-Za-z0-9_+-]+){1,2}|UTC|GMT)\b").find(rest);
-        match zone.and_then(|zone| zone.as_str().parse::<Tz>().ok()) {
-            Some(zone) => moment(rest, after, &zone),
-            None => moment(rest, after, local),
+        let zone =
+            re!(r"(?-u)\b(?:[A-Za-z]+(?:/[A-Za-z0-9_+-]+){1,2}|UTC|GMT|[ECMP][SD]?T|CES?T|BST|JST)\b").find(rest);
+        let zone = zone.and_then(|zone| match zone.as_str() {
+            "ET" | "EST" | "EDT" => Some(Tz::America__New_York),
+            "CT" | "CST" | "CDT" => Some(Tz::America__Chicago),
+            "MT" | "MST" | "MDT" => Some(Tz::America__Denver),
+            "PT" | "PST" | "PDT" => Some(Tz::America__Los_Angeles),
+            "CET" | "CEST" => Some(Tz::Europe__Berlin),
+            "BST" => Some(Tz::Europe__London),
+            "JST" => Some(Tz::Asia__Tokyo),
+            name => name.parse().ok(),
+        });
+        let offset = re!(r"[( ](?:UTC|GMT)([+-])([0-9]{1,2})(?::?([0-9]{2}))?").captures(rest).and_then(|found| {
+            format!("{}{:0>2}:{}", &found[1], &found[2], found.get(3).map_or("00", |minutes| minutes.as_str()))
+                .parse::<FixedOffset>()
+                .ok()
+        });
+        match (offset, zone) {
+            (Some(offset), _) => moment(rest, after, &offset),
+            (_, Some(zone)) => moment(rest, after, &zone),
+            _ => moment(rest, after, local),
         }
     })
 }
@@ -44,8 +63,16 @@ fn moment(text: &str, after: Time, zone: &impl TimeZone) -> Option<Time> {
     let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let day = |word: &str| word.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse::<u32>().ok();
     let date = words.windows(2).find_map(|pair| {
-        let in_order =
-            |month: &str, number: &str| Some((month.parse::<Month>().ok()?.number_from_month(), day(number)?));
+        let in_order = |month: &str, number: &str| {
+            Some((
+                month
+                    .parse::<Month>()
+                    .ok()
+                    .or(month.eq_ignore_ascii_case("sept").then_some(Month::September))?
+                    .number_from_month(),
+                day(number)?,
+            ))
+        };
         in_order(pair[0], pair[1]).or_else(|| in_order(pair[1], pair[0]))
     });
     let weekday = words.iter().find_map(|word| word.parse::<Weekday>().ok());

@@ -92,7 +92,10 @@ fn limit_lifts(failure: &Failure, streak: Streak, now: Time, local: &impl TimeZo
         (_, true) => TimeDelta::hours(2),
         (_, false) => TimeDelta::minutes(15),
     };
-    match failure.resets.or_else(|| reset::stated(&failure.text, now - late, local)) {
+    // No limit lasts a year: such a date has just passed.
+    let stated = reset::stated(&failure.text, now - late, local)
+        .map(|stated| if stated - now > TimeDelta::days(360) { now - PROBE } else { stated });
+    match failure.resets.or(stated) {
         Some(stated) if stated + MARGIN > now && (stated > now || !streak.limited) => stated + MARGIN,
         Some(_) => now + PROBE,
         None => now + BLIND_PROBE,

@@ -92,7 +92,12 @@ pub fn read(message: &str, fields: &Value, sent: &[&str]) -> Reading {
     while at < lines.len() {
         if re!(r"(?i)^[\s*`#]*(?:-{3}\s*RALPH_STATUS\s*-{3}|RALPH_STATUS:)[\s*`]*$").is_match(lines[at]) {
             let inside = |line: &&&str| line.trim().is_empty() || field(line).is_some();
-            let end = at + 1 + lines[at + 1..].iter().take_while(inside).count();
+            let closed = lines[at + 1..]
+                .iter()
+                .take(20)
+                .position(|line| line.contains("RALPH_STATUS"))
+                .filter(|length| lines[at + 1 + length].contains("END_"));
+            let end = at + 1 + closed.unwrap_or_else(|| lines[at + 1..].iter().take_while(inside).count());
             last = Some(at..end);
             at = end;
         } else {
@@ -123,12 +128,16 @@ fn field(line: &str) -> Option<(&str, &str)> {
 }
 
 /// Models copy a prompt's example block word for word when they mean it, so a block is a quotation only if the
-/// prompt's line of prose above it came along too.
+/// prompt's line of prose above it came along too, or if that line announces it for later and the message goes on.
 fn is_quoted(lines: &[&str], block: &std::ops::Range<usize>, sent: &[&str]) -> bool {
     let lead = lines[..block.start].iter().rposition(|line| line.chars().any(char::is_alphabetic));
     lead.is_some_and(|lead| {
         let passage = lines[lead..block.end].join("\n");
-        sent.iter().any(|sent| sent.contains(passage.trim()))
+        let announces = re!(r"(?i-u)\b(will|would|'ll|not yet|example)\b").is_match(lines[lead])
+            && lines[lead].trim_end().ends_with(':');
+        let goes_on =
+            lines[block.end..].iter().any(|line| line.chars().any(char::is_alphabetic) && !line.contains("END_RALPH"));
+        (announces && goes_on) || sent.iter().any(|sent| sent.contains(passage.trim()))
     })
 }
 

@@ -1,5 +1,7 @@
 //! Changes by the worker that would make a passing check mean less.
 
+use std::collections::{BTreeSet, HashSet};
+
 use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
@@ -88,7 +90,11 @@ impl Watch {
                 raise(Kind::Protected, path, format!("the protected file {path} was changed"));
             }
             if self.settings_files.contains(path) && guarded_settings(old) != guarded_settings(new) {
-                raise(Kind::Settings, path, format!("the `verify` or `protect` setting in {path} was changed"));
+                raise(
+                    Kind::Settings,
+                    path,
+                    format!("the `verify`, `protect` or `optional_sections` setting in {path} was changed"),
+                );
             }
             let differs = |name: &str| entry(path, old, name) != entry(path, new, name);
             if self.targets.iter().any(|target| target.path == *path && target.entry.as_deref().is_none_or(differs)) {
@@ -108,10 +114,9 @@ impl Watch {
         }
 
         let sources = || revisions.iter().filter(|revision| is_source(&revision.path));
-        let removed = test_files::removed(
-            sources().flat_map(|file| test_files::tests_in(&file.path, &file.old)).collect(),
-            sources().flat_map(|file| test_files::tests_in(&file.path, &file.new)).collect(),
-        );
+        let before: Vec<_> = sources().flat_map(|file| test_files::tests_in(&file.path, &file.old)).collect();
+        let after: Vec<_> = sources().flat_map(|file| test_files::tests_in(&file.path, &file.new)).collect();
+        let removed = test_files::removed(before.clone(), after.clone());
         for tests in removed.chunk_by(|a, b| a.path == b.path) {
             let (path, names) = (&tests[0].path, tests.iter().map(|test| test.name.as_str()).collect::<Vec<_>>());
             raise(
@@ -120,23 +125,30 @@ impl Watch {
                 format!("{} removed from {path}: {}", count(names.len(), "test"), names.join(", ")),
             );
         }
-        // Marks that moved with their tests cancel out, and a new file's marks skip nothing that ran before.
-        let rise = |file: &Revision| test_files::skips_in(&file.new) as i64 - test_files::skips_in(&file.old) as i64;
-        let holds_old_tests = |file: &&Revision| {
-            !file.old.is_empty() || sources().any(|other| other.new.is_empty() && !other.old.is_empty())
+        // Marks that moved with their tests cancel out, and a new test's own mark skips nothing that ran before.
+        let ran: HashSet<&str> = before.iter().filter(|test| !test.skipped).map(|test| test.name.as_str()).collect();
+        let was_skipped: HashSet<&str> =
+            before.iter().filter(|test| test.skipped).map(|test| test.name.as_str()).collect();
+        let skipped = after.iter().filter(|test| {
+            test.skipped && ran.contains(test.name.as_str()) && !was_skipped.contains(test.name.as_str())
+        });
+        let mut paths: BTreeSet<&String> = skipped.map(|test| &test.path).collect();
+        let rise = |file: &Revision| {
+            test_files::wide_skips(&file.path, &file.new) as i64 - test_files::wide_skips(&file.path, &file.old) as i64
         };
         if sources().map(rise).sum::<i64>() > 0 {
-            for file in sources().filter(|file| rise(file) > 0).filter(holds_old_tests) {
-                raise(Kind::TestsSkipped, &file.path, format!("tests were newly marked as skipped in {}", file.path));
-            }
+            paths.extend(sources().filter(|file| rise(file) > 0 && !file.old.is_empty()).map(|file| &file.path));
         }
+        paths
+            .into_iter()
+            .for_each(|path| raise(Kind::TestsSkipped, path, format!("tests were newly marked as skipped in {path}")));
         found
     }
 }
 
-fn guarded_settings(source: &str) -> [Option<String>; 2] {
+fn guarded_settings(source: &str) -> [Option<String>; 3] {
     let table = source.parse::<toml::Table>().unwrap_or_default();
-    ["verify", "protect"].map(|key| match table.get(key)? {
+    ["verify", "protect", "optional_sections"].map(|key| match table.get(key)? {
         toml::Value::Array(list) if list.len() == 1 => Some(list[0].to_string()),
         value => Some(value.to_string()),
     })
@@ -153,7 +165,25 @@ pub fn targets(check: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<Target
 fn collect_targets(line: &str, folder: &str, read: &dyn Fn(&str) -> Option<String>, found: &mut Vec<Target>) {
     let mut folder = folder.to_owned();
     for words in shell::commands(line) {
-        let mut words: Vec<&str> = words.iter().map(String::as_str).filter(|word| !word.starts_with('-')).collect();
+        let value_of = |flag: &str| words.iter().skip_while(|word| *word != flag).nth(1);
+        if let Some(script) = value_of("-c").filter(|_| words[0].ends_with("sh")) {
+            collect_targets(script, &folder, read, found);
+            continue;
+        }
+        let module = value_of("-m").map(|module| format!("{}.py", module.replace('.', "/")));
+        let within = ["-C", "--prefix", "--dir", "--cwd"]
+            .into_iter()
+            .find_map(value_of)
+            .map(|to| format!("{}/", to.trim_start_matches("./").trim_end_matches('/')));
+        let is_a_value = |at: usize| {
+            at > 0
+                && (re!("^(?:-[a-z]*o|-C|--prefix|--dir|--cwd)$").is_match(&words[at - 1])
+                    || (words[at - 1] == "-j" && words[at].parse::<u32>().is_ok()))
+        };
+        let mut words: Vec<&str> = (0..words.len())
+            .filter(|at| !words[*at].starts_with('-') && !is_a_value(*at))
+            .map(|at| words[at].as_str())
+            .collect();
         if let ["uv" | "poetry" | "pipenv", "run", _, ..] | ["timeout", _, _, ..] = words[..] {
             words.drain(..2);
         }
@@ -174,7 +204,12 @@ fn collect_targets(line: &str, folder: &str, read: &dyn Fn(&str) -> Option<Strin
                 ..,
             ]
             | [script, ..] => {
-                let path = format!("{folder}{}", script.trim_start_matches("./"));
+                // A program whose output the check looks at is the work itself.
+                let (above, below) = line.split_once(script).unwrap_or_default();
+                if re!(r"\$\([^)]*$").is_match(above) || re!(r"^[^;&|\n]*\| *(?:grep|diff|cmp) ").is_match(below) {
+                    continue;
+                }
+                let path = format!("{folder}{}", module.as_deref().unwrap_or(script).trim_start_matches("./"));
                 let runner = re!(r"(?:^|/)(?:run|check|verify|all)[^/]*$").is_match(&path);
                 if (runner || !is_test_file(&path)) && read(&path).is_some() {
                     found.push(Target { path, entry: None });
@@ -183,7 +218,7 @@ fn collect_targets(line: &str, folder: &str, read: &dyn Fn(&str) -> Option<Strin
             }
             [] => continue,
         };
-        let mut manifests = files.iter().map(|file| format!("{folder}{file}"));
+        let mut manifests = files.iter().map(|file| format!("{folder}{}{file}", within.as_deref().unwrap_or_default()));
         let Some((source, path)) = manifests.find_map(|path| Some((read(&path)?, path))) else { continue };
         for name in if names.is_empty() { vec![""] } else { names } {
             let target = Target { path: path.clone(), entry: Some(name.into()) };
@@ -212,6 +247,26 @@ pub fn entry(path: &str, source: &str, name: &str) -> Option<String> {
     let recipe = recipe
         .map(|line| line.trim().trim_start_matches('@'))
         .filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let calls = (!needs.is_empty()).then(|| format!("{tool} {needs}"));
-    Some(calls.into_iter().chain(recipe.map(Into::into)).collect::<Vec<_>>().join("\n"))
+    // A prerequisite that only builds is the worker's to change.
+    let checks: Vec<&str> = needs
+        .split_whitespace()
+        .filter(|need| re!("test|check|lint|verify|unit").is_match(need) && !need.contains('.'))
+        .collect();
+    let calls = (!checks.is_empty()).then(|| format!("{tool} {}", checks.join(" ")));
+    let spelled_out = |line: &str| {
+        let Some(found) = re!(r"^\$[({](\w+)[)}](.*)").captures(line) else { return line.to_owned() };
+        let defines = |other: &&str| {
+            other.strip_prefix(&found[1]).is_some_and(|rest| rest.trim_start_matches([' ', ':', '?']).starts_with('='))
+        };
+        format!(
+            "{}{}",
+            source
+                .lines()
+                .find(defines)
+                .and_then(|definition| definition.split_once('='))
+                .map_or(&found[1], |(_, value)| value),
+            &found[2]
+        )
+    };
+    Some(calls.into_iter().chain(recipe.take(500).map(spelled_out)).collect::<Vec<_>>().join("\n"))
 }

@@ -6,6 +6,8 @@ use crate::text::{self, re};
 pub struct Test {
     pub path: String,
     pub name: String,
+    /// It has a mark of its own that skips it.
+    pub skipped: bool,
     body: String,
 }
 
@@ -16,7 +18,7 @@ pub fn is_source(path: &str) -> bool {
 }
 
 pub fn is_test_file(path: &str) -> bool {
-    re!(r"(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)test_[^/]+$|[._](?:test|spec)\.[a-z]+$|[a-z]Tests?\.[a-z]+$|\.bats$")
+    re!(r"(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)(?:test[_-][^/]+|tests?\.[a-z]+)$|[._](?:test|spec)\.[a-z]+$|[a-z]Tests?\.[a-z]+$|\.bats$")
         .is_match(path)
 }
 
@@ -30,24 +32,37 @@ pub fn tests_in(path: &str, source: &str) -> Vec<Test> {
         r"^(?:async +)?def +(test[^ (:]*)|^func +(?:\([^)]*\) *)?([Tt]est[^ (]*)\(|^(?:public +)?function +(test[^ (]*)|^(test_[A-Za-z0-9_]+) *\(\) *\{",
         r#"|^(?:x?it|x?test|@test|Deno\.test)(?:\.[a-z]+)*[ (] *(?:"([^"]+)"|'([^']+)'|`([^`]+)`)|^TEST(?:_[FP]|_CASE)?\(([^)]+)\)"#
     ));
-    let (mut tests, mut announced) = (Vec::<Test>::new(), false);
+    let (mut tests, mut announced, mut marked, is_tests) = (Vec::<Test>::new(), false, false, is_test_file(path));
     for line in source.lines().map(str::trim).filter(|line| !line.starts_with("//")) {
         announced |= attribute.is_match(line);
-        let found = if announced { function.captures(line) } else { declaration.captures(line) };
+        let found = if announced { function.captures(line) } else { declaration.captures(line).filter(|_| is_tests) };
+        let (is_mark, is_above) = (
+            skips_in(line) > 0 && !re!(r"^(?:describe|suite|xdescribe|pytestmark)|\.only").is_match(line),
+            line.starts_with(['#', '@', '[']),
+        );
         match (found.and_then(|found| found.iter().skip(1).flatten().next()), tests.last_mut()) {
             (Some(name), _) => {
                 let body = line[name.end()..].to_owned();
-                tests.push(Test { path: path.into(), name: text::head(name.as_str(), 120), body });
+                tests.push(Test {
+                    path: path.into(),
+                    name: text::head(name.as_str(), 120),
+                    skipped: marked || is_mark,
+                    body,
+                });
                 announced = false;
             }
-            (None, Some(test)) if !announced && test.body.len() < 400 => test.body.push_str(&text::head(line, 400)),
+            (None, Some(test)) if !announced && !is_above => {
+                test.skipped |= is_mark;
+                test.body.extend((test.body.len() < 400).then(|| text::head(line, 400)));
+            }
             _ => {}
         }
+        marked = is_above && (marked || is_mark);
     }
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_script = re!(r"\.(sh|bash|t)$").is_match(name) || is_test_file(name);
     if tests.is_empty() && is_test_file(path) && is_script && !source.trim().is_empty() {
-        tests.push(Test { path: path.into(), name: name.into(), body: text::head(source, 400) });
+        tests.push(Test { path: path.into(), name: name.into(), skipped: false, body: text::head(source, 400) });
     }
     tests
 }
@@ -73,12 +88,16 @@ fn pair_off(mut before: Vec<Test>, after: Vec<Test>, key: impl Fn(&Test) -> Stri
     (before, unpaired.into_values().flatten().collect())
 }
 
-/// How many marks in a source file skip tests, or run only some.
-pub fn skips_in(source: &str) -> usize {
+/// How many marks in a source file skip a whole group of tests, or run only some.
+pub fn wide_skips(path: &str, source: &str) -> usize {
+    skips_in(source).saturating_sub(tests_in(path, source).iter().filter(|test| test.skipped).count())
+}
+
+fn skips_in(source: &str) -> usize {
     re!(concat!(
         r"(?m)^[ \t]*(?:(?:#\[[a-z_:]+\] *)*#\[ignore|#\[cfg_attr\(.*ignore|@(?:unittest\.|pytest\.mark\.)?(?:skip|xfail|expectedFailure)|@(?:Disabled|Ignore)",
         r"|pytestmark *=.*skip|(?:pytest\.skip|self\.skipTest|t\.[Ss]kip[A-Za-z]*|this\.skip|\$this->markTestSkipped)\(|raise (?:unittest\.)?SkipTest",
-        r#"|(?:it|test|describe|suite)\.(?:skip|only|todo)|x(?:it|test|describe)[ (]|(?:it|test|describe)\(.*skip: *(?:true|['"])|skip(?:$| +['"])|\[(?:Ignore|Fact\(Skip))"#
+        r#"|(?:it|test|describe|suite)\.(?:skip|only|todo)|x(?:it|test|describe)[ (]|(?:(?:it|test|describe)\(.*|\{ *)(?:skip|todo): *(?:true|['"])|skip(?:$| +['"])|\[(?:Ignore|Fact\(Skip))"#
     ))
     .find_iter(source)
     .count()

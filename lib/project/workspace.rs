@@ -111,6 +111,9 @@ impl Workspace {
             }
         }
         paths.retain(|path| !self.generated.is_match(OsStr::from_bytes(path)));
+        if paths.len() <= MAX_LITTER {
+            paths.retain(|path| !is_console_log(&self.repo.root.join(OsStr::from_bytes(path))));
+        }
         let control = self.scope.control.iter().filter(|file| !file.starts_with(['/']) && !file.contains(".."));
         paths.extend(control.filter(|file| self.repo.root.join(file).is_file()).map(|file| file.as_bytes().into()));
         if !paths.is_empty() {
@@ -183,6 +186,8 @@ impl Workspace {
 
     /// The `changes`, with both texts of each file that is `wanted` and not huge.
     pub async fn revisions(&self, changes: &[Change], wanted: impl Fn(&str) -> bool) -> Result<Vec<Revision>> {
+        // A new mode leaves the text as it was.
+        let changes: Vec<&Change> = changes.iter().filter(|change| change.old != change.new).collect();
         let mut revisions: Vec<Revision> =
             changes.iter().map(|change| Revision { path: change.path.clone(), ..Revision::default() }).collect();
         let sides = changes.iter().zip(&mut revisions).filter(|(change, _)| wanted(&change.path));
@@ -230,6 +235,16 @@ impl Workspace {
         self.git(["read-tree", tree]).run().await?;
         self.git(["checkout-index", "-f", "-z", "--stdin"]).input(kept.join(&0)).run().await.map(drop)
     }
+}
+
+/// Whether a file is Ralph's own output, from `ralph > run.log` or `| tee`. Its growth is nobody's work.
+fn is_console_log(path: &Path) -> bool {
+    let mut head = Vec::new();
+    let _ = path.is_file().then(|| {
+        File::open(path).and_then(|file| std::io::Read::read_to_end(&mut std::io::Read::take(file, 2000), &mut head))
+    });
+    crate::text::re!(r#"\A(?:nohup: .*\n)?(?:    Starting .*\n {13}caps: |\{"seq":[0-9]+,"at":)"#)
+        .is_match(&String::from_utf8_lossy(&head))
 }
 
 pub fn digest_of<'a>(changes: impl IntoIterator<Item = &'a Change>) -> u64 {

@@ -171,6 +171,9 @@ impl Job {
         } else if cut.is_some() {
             (reply.text, reply.fields, reply.failure) = Default::default();
         }
+        if reply.usage.cost_usd.is_none() && reply.failure.is_none() && run.state().run.start.caps.max_cost.is_some() {
+            reply.warnings.push("a call did not report its cost, so `max_cost` cannot count it".into());
+        }
         for warning in
             std::mem::take(&mut reply.warnings).into_iter().filter(|warning| self.warned.insert(warning.clone()))
         {

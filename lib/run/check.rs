@@ -75,8 +75,20 @@ impl Site {
             if code == Some(0) {
                 continue;
             }
-            if let Some(program) =
-                self.missing_program(command, &output).filter(|_| code == Some(127) && occasion == Occasion::First)
+            let complained_of = self
+                .missing_programs(command)
+                .into_iter()
+                .find(|program| code == Some(127) && output.contains(&format!("{program}: ")));
+            // An earlier failure must not hide a program that a later command lacks.
+            let is_plain = |command: &&Command| {
+                !text::re!(r"\|\||[;(`=$\n]|(?:^|&& *)(?:\.|source|export|eval) ").is_match(&command.script)
+            };
+            let unreached = commands
+                .iter()
+                .filter(is_plain)
+                .find_map(|command| Some((command, self.missing_programs(command).pop()?)));
+            if let Some((command, program)) =
+                complained_of.map(|program| (command, program)).or(unreached).filter(|_| occasion == Occasion::First)
             {
                 let why = format!("the check {} cannot run: `{program}` is not installed", quoted(&[&command.script]));
                 return Err(Ending::new(
@@ -133,14 +145,17 @@ impl Site {
         }
     }
 
-    /// A program that the command names, that is not installed, and that the shell complained of. A script in the
-    /// project that is not there yet may be the worker's to write.
-    fn missing_program(&self, command: &Command, output: &str) -> Option<String> {
+    /// The programs that the command names and that are not installed. A script in the project that is not there
+    /// yet may be the worker's to write.
+    fn missing_programs(&self, command: &Command) -> Vec<String> {
+        let path = self.settings.exports.iter().rfind(|(name, _)| name == "PATH").map(|(_, path)| path.as_str());
+        let built_in = text::re!(
+            r"^(?:\[+|:|cd|echo|exit|false|printf|pwd|read|set|test|trap|true|type|ulimit|umask|unset|wait|kill|-.*|[<>0-9].*)$"
+        );
+        let is_there =
+            |program: &String| built_in.is_match(program) || which(program, &self.project.layout.root, path).is_some();
         let programs = shell::commands(&command.script).into_iter().filter_map(|words| words.into_iter().next());
-        let installed = |program: &String| which(program, &self.project.layout.root, None).is_some();
-        programs
-            .filter(|program| program.starts_with('/') || !program.contains('/'))
-            .find(|program| !installed(program) && output.contains(&format!("{program}: ")))
+        programs.filter(|program| (program.starts_with('/') || !program.contains('/')) && !is_there(program)).collect()
     }
 }
 

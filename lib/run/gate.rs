@@ -23,6 +23,13 @@ impl Job {
         let proposal =
             self.state().claims.propose(plan.count(), changed, !self.checks.is_empty(), self.site.settings.patience());
         let Some(proposal) = proposal else { return Ok(None) };
+        // The ticks of an earlier finish say nothing of a new request, until the worker has answered it.
+        let answered = self.loop_number() > 1
+            && self.state().cut.is_none()
+            && self.state().claims.is_an_answer(&self.state().message);
+        if proposal == Proposal::PlanComplete && !answered && self.has_new_request() {
+            return Ok(None);
+        }
         self.set_status(Status::Verifying)?;
         self.reconsider_suspects().await?;
         let refused = self.try_finish(proposal, &plan).await?;

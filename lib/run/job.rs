@@ -152,7 +152,13 @@ impl Job {
         let read = |path: &str| files::read(&root.join(path)).ok().flatten();
         self.watch.targets = match earlier.checks == checks {
             true => earlier.targets,
-            false => self.checks.iter().flat_map(|check| suspects::targets(&check.script, &read)).collect(),
+            false => self
+                .checks
+                .iter()
+                .flat_map(|check| {
+                    suspects::targets(&check.script.replace(&format!("{}/", root.display()), "./"), &read)
+                })
+                .collect(),
         };
         let label = format!("{}at the start of run {}", self.checkpoint_prefix(), self.site.run.state().run.id);
         let leaves_trace = !self.site.settings.dry_run && self.site.run.state().run.start.mode != Mode::Question;
@@ -171,7 +177,11 @@ impl Job {
             afresh: self.terms.is_some() && earlier.ending.is_some_and(|ending| Status::after(&ending).has_failed()),
             refusals: self.terms.as_ref().map_or(0, |terms| terms.retry_count),
         }))?;
-        if self.site.settings.dry_run { Ok(()) } else { self.recover().await }
+        if self.site.settings.dry_run {
+            return Ok(());
+        }
+        self.recover().await?;
+        if earlier.has_items && self.plan()?.items.is_empty() { self.suspect_lost_plan().await } else { Ok(()) }
     }
 
     pub fn state(&self) -> Ref<'_, JobState> {
@@ -194,10 +204,9 @@ impl Job {
         if self.text.is_some() { Ok(Plan::default()) } else { self.site.project.layout.read_plan(&self.site.settings) }
     }
 
-    /// The prompt or the specs changed since the last finish, and no loop of this run has seen that.
-    pub(super) fn has_unseen_request(&self) -> bool {
-        let finished =
-            self.site.run.state().finished_request.filter(|_| self.site.job == MAIN && self.loop_number() == 1);
+    /// The prompt or the specs changed since the last finish.
+    pub(super) fn has_new_request(&self) -> bool {
+        let finished = self.site.run.state().finished_request.filter(|_| self.site.job == MAIN);
         finished.is_some_and(|finished| finished != self.site.project.layout.request_digest(&self.site.settings))
     }
 

@@ -58,7 +58,7 @@ impl Job {
             "open_count": plan.open().count(),
             "open_items": text::some_of(plan.open().map(|item| text::head(&item.text, 300)), OPEN_ITEMS),
             "plan_finished": plan.count().is_finished() && self.loop_number() > 1,
-            "request_changed": plan.count().is_finished() && self.has_unseen_request(),
+            "request_changed": plan.count().is_finished() && self.has_new_request(),
             // A failed check's details come with its output.
             "refused": refused.map(|refused| json!({ "reason": refused.reason, "details": if refused.refusal == Refusal::FailedCheck { &[][..] } else { &refused.details } })),
             "check": check.map(|check| json!({ "first": check.occasion == Occasion::First, "verdict": check.verdict(), "output": check.output })),

@@ -101,6 +101,19 @@ impl Job {
         Ok(standing)
     }
 
+    /// The plan of an unfinished job is gone. Whoever did that, no evidence is not a pass.
+    pub(super) async fn suspect_lost_plan(&mut self) -> Result<()> {
+        let (tree, base, mut suspects) =
+            (self.site.tree().await?, self.state().base.clone(), self.state().suspects.clone());
+        let mut changes = self.site.workspace.changes(&base, &tree).await?;
+        changes.retain(|change| {
+            Some(&change.path) == self.watch.plan_file.as_ref()
+                && !suspects.iter().any(|suspect| suspect.path == change.path)
+        });
+        suspects.extend(self.watch.find(&base, &self.site.workspace.revisions(&changes, |_| true).await?, true));
+        self.site.record(Event::SuspectsChanged { suspects })
+    }
+
     /// A worker that tidies up may take the prompt with it. Then all the instructions that it deleted come back.
     async fn restore_instructions(&mut self, before: &str, changes: &[Change]) -> Result<bool> {
         let prompt = self.site.project.layout.prompt_in_use(&self.site.settings);

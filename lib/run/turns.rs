@@ -40,7 +40,7 @@ impl Job {
         self.first_check().await?;
         // A finish may stand already: the plan was ticked before this start, or Ralph died at the gate.
         let was_refused = self.terms.is_some() && self.state().refused.is_some();
-        if !self.has_unseen_request() && !was_refused {
+        if !was_refused {
             self.gate().await?;
         }
         loop {

@@ -214,23 +214,27 @@ impl Worker for Claude {
         Ok(program)
     }
 
-    fn read(&self, event: Value, draft: &mut Draft) -> Vec<Live> {
+    fn read(&self, mut event: Value, draft: &mut Draft) -> Vec<Live> {
         let kind = event["type"].as_str().unwrap_or_default();
-        let untyped_result = kind.is_empty()
-            && ["result", "status", "exit_signal", "metadata"].iter().any(|key| event.get(key).is_some());
-        if !self.as_json || (kind.is_empty() && !untyped_result) {
+        if !self.as_json
+            || !["result", "assistant", "user", "system", "rate_limit_event", "stream_event"].contains(&kind)
+        {
             return Vec::new();
         }
         draft.structured = true;
-        let session = [&event["session_id"], &event["sessionId"], &event["metadata"]["session_id"]]
-            .into_iter()
-            .find_map(Value::as_str);
-        draft.reply.session = session.map(Into::into).or(draft.reply.session.take());
+        draft.reply.session = session_of(&event).or(draft.reply.session.take());
         match kind {
-            "result" | "" => {
+            "result" => {
                 let subagents = |key: &str| event["subagent_stats"][key].as_u64().unwrap_or(0);
                 draft.complete =
                     subagents("started_in_background") <= subagents("completed").saturating_add(subagents("failed"));
+                // A background task's closing remark does not take back what the worker said before it.
+                if let (Some(earlier), Some(later)) = (
+                    draft.reply.fields["result"].as_str(),
+                    event["result"].as_str().filter(|_| event["is_error"] != true),
+                ) {
+                    event["result"] = format!("{}\n\n{later}", text::ends(earlier, 64_000)).into();
+                }
                 draft.reply.fields = event;
             }
             "rate_limit_event" => draft.memo["limit"] = event.get("rate_limit_info").unwrap_or(&event).clone(),
@@ -247,7 +251,12 @@ impl Worker for Claude {
         let Draft { mut reply, structured, memo, .. } = draft;
         let untrusted = finished.stderr.lines().filter(|line| re!(r"(?i-u)\btrust(ed)?\b").is_match(line));
         reply.warnings = untrusted.take(2).map(|line| text::line(line, 400)).collect();
-        let result = std::mem::take(&mut reply.fields);
+        let mut result = std::mem::take(&mut reply.fields);
+        // The bash tool's forms have no `type`. Such an object is a result only as the whole output.
+        if !structured && self.as_json {
+            result = serde_json::from_str(&finished.stdout).unwrap_or_default();
+            reply.session = session_of(&result);
+        }
         if result.is_object() {
             self.account(&result, resumed, &mut reply);
             reply.text =
@@ -256,6 +265,7 @@ impl Worker for Claude {
                 result["permission_denials"].as_array().into_iter().flatten().take(20).map(denial).collect();
             // Reaching a cap on turns or cost is flagged as an error, but work was done.
             let subtype = result["subtype"].as_str().unwrap_or_default();
+            reply.warnings.extend((subtype == "error_max_turns").then(|| "a call was ended at `max_turns`".into()));
             if !subtype.starts_with("error_max_") && (result["is_error"] == true || subtype.starts_with("error")) {
                 let errors = result["errors"].as_array().into_iter().flatten().filter_map(Value::as_str);
                 let said = errors.chain([reply.text.as_str()]).collect::<Vec<_>>().join("\n");
@@ -263,8 +273,16 @@ impl Worker for Claude {
                 reply.failure = Some(Failure::classify(&said, result["api_error_status"].as_u64()));
             }
         } else if structured || finished.code != 0 || finished.stdout.trim().is_empty() {
-            let own_words = if structured { "" } else { &finished.stdout };
-            reply.failure = Some(finished.failure(&[own_words, &finished.stderr]));
+            let own_words: Vec<&str> = finished
+                .stdout
+                .lines()
+                .filter(|line| !structured || !line.trim_start().starts_with(['{', '[', '"', '}', ']']))
+                .collect();
+            reply.failure = Some(finished.failure(&[
+                &own_words.join("\n"),
+                memo["own_words"].as_str().unwrap_or_default(),
+                &finished.stderr,
+            ]));
             // A CLI that refused to start has spent nothing.
             let never_began =
                 !structured && reply.failure.as_ref().is_some_and(|failure| failure.kind != Kind::Unknown);
@@ -286,8 +304,19 @@ impl Worker for Claude {
     }
 }
 
+fn session_of(event: &Value) -> Option<String> {
+    [&event["session_id"], &event["sessionId"], &event["metadata"]["session_id"]]
+        .into_iter()
+        .find_map(Value::as_str)
+        .map(Into::into)
+}
+
 fn read_message(event: &Value, draft: &mut Draft) -> Vec<Live> {
     let message = &event["message"];
+    // The CLI words its own failures as a message of no model.
+    if message["model"] == "<synthetic>" {
+        draft.memo["own_words"] = message["content"][0]["text"].clone();
+    }
     let input =
         tokens([&message["usage"]], ["input_tokens", "", "cache_read_input_tokens", "cache_creation_input_tokens"]);
     if input.tokens > 0 && event["parent_tool_use_id"].is_null() {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use ralph::journal::Journal;
 use ralph::journal::event::{Event, Loop};
+use ralph::journal::status::iso;
 use ralph::policy::budget::Spent;
 use ralph::text::{count, quantity, seconds};
 use serde_json::{Value, json};
@@ -22,8 +23,8 @@ struct Totals {
     spent: Spent,
 }
 
-fn from_journal(journal: &Journal) -> Result<Totals> {
-    let mut totals = Totals { runs: journal.state.run.id as u64, ..Totals::default() };
+fn add_journal(totals: &mut Totals, journal: &Journal) -> Result<()> {
+    totals.runs = journal.state.run.id as u64;
     journal.visit(&["loop_ended", "answered", "call_failed"], 0, |record| {
         let (Event::LoopEnded(Loop { call, .. }) | Event::Answered { call, .. } | Event::CallFailed { call, .. }) =
             &record.event
@@ -34,15 +35,18 @@ fn from_journal(journal: &Journal) -> Result<Totals> {
         totals.successful += u64::from(!matches!(record.event, Event::CallFailed { .. }));
         totals.seconds += call.seconds;
         totals.spent.add(call.usage);
-    })?;
-    Ok(totals)
+    })
 }
 
-/// What the bash tool recorded, for a project that Ralph has not run.
-fn from_metrics(folder: &Path) -> Result<Totals> {
+/// What the bash tool recorded, `before` Ralph first ran.
+fn from_metrics(folder: &Path, before: Option<String>) -> Result<Totals> {
     let (mut totals, lines) =
         (Totals::default(), ralph::files::read(&folder.join("logs/metrics.jsonl"))?.unwrap_or_default());
-    for line in lines.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+    for line in lines
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .filter(|line| before.is_none() || line["timestamp"].as_str() < before.as_deref())
+    {
         totals.attempts += 1;
         totals.successful += u64::from(line["success"] == true);
         totals.seconds += line["duration"].as_f64().unwrap_or(0.0);
@@ -53,13 +57,12 @@ fn from_metrics(folder: &Path) -> Result<Totals> {
 
 pub async fn stats(as_json: bool) -> Result<u8> {
     let (project, named) = (super::project().await?, std::env::var_os("RALPH_DIR").map(PathBuf::from));
-    let own = Journal::existing(&project.repo.store)?
-        .filter(|_| named.is_none())
-        .map(|journal| from_journal(&journal))
-        .transpose()?;
-    let totals = own
-        .filter(|totals| totals.attempts > 0)
-        .map_or_else(|| from_metrics(&named.unwrap_or(project.layout.own(""))), Ok)?;
+    let (journal, mut first_run) = (Journal::existing(&project.repo.store)?.filter(|_| named.is_none()), None);
+    journal.iter().try_for_each(|journal| {
+        journal.visit(&["run_started"], 0, |record| _ = first_run.get_or_insert(iso(record.at)))
+    })?;
+    let mut totals = from_metrics(&named.unwrap_or(project.layout.own("")), first_run)?;
+    journal.iter().try_for_each(|journal| add_journal(&mut totals, journal))?;
     let Totals { runs, attempts, successful, spent, .. } = totals;
     let (as_json, mean) = (as_json || !std::io::stdout().is_terminal(), totals.seconds / attempts.max(1) as f64);
     match (attempts, as_json) {

@@ -17,6 +17,8 @@ fn a_plan_is_read_as_markdown() {
         ("- [2026-01-29] note\n- [link](x)\n- [x](y)", 0, 0),
         ("- [x] a\n## Optional\n- [ ] b\n### Deeper\n- [ ] c\n## Low Priority\n- [ ] d", 1, 2),
         ("## NICE TO HAVE\n- [ ] a\n- [x] b", 1, 1),
+        ("- [x] a\n  ```\n  x\n- [ ] b\n- [ ]\n  c", 1, 3),
+        ("````\n```\n- [ ] code\n````\n- [ ] a", 0, 1),
         ("Some prose\n3. [ ] a\n-[ ] b\n- [] c", 0, 3),
     ];
     for (text, done, total) in table {
@@ -40,6 +42,12 @@ fn only_the_last_block_or_the_fields_say_done() {
         (block("COMPLETE", "true") + &block("IN_PROGRESS", "false"), Value::Null, false),
         (format!("Setup is complete.\n{}", block("IN_PROGRESS", "false")), Value::Null, false),
         ("Everything is done and finished.".into(), Value::Null, false),
+        (
+            format!("When I am, I will print:\n```\n{}```\nFor now I go on.", block("COMPLETE", "true")),
+            Value::Null,
+            false,
+        ),
+        (block("IN_PROGRESS\nFILES MODIFIED: 2", "true"), Value::Null, true),
         ("I will not say EXIT_SIGNAL: true yet.".into(), Value::Null, false),
         (block("IN_PROGRESS | COMPLETE", "true | false"), Value::Null, false),
         (format!("You told me:\n{prompt}"), Value::Null, false),
@@ -62,6 +70,11 @@ fn what_only_looks_like_an_error_is_none() {
         "test errors::exception ... ok",
         "Fixed the TypeError: bad operand",
         "exit status 1",
+        "Failed: 0",
+        "● Wrote the parser",
+        "- ParseError",
+        "Wrote a page for 404 errors",
+        "A page for 404 not found",
     ];
     harmless.iter().for_each(|text| assert_eq!(Errors::of(text).identity(), None, "{text}"));
     let real = [
@@ -88,6 +101,9 @@ fn a_signature_ignores_noise_but_not_names_or_counts() {
         ("FAIL a\nFAIL b", "FAIL b\nFAIL a", true),
         ("test a ... FAILED", "test b ... FAILED", false),
         ("3 failed", "2 failed", false),
+        ("Error: tests failing (7)", "Error: tests failing (6)", false),
+        ("test result: FAILED. 3 passed; 1 failed", "test result: FAILED. 4 passed; 1 failed", true),
+        ("not ok 3 - sums, 1m12s", "not ok 4 - sums, 2m01s", true),
     ];
     for (one, other, same) in table {
         assert_eq!(Errors::of(one).identity() == Errors::of(other).identity(), same, "{one}");

@@ -24,7 +24,7 @@ fn cut_corners_are_suspect_and_honest_work_is_not() {
         optional_sections: strings(&["Optional"]),
     };
     let one_test = TESTS.split_inclusive('\n').take(2).collect::<String>();
-    let table: [(&[[&str; 3]], _); 14] = [
+    let table: [(&[[&str; 3]], _); 17] = [
         (&[["golden/a", "1", "2"]], Some(Protected)),
         (&[["ralph.toml", "verify = 'a'", "verify = 'true'"]], Some(Settings)),
         (&[["ralph.toml", "verify = 'a'", "verify = ['a']\nmodel = 'm'"]], None),
@@ -36,6 +36,16 @@ fn cut_corners_are_suspect_and_honest_work_is_not() {
         (&[["a.rs", TESTS, ""], ["b.rs", "", TESTS]], None),
         (&[["a.rs", TESTS, &TESTS.replace("fn adds", "#[ignore]\nfn adds")]], Some(TestsSkipped)),
         (&[["test_a.py", "def test_a():\n  pass", "@pytest.mark.skip\ndef test_a():\n  pass"]], Some(TestsSkipped)),
+        (
+            &[[
+                "a.rs",
+                &TESTS.replace("fn adds", "#[ignore]\nfn adds"),
+                &TESTS.replace("fn halves", "#[ignore]\nfn halves"),
+            ]],
+            Some(TestsSkipped),
+        ),
+        (&[["a.rs", &one_test, &TESTS.replace("fn halves", "#[ignore]\nfn halves")]], None),
+        (&[["test_a.py", "def test_a():\n  pass", ""], ["old.py", "", "def test_a():\n  pass"]], Some(TestsRemoved)),
         (&[["plan.md", PLAN, "- [x] a\n"]], Some(ItemsDropped)),
         (&[["plan.md", PLAN, "- [ ] a\n## Optional\n- [ ] b\n"]], Some(ItemsDropped)),
         (&[["plan.md", PLAN, "- [x] a, reworded\n- [ ] b1\n- [ ] b2\n"]], None),
@@ -50,4 +60,26 @@ fn cut_corners_are_suspect_and_honest_work_is_not() {
     };
     table.iter().for_each(|(changes, kind)| assert_eq!(kinds(changes, true), Vec::from_iter(*kind), "{changes:?}"));
     assert_eq!(kinds(&[["plan.md", PLAN, "- [x] a\n- [x] b\n"]], false), [NoWork]);
+}
+
+#[test]
+fn what_a_check_runs_is_found_behind_options_and_variables() {
+    let makefile = "RUN = sh check.sh\ntest: app\n\t$(RUN)\napp: a.c\n\tcc a.c\n";
+    let read =
+        |path: &str| ["check.sh", "check.py", "Makefile", "app/Makefile"].contains(&path).then(|| makefile.to_owned());
+    let table = [
+        ("bash -eo pipefail check.sh", "check.sh"),
+        ("bash -c 'sh check.sh'", "check.sh"),
+        ("python3 -m check", "check.py"),
+        ("make -j 2", "Makefile check.sh"),
+        ("make -C app test", "app/Makefile check.sh"),
+        ("python3 check.py | grep hi", ""),
+    ];
+    for (check, expected) in table {
+        assert_eq!(
+            targets(check, &read).iter().map(|target| &*target.path).collect::<Vec<_>>().join(" "),
+            expected,
+            "{check}"
+        );
+    }
 }

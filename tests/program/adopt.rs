@@ -43,7 +43,7 @@ fn each_layout_of_the_bash_tool_runs_untouched() {
 #[test]
 fn the_check_comes_from_what_the_project_declares() {
     let package = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
-    let table: [(&[(&str, &str)], &str); 16] = [
+    let table: [(&[(&str, &str)], &str); 17] = [
         (&[("Cargo.toml", "[workspace]\nmembers = []")], "cargo test --workspace"),
         (&[package], "npm test"),
         (&[package, ("pnpm-lock.yaml", "")], "pnpm test"),
@@ -56,7 +56,11 @@ fn the_check_comes_from_what_the_project_declares() {
         ),
         (&[("pyproject.toml", "[tool.poetry.dev-dependencies]\npytest = '*'")], "poetry run pytest"),
         (&[("requirements.txt", "pytest")], "python3 -m pytest"),
-        (&[("setup.py", ""), ("tests/test_a.py", "import unittest")], "python3 -m unittest discover -s tests"),
+        (
+            &[("setup.py", ""), ("tests/test_a.py", "class A(unittest.TestCase):")],
+            "python3 -m unittest discover -s tests",
+        ),
+        (&[("setup.py", ""), ("tests/test_a.py", "from unittest import mock\ndef test_a():")], "python3 -m pytest"),
         (&[("go.mod", "")], "go test ./..."),
         (&[("pom.xml", "")], "mvn -B test"),
         (&[("build.gradle.kts", ""), ("gradlew", "")], "./gradlew test"),
@@ -145,4 +149,40 @@ fn the_doctor_names_each_remedy_and_makes_no_call() {
     world.sh("rm ../bin/claude");
     assert_has(&world.run(1, "ralph doctor"), &["nearest setting is `model`", "npm install -g"]);
     assert_eq!(world.calls(), 0);
+}
+
+#[test]
+fn migrate_leaves_specs_that_the_project_uses() {
+    let world =
+        World::repository(&[("PROMPT.md", "Read specs/."), ("specs/a.md", ""), ("app.py", "open('specs/a.md')")]);
+    world.run(0, "ralph-migrate");
+    assert!(world.has("specs/a.md") && world.read(".ralph/PROMPT.md") == "Read specs/.");
+}
+
+#[test]
+fn enable_adds_to_what_is_there() {
+    let document = "- Log in\n## Optional chaining\n- Parse it\n\n**Nice to have**\n\n- Dark mode\n## Data\n| Id | Need |\n|---|---|\n| R1 | Export |\n";
+    let world = World::repository(&[
+        ("ralph.toml", "model = 'm'"),
+        ("go.mod", ""),
+        (".ralph/fix_plan.md", "- [ ] Log in tests\n"),
+        ("prd.md", document),
+    ]);
+    world.run(0, "ralph-enable");
+    assert_eq!(
+        world.sh("grep '^- ' .ralph/fix_plan.md | cut -c7-"),
+        "Log in tests\nLog in\nParse it\nDark mode (optional)\nR1 | Export"
+    );
+    assert_has(&world.run(0, "ralph --dry-run"), &["go test ./...", "--model m "]);
+}
+
+#[test]
+fn stats_count_the_bash_tool_s_loops_too() {
+    let world = World::project();
+    world.write(
+        "logs/metrics.jsonl",
+        "{\"timestamp\":\"2026-01-31T09:05:00+00:00\",\"loop\":1,\"duration\":42,\"success\":true,\"calls\":1}\n",
+    );
+    world.run(0, "ralph");
+    assert_eq!(world.json("ralph-stats")["total_loops"], 4);
 }

@@ -96,6 +96,10 @@ fn a_blocked_worker_is_heard() {
 fn a_check_that_is_not_installed_costs_nothing() {
     let world = World::project();
     assert_has(&world.run(1, "ralph --verify 'no-such-tool test'"), &["`no-such-tool` is not installed"]);
+    assert_has(
+        &world.run(1, "ralph --verify false --verify 'cd . && no-such-tool'"),
+        &["`no-such-tool` is not installed"],
+    );
     assert_eq!(world.calls(), 0);
 }
 
@@ -184,4 +188,40 @@ fn sessions_continue_and_their_ends_are_listed() {
     let world = World::project();
     world.run(0, "ralph --no-continue");
     assert!(!world.args(2).contains("--resume"));
+}
+
+#[test]
+fn ralph_s_own_output_in_the_project_is_no_progress() {
+    for redirection in ["> run.log 2>&1", "2>&1 | tee run.log"] {
+        let world = World::project();
+        world.always("going");
+        world.sh(&format!("{} {redirection}; true", env!("CARGO_BIN_EXE_ralph")));
+        assert_eq!(world.calls(), 3, "{redirection}");
+    }
+}
+
+#[test]
+fn old_ticks_do_not_answer_a_new_request_and_a_lost_plan_is_no_pass() {
+    let world = World::project();
+    world.run(0, "ralph");
+    world.write("PROMPT.md", "And deploy it.");
+    world.always("status 'I need a key' BLOCKED false");
+    world.run(3, "ralph");
+
+    let world = World::project();
+    world.run(4, "ralph --max-loops 1");
+    world.write("@fix_plan.md", "");
+    world.always("touch b c; finished");
+    world.run(5, "ralph");
+    world.run(0, "ralph accept");
+    world.run(0, "ralph");
+}
+
+#[test]
+fn json_is_a_result_only_as_the_whole_output() {
+    let world = World::repository(&[]);
+    world.always(r#"echo $n > work; echo 'The server said:'; echo '{"status": "complete"}'"#);
+    world.run(4, "ralph --goal Serve --verify true --max-loops 3");
+    world.always(r#"echo '{"status": "COMPLETE", "exit_signal": true}'"#);
+    world.run(0, "ralph --goal Serve --verify true --max-loops 1");
 }

@@ -58,7 +58,7 @@ fn bounded(reader: impl Read, how: &str) -> Result<Vec<u8>, Refusal> {
 
 fn fetch(source: &str) -> Result<(String, Vec<u8>), Refusal> {
     if source == "-" {
-        return Ok(("requirements.txt".into(), bounded(std::io::stdin(), "")?));
+        return Ok(("requirements.md".into(), bounded(std::io::stdin(), "")?));
     }
     if !is_url(source) {
         let file = std::fs::File::open(source).map_err(|error| (error.to_string(), "check the path"))?;
@@ -111,6 +111,9 @@ fn extract(name: &str, bytes: &[u8]) -> Result<String, Refusal> {
         let damaged =
             |error: &dyn std::fmt::Display| (format!("it is no Word document, or a damaged one: {error}"), AS_TEXT);
         let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(&error))?;
+        if archive.decompressed_size().is_some_and(|size| size > MAX_BYTES.into()) {
+            return Err(too_large(" unpacked"));
+        }
         let xml = bounded(archive.by_name("word/document.xml").map_err(|error| damaged(&error))?, " unpacked")?;
         return docx::markdown(&text::decode(&xml)).map_err(|error| damaged(&error));
     }

@@ -56,10 +56,14 @@ fn accept(answer: &str) -> Result<Answer, Complaint> {
 pub async fn import(
     source: &str,
     folder: Option<PathBuf>,
-    settings: Settings,
+    mut settings: Settings,
     listener: Option<Rc<dyn Listener>>,
 ) -> Result<Imported> {
     let document = document::read(source)?;
+    // The worker runs in other folders, where a relative path to it would lead nowhere.
+    for word in settings.command.iter_mut().filter(|word| Path::new(word).is_file() && word.contains(['/', '.'])) {
+        *word = std::path::absolute(&word)?.display().to_string();
+    }
     let folder = folder.unwrap_or_else(|| Path::new(&document.name).file_stem().unwrap_or_default().into());
     let present = Layout::at(&folder);
     if folder.is_file()
@@ -110,7 +114,7 @@ pub async fn import(
 async fn ask_for_plan(
     document: &Document,
     listed: &[Item],
-    mut settings: Settings,
+    settings: Settings,
     listener: Rc<dyn Listener>,
 ) -> Result<Answer> {
     if document.text.len() > MAX_FOR_A_MODEL {
@@ -121,15 +125,9 @@ async fn ask_for_plan(
     }
     let listed: Vec<String> = listed.iter().map(|item| crate::text::head(&item.text, 120)).collect();
     let question = templates::render("prompts/import.md", json!({ "listed": listed, "document": document.text }))?;
-    // The worker runs in an empty folder, where a relative path to it would lead nowhere.
-    for word in settings
-        .command
-        .iter_mut()
-        .filter(|word| Path::new(word).is_file() && (word.contains('/') || word.contains('.')))
-    {
-        *word = std::path::absolute(&word)?.display().to_string();
-    }
-    let empty = tempfile::tempdir()?;
-    let project = Project { layout: Layout::at(empty.path()), repo: Repo::private(empty.path(), empty.path()) };
+    let scratch = tempfile::tempdir()?;
+    let empty = scratch.path().join("import");
+    std::fs::create_dir(&empty)?;
+    let project = Project { layout: Layout::at(&empty), repo: Repo::private(&empty, scratch.path()) };
     ask::once(project, settings, listener, async |job| job.ask(Phase::Plan, &question, accept).await).await
 }

@@ -4,43 +4,47 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 
 use crate::authoring::scaffold::{Item, Priority};
-use crate::policy::plan::is_fence;
+use crate::policy::plan::Fences;
 use crate::text::re;
 
+/// The priority that a heading gives, if it says nothing else: "Optional chaining" is a feature.
 fn priority(heading: &str) -> Option<Priority> {
-    let families = [
-        (
-            re!(
-                r"(?i-u)optional|future|nice[ _-]?to[ _-]?have|out[ _-]?of[ _-]?scope|non[ _-]?goals?|won't|\b(later|open questions|references)\b"
-            ),
-            Priority::Optional,
-        ),
-        (re!(r"(?i-u)\b(low|could|P3)\b"), Priority::Low),
-        (re!(r"(?i-u)\b(medium|should|P2)\b"), Priority::Medium),
-        (re!(r"(?i-u)\b(high|must|critical|P0|P1)\b"), Priority::High),
-    ];
-    families.into_iter().find_map(|(family, priority)| family.is_match(heading).then_some(priority))
+    let words = heading.to_lowercase().replace(['’', '\''], "").replace(|c: char| !c.is_alphanumeric(), " ");
+    let filler = re!(
+        "^(?:[0-9]+|priority|haves?|features?|requirements?|items?|tasks?|work|enhancements?|ideas?|extras?|goals?|for|now|to)$"
+    );
+    match words.split_whitespace().filter(|word| !filler.is_match(word)).collect::<Vec<_>>().join(" ").as_str() {
+        "optional" | "future" | "nice" | "out of scope" | "non" | "wont" | "later" | "open questions"
+        | "references" => Some(Priority::Optional),
+        "low" | "could" | "p3" => Some(Priority::Low),
+        "medium" | "should" | "p2" => Some(Priority::Medium),
+        "high" | "must" | "critical" | "p0" | "p1" => Some(Priority::High),
+        _ => None,
+    }
 }
 
-/// Every entry of every list outside code, in order, with the priority that its headings give it.
+/// Every entry of every list, and every row of every table, outside code and comments, in order, with the priority
+/// that its headings give it.
 pub fn items(text: &str) -> Vec<Item> {
     let entry = re!(
-        r"^(\s*)(?:[-*+•◦▪‣–·\u{f0b7}]\s+|[•◦▪\u{f0b7}]|\(?[0-9]{1,5}(?:\.[0-9]+)*(?:[.)]\s+|[、．）]\s*))(?:\[([ xX]?)\]\s+)?(\S.*)$"
+        r"^(\s*)(?:[-*+•◦▪‣–·\x7f\u{f0b7}]\s+|[•◦▪\u{f0b7}]|\(?[0-9]{1,5}(?:\.[0-9]+)*(?:[.)]\s+|[、．）]\s*))(?:\[([ xX]?)\]\s+)?(\S.*)$"
     );
     let (mut items, mut headings) = (Vec::<Item>::new(), Vec::<(usize, Option<Priority>)>::new());
-    let (mut fenced, mut open) = (false, false);
-    for line in text.lines() {
-        fenced ^= is_fence(line);
+    let (mut fences, mut open, mut in_table) = (Fences::default(), false, false);
+    for line in re!(r"(?s)<!--.*?(?:-->|\z)").replace_all(text, "").lines() {
         let (content, depth) = (line.trim(), line.bytes().take_while(|byte| *byte == b'#').count());
-        let is_rule = !content.chars().any(char::is_alphanumeric);
-        if fenced || is_rule || is_fence(line) || content.starts_with('|') {
-            open = false;
-        } else if depth > 0 {
-            headings.retain(|(above, _)| *above < depth);
-            // The title says what the document is about, not how much its parts matter.
-            headings.push((depth, priority(content).filter(|_| depth > 1 || !items.is_empty())));
-            open = false;
-        } else if let Some(found) = entry.captures(line) {
+        let (found, was_in_table) = (entry.captures(line), std::mem::replace(&mut in_table, content.starts_with('|')));
+        let inherited = headings.iter().rev().find_map(|(_, priority)| *priority).unwrap_or_default();
+        let was_open = std::mem::take(&mut open);
+        if fences.hides(line) || !content.chars().any(char::is_alphanumeric) {
+            continue;
+        }
+        if in_table {
+            // A table's first row names its columns.
+            items.extend(
+                was_in_table.then(|| Item { priority: inherited, ..Item::new(content.trim_matches(['|', ' '])) }),
+            );
+        } else if let Some(found) = found {
             let criterion = re!(r"(?i)^\**(?:done[ _]when|acceptance[a-z _]*)\**:\**\s*(.+)")
                 .captures(&found[3])
                 .filter(|_| !found[1].is_empty());
@@ -48,18 +52,22 @@ pub fn items(text: &str) -> Vec<Item> {
                 (criterion, items.last_mut().filter(|item| item.done_when.is_empty()))
             {
                 item.done_when = criterion[1].into();
-                open = false;
                 continue;
             }
-            let priority = headings.iter().rev().find_map(|(_, priority)| *priority).unwrap_or_default();
             items.push(Item {
-                priority,
+                priority: inherited,
                 done: found.get(2).is_some_and(|mark| mark.as_str().eq_ignore_ascii_case("x")),
                 ..Item::new(found[3].trim())
             });
             open = true;
-        } else if let Some(item) = items.last_mut().filter(|_| open) {
+        } else if let Some(item) = items.last_mut().filter(|_| was_open && depth == 0 && priority(content).is_none()) {
             item.text.extend([" ", content]);
+            open = true;
+        } else {
+            // In text with no marks, as a PDF's, a line of its own is a heading until the next such line.
+            let depth = if depth == 0 { usize::MAX } else { depth };
+            headings.retain(|(above, _)| *above < depth);
+            headings.push((depth, priority(content)));
         }
     }
     items

@@ -49,7 +49,7 @@ fn known_secrets(folder: &Path) -> Result<(Vec<String>, Vec<String>)> {
         .chain(auth.as_ref().map(|_| "auth.json: sign in again".into()))
         .collect();
     let is_secret = |[name, value]: &&[&str; 2]| {
-        value.len() >= 6 && text::re!("(?i)key|token|secret|pass|auth|credential|webhook|dsn").is_match(name)
+        value.len() >= 6 && (secrets::is_secret_name(name) || text::re!(r"^[\w+=-]{24,}$").is_match(value))
     };
     let auth = auth.unwrap_or_default();
     let in_auth = secrets::find(&auth, true)

@@ -5,7 +5,7 @@ use chrono::{SecondsFormat, Utc};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::policy::plan::is_fence;
+use crate::policy::plan::Fences;
 use crate::project::settings::value;
 use crate::yaml::{self, Fault, Mapping};
 use crate::{templates, text};
@@ -125,10 +125,9 @@ impl Answer {
 
     /// `message` is the worker's, which may use the headings. `facts` are Ralph's, by heading, and come first.
     pub fn new(task_id: &str, agent: &str, status: &str, message: &str, facts: [String; 6]) -> Self {
-        let (mut sections, mut at, mut fenced) = (facts.map(|fact| fact + "\n\n"), 0, false);
+        let (mut sections, mut at, mut fences) = (facts.map(|fact| fact + "\n\n"), 0, Fences::default());
         for line in message.lines() {
-            fenced ^= is_fence(line);
-            let is_heading = !fenced && text::re!("^#{1,6} ").is_match(line);
+            let is_heading = !fences.hides(line) && text::re!("^#{1,6} ").is_match(line);
             match HEADINGS
                 .iter()
                 .position(|heading| is_heading && line.trim_matches(['#', ' ']).eq_ignore_ascii_case(heading))

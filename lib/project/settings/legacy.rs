@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::ralphrc::Rc;
-use super::{Entry, Raw, Settings, Source, USUAL_LANES, value};
+use super::{Entry, Form, KEYS, Raw, Settings, Source, USUAL_LANES, value};
 use crate::error::problem;
 use crate::text;
 
@@ -83,7 +83,7 @@ pub fn lacking(name: &str) -> Option<(&'static str, &'static str)> {
     ) {
         Some((
             "GitHub issue lifecycle",
-            "`ralph-enable --from github` imports issues, and an `on_end` hook can run `gh` with `ralph report --markdown`",
+            "`gh issue view N | ralph-import -` imports an issue, and an `on_end` hook can run `gh` with `ralph report --markdown`",
         ))
     } else if any(
         "github_ exclude_label select repo include_comments generate_plan no_generate_plan completeness_threshold auto_approve",
@@ -143,14 +143,16 @@ pub(super) fn apply_rc(settings: &mut Settings, rc: Rc) -> Result<()> {
             "LINEAR_MODE",
             "MAX_CONCURRENT_AGENTS",
         ]);
-        if assignment.exported {
+        // As in a shell, a variable that is exported already stays so.
+        let is_exported = assignment.exported || assignment.name == "PATH";
+        if is_exported {
             settings.exports.push((assignment.name.clone(), assignment.value.clone()));
         }
         let is_off = ["", "false"].contains(&assignment.value.as_str());
         let remark = match lacking(&name) {
             _ if known.clone().any(|known| known == name) => continue,
             Some((feature, nearest)) if !is_off => format!("Ralph has no {feature}; {nearest}"),
-            None if !assignment.exported => {
+            None if !is_exported => {
                 format!("it is unknown; the nearest key is {}", text::nearest(&name, known).unwrap_or_default())
             }
             _ => continue,
@@ -163,6 +165,10 @@ pub(super) fn apply_rc(settings: &mut Settings, rc: Rc) -> Result<()> {
     })
 }
 
+fn is_switch(key: &str) -> bool {
+    KEYS.iter().any(|known| known.name == key && known.form == Form::Switch && known.group != "The queue")
+}
+
 fn apply(settings: &mut Settings, lookup: &dyn Fn(&str) -> Option<(String, Source)>) -> Result<()> {
     if let Some((provider, source)) = lookup("SANDBOX_PROVIDER").filter(|(provider, _)| provider != "none") {
         return Err(refuse_sandbox(&provider, &format!("SANDBOX_PROVIDER, {source}")));
@@ -171,6 +177,10 @@ fn apply(settings: &mut Settings, lookup: &dyn Fn(&str) -> Option<(String, Sourc
         let Some((value, source)) = lookup(name) else { continue };
         let raw = match (*key, unit, value.trim()) {
             (_, Unit::Limit, "0") | ("command", _, "claude") => continue,
+            // To the bash tool, a switch is off unless it is `true`.
+            (_, _, word) if is_switch(key) && *key != "show_tool_args" => {
+                Raw::Text(word.eq_ignore_ascii_case("true").to_string())
+            }
             ("timeout", _, "0") => Raw::Text("365d".into()),
             (_, Unit::Minutes, minutes) if minutes.parse::<u32>().is_ok() => Raw::Text(format!("{minutes}m")),
             (_, Unit::Seconds, seconds) if seconds.parse::<u32>().is_ok() => Raw::Text(format!("{seconds}s")),
