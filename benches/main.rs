@@ -71,13 +71,11 @@ fn peaks_until_end(run: Running, code: i32) -> Vec<f64> {
 }
 
 fn idle_cpu(pid: u32) -> String {
-    let nanoseconds =
-        || std::fs::read_to_string(format!("/proc/{pid}/schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok();
     let ticks = || {
         let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
         Some(stat.split(' ').skip(13).take(2).filter_map(|ticks| ticks.parse::<f64>().ok()).sum::<f64>() * 1e7)
     };
-    let used = || nanoseconds().or_else(ticks).expect("the process lives");
+    let used = || ticks().expect("the process lives");
     let before = used();
     std::thread::sleep(Duration::from_secs(20));
     format!("{:.2}% of a core", (used() - before) / 20e9 * 100.0)

@@ -70,6 +70,9 @@ pub async fn run(folder: PathBuf, follow: Option<Option<String>>) -> Result<u8> 
 
 impl Screen {
     async fn show(&mut self, terminal: &mut ratatui::DefaultTerminal) -> Result<()> {
+        // Reading never returns once the terminal is gone, so it has a thread of its own.
+        let (sender, events) = std::sync::mpsc::channel();
+        std::thread::spawn(move || std::iter::from_fn(|| event::read().ok()).try_for_each(|event| sender.send(event)));
         let mut drawn: Option<Instant> = None;
         while signals::received() == 0 {
             let every = if matches!(self.pane, Pane::Live(_)) { 200 } else { 1000 };
@@ -77,8 +80,9 @@ impl Screen {
                 terminal.draw(|frame| self.draw(frame))?;
                 drawn = Some(Instant::now());
             }
-            if event::poll(LOOK_EVERY)? {
-                match event::read()? {
+            let next = events.recv_timeout(LOOK_EVERY);
+            if next != Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+                match next? {
                     event::Event::Key(key) if key.kind == KeyEventKind::Press && !self.press(key).await => break,
                     event::Event::Paste(pasted) => self.draft.iter_mut().for_each(|(draft, _)| draft.push_str(&pasted)),
                     _ => {}

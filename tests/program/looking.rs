@@ -76,6 +76,8 @@ fn tmux_gets_the_run_with_its_flags_and_environment() {
     let panes = || world.sh("for pane in $(tmux list-panes -a -F '#D'); do tmux capture-pane -p -S - -t $pane; done");
     until("both panes show the ending", || panes().matches("`max_loops` was reached").count() >= 2);
     assert!(world.args(1).contains("from-env") && world.prompt(1).contains("a; b #{c}"));
+    world.sh("tmux kill-server");
+    until("the monitor has gone with its terminal", || world.processes().is_empty());
 }
 
 #[test]
