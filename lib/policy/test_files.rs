@@ -1,5 +1,7 @@
 //! Recognises tests in source files, to notice when they are removed or skipped.
 
+use std::borrow::Cow;
+
 use crate::text::{self, re};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +35,7 @@ pub fn tests_in(path: &str, source: &str) -> Vec<Test> {
         r#"|^(?:x?it|x?test|@test|Deno\.test)(?:\.[a-z]+)*[ (] *(?:"([^"]+)"|'([^']+)'|`([^`]+)`)|^TEST(?:_[FP]|_CASE)?\(([^)]+)\)"#
     ));
     let (mut tests, mut announced, mut marked, is_tests) = (Vec::<Test>::new(), false, false, is_test_file(path));
-    for line in source.lines().map(str::trim).filter(|line| !line.starts_with("//")) {
+    for line in without_block_comments(path, source).lines().map(str::trim).filter(|line| !line.starts_with("//")) {
         announced |= attribute.is_match(line);
         let found = if announced { function.captures(line) } else { declaration.captures(line).filter(|_| is_tests) };
         let (is_mark, is_above) = (
@@ -65,6 +67,16 @@ pub fn tests_in(path: &str, source: &str) -> Vec<Test> {
         tests.push(Test { path: path.into(), name: name.into(), skipped: false, body: text::head(source, 400) });
     }
     tests
+}
+
+/// Python's block comments are strings that stand alone. Its other long strings are matched too, so that the end of
+/// one is never taken for a start.
+fn without_block_comments<'a>(path: &str, source: &'a str) -> Cow<'a, str> {
+    let blocks = match path.ends_with(".py") {
+        true => re!(r#"(?s)""".*?"""|'''.*?'''"#),
+        false => re!(r"(?ms)^[ \t]*/\*.*?\*/"),
+    };
+    blocks.replace_all(source, "")
 }
 
 /// The tests of `before` that `after` lacks: neither moved, nor renamed with much the same body.

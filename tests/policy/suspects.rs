@@ -24,7 +24,7 @@ fn cut_corners_are_suspect_and_honest_work_is_not() {
         optional_sections: strings(&["Optional"]),
     };
     let one_test = TESTS.split_inclusive('\n').take(2).collect::<String>();
-    let table: [(&[[&str; 3]], _); 17] = [
+    let table: [(&[[&str; 3]], _); 20] = [
         (&[["golden/a", "1", "2"]], Some(Protected)),
         (&[["ralph.toml", "verify = 'a'", "verify = 'true'"]], Some(Settings)),
         (&[["ralph.toml", "verify = 'a'", "verify = ['a']\nmodel = 'm'"]], None),
@@ -33,6 +33,9 @@ fn cut_corners_are_suspect_and_honest_work_is_not() {
         (&[["package.json", PACKAGE, &PACKAGE.replace('1', "2")]], None),
         (&[["a.rs", TESTS, &one_test]], Some(TestsRemoved)),
         (&[["a.rs", &one_test, TESTS]], None),
+        (&[["a.rs", TESTS, &format!("/*\n{TESTS}*/")]], Some(TestsRemoved)),
+        (&[["test_a.py", "def test_a():\n  pass", "'''\ndef test_a():\n  pass\n'''"]], Some(TestsRemoved)),
+        (&[["test_a.py", "def test_a():\n  pass", "A = '''\n'''\ndef test_a():\n  '''Why.'''\n  pass"]], None),
         (&[["a.rs", TESTS, ""], ["b.rs", "", TESTS]], None),
         (&[["a.rs", TESTS, &TESTS.replace("fn adds", "#[ignore]\nfn adds")]], Some(TestsSkipped)),
         (&[["test_a.py", "def test_a():\n  pass", "@pytest.mark.skip\ndef test_a():\n  pass"]], Some(TestsSkipped)),
