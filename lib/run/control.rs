@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Hold;
+use super::bus::stores;
 use crate::error::problem;
 use crate::journal::event::{Event, MAIN, RUN};
 use crate::journal::state::State;
@@ -85,14 +86,6 @@ impl Control {
         })
     }
 
-    /// For an order that only a run can follow.
-    pub fn order(&mut self, event: Event) -> Result<()> {
-        if !self.live {
-            return Err(problem("no run is under way here", "start one with `ralph`"));
-        }
-        self.send(RUN, event)
-    }
-
     /// Lets the suspect changes, and the gaps that a reviewer found, stand. Returns them.
     pub fn accept(&mut self) -> Result<Vec<String>> {
         let jobs = self.state().jobs.values();
@@ -128,13 +121,40 @@ impl Control {
     }
 }
 
+/// The runs that are under way in a project. A room can have several.
+pub struct Runs(Vec<Journal>);
+
+impl Runs {
+    pub fn of(project: &Project) -> Result<Self> {
+        let held =
+            stores(&project.repo.store).take_while(|store| store.exists()).filter(|store| lock::is_running(store));
+        let mut journals = held.map(|store| Journal::open(&store)).collect::<Result<Vec<_>>>()?;
+        journals.retain(|journal| journal.state.run.is_open());
+        Ok(Self(journals))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn order(&mut self, event: &Event) -> Result<()> {
+        if self.is_empty() {
+            return Err(problem("no run is under way here", "start one with `ralph`"));
+        }
+        self.0.iter_mut().try_for_each(|journal| journal.append(RUN, event.clone(), &mut |_, _| {}))
+    }
+}
+
 /// Makes the project's files what they were at a checkpoint, after saving the present as one. Says what it did.
 pub async fn roll_back(project: &Project, settings: &Settings, checkpoint: &str) -> Result<String> {
     let hold = Hold::take(project).await?;
     let commit = checkpoints::resolve(&project.repo, checkpoint).await?;
     let scratch = tempfile::tempdir_in(&project.repo.store)?;
     let mut workspace = Workspace::open(project.repo.clone(), project.scope(settings), scratch.path())?;
-    workspace.litter.clone_from(&hold.journal.state.litter);
+    workspace.inherit_litter(&hold.journal.state.litter).await?;
+    // A file that the checkpoint holds may be ignored by now, and is saved too before it is overwritten.
+    let incoming = workspace.changes(&workspace.snapshot().await?, &commit).await?;
+    workspace.kept.extend(incoming.into_iter().map(|change| change.path));
     let present = workspace.snapshot().await?;
     let label = format!("before the rollback to {}", text::line(checkpoint, 80));
     let undo = Checkpoints::open(&project.repo, settings.keep_checkpoints).await?.save(&present, &label).await?;

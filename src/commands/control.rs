@@ -7,7 +7,7 @@ use ralph::policy::effort::Effort;
 use ralph::policy::steering::Delivery;
 use ralph::project::checkpoints;
 use ralph::project::queue::{self, Queue};
-use ralph::run::control::{self, Control};
+use ralph::run::control::{self, Control, Runs};
 
 use super::{project, project_with};
 use crate::console::{self, say, show};
@@ -37,12 +37,12 @@ pub async fn steer(words: &[String], mode: Delivery, task: Option<&str>, effort:
 }
 
 pub async fn order(event: Event) -> Result<u8> {
-    let mut control = Control::open(&project().await?).await?;
-    if !control.live && matches!(event, Event::StopAsked { .. }) {
+    let mut runs = Runs::of(&project().await?)?;
+    if runs.is_empty() && matches!(event, Event::StopAsked { .. }) {
         say("Stopped", "already: no run is under way here");
         return Ok(0);
     }
-    control.order(event.clone())?;
+    runs.order(&event)?;
     lines::of_order(&event).iter().for_each(show);
     Ok(0)
 }

@@ -13,7 +13,7 @@ use ralph::journal::event::Event;
 use ralph::journal::views::Views;
 use ralph::policy::steering::Delivery;
 use ralph::project::workspace::patches;
-use ralph::run::control::Control;
+use ralph::run::control::{Control, Runs};
 use ralph::worker::signals;
 use ralph::{files, text};
 use ratatui::crossterm::event::{self, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
@@ -137,12 +137,12 @@ impl Screen {
     }
 
     async fn obey(&mut self, key: KeyCode) -> Result<()> {
-        let order = async |event| Control::open(&self.watch.project).await?.order(event);
+        let order = |event| Runs::of(&self.watch.project)?.order(&event);
         let back = if matches!(self.pane, Pane::Diff(_)) { -1 } else { 1 };
         let pane = match key {
-            KeyCode::Char('p') => return order(Event::Paused).await,
-            KeyCode::Char('r') => return order(Event::Resumed).await,
-            KeyCode::Char(letter @ ('x' | 'X')) => return order(Event::StopAsked { now: letter == 'X' }).await,
+            KeyCode::Char('p') => return order(Event::Paused),
+            KeyCode::Char('r') => return order(Event::Resumed),
+            KeyCode::Char(letter @ ('x' | 'X')) => return order(Event::StopAsked { now: letter == 'X' }),
             KeyCode::Char('d') if back == 1 => {
                 let trees = Vec::from_iter(self.watch.state().run.last_diff.clone());
                 let diff = patches(&self.watch.project.repo, &trees, 1 << 20).await?.concat();

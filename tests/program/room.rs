@@ -93,6 +93,18 @@ fn several_servers_give_one_result_a_task_though_one_is_killed() {
 }
 
 #[test]
+fn a_stop_reaches_every_server() {
+    let world = room(&["a", "b"]);
+    let servers = ["a", "b"].map(|agent| {
+        let mut server = world.start(&format!("ralph room serve {agent}"));
+        server.await_output("Starting");
+        server
+    });
+    world.run(0, "ralph stop");
+    servers.into_iter().for_each(|server| drop(server.ends(130)));
+}
+
+#[test]
 fn a_task_waits_for_approval_and_is_carried_on_or_ended() {
     let world = room(&["dev"]);
     world.program("notify-send", "echo \"$@\" >> $FAKE/notices");

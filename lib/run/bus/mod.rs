@@ -31,7 +31,7 @@ const SETTLE_BROKEN: Duration = Duration::from_secs(3);
 const LANES: u32 = 4;
 
 /// The store of each server that a room can have at once. The first is the room's own.
-fn stores(store: &Path) -> impl Iterator<Item = PathBuf> {
+pub(super) fn stores(store: &Path) -> impl Iterator<Item = PathBuf> {
     [store.to_owned()].into_iter().chain((1_u32..).map(|slot| store.join(format!("servers/{slot}"))))
 }
 
