@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result};
@@ -48,6 +48,8 @@ pub struct Workspace {
     pub repo: Repo,
     /// Files, and folders (ending in `/`), that checks wrote.
     pub litter: BTreeSet<String>,
+    /// Files that are in a snapshot even if git ignores them.
+    pub kept: Vec<String>,
     scope: Scope,
     generated: GlobSet,
     index: PathBuf,
@@ -64,7 +66,21 @@ impl Workspace {
         if let Ok(modified) = fs::metadata(&theirs).and_then(|meta| meta.modified()) {
             fs::copy(theirs, &index).and_then(|_| File::options().write(true).open(&index)?.set_modified(modified))?;
         }
-        Ok(Self { repo, litter: BTreeSet::new(), scope, generated, index })
+        Ok(Self { repo, litter: BTreeSet::new(), kept: scope.control.clone(), scope, generated, index })
+    }
+
+    /// Takes over what the checks of earlier jobs wrote, less what git has come to track: that is the project's now.
+    pub async fn inherit_litter(&mut self, litter: &BTreeSet<String>) -> Result<()> {
+        if litter.is_empty() {
+            return Ok(());
+        }
+        let listing = self.repo.git(["ls-files", "-z"]).run().await?;
+        let mut untracked = litter.clone();
+        for path in records(&listing).map(String::from_utf8_lossy) {
+            with_folders(&path).for_each(|part| _ = untracked.remove(part));
+        }
+        self.litter.append(&mut untracked);
+        Ok(())
     }
 
     fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
@@ -75,8 +91,7 @@ impl Workspace {
     }
 
     pub fn is_noise(&self, path: &str) -> bool {
-        let folders = path.match_indices('/').map(|(at, _)| &path[..=at]);
-        self.generated.is_match(path) || folders.chain([path]).any(|part| self.litter.contains(part))
+        self.generated.is_match(path) || with_folders(path).any(|part| self.litter.contains(part))
     }
 
     pub fn is_work(&self, path: &str) -> bool {
@@ -114,8 +129,7 @@ impl Workspace {
         if paths.len() <= MAX_LITTER {
             paths.retain(|path| !is_console_log(&self.repo.root.join(OsStr::from_bytes(path))));
         }
-        let control = self.scope.control.iter().filter(|file| !file.starts_with(['/']) && !file.contains(".."));
-        paths.extend(control.filter(|file| self.repo.root.join(file).is_file()).map(|file| file.as_bytes().into()));
+        paths.extend(self.kept.iter().filter(|file| self.can_hold(file)).map(|file| file.as_bytes().into()));
         if !paths.is_empty() {
             self.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"])
                 .input(paths.join(&0))
@@ -123,6 +137,15 @@ impl Workspace {
                 .await?;
         }
         self.git(["write-tree"]).text().await
+    }
+
+    /// Git refuses a path that leaves the project, or goes through a symbolic link.
+    fn can_hold(&self, file: &str) -> bool {
+        let path = Path::new(file);
+        let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+        path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+            && !folders.any(|folder| self.repo.root.join(folder).is_symlink())
+            && self.repo.root.join(path).is_file()
     }
 
     async fn untracked(&self, options: &[&str]) -> Result<Vec<u8>> {
@@ -235,6 +258,11 @@ impl Workspace {
         self.git(["read-tree", tree]).run().await?;
         self.git(["checkout-index", "-f", "-z", "--stdin"]).input(kept.join(&0)).run().await.map(drop)
     }
+}
+
+/// The folders above a path, each ending in `/`, and then the path.
+fn with_folders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..=at]).chain([path])
 }
 
 /// Whether a file is Ralph's own output, from `ralph > run.log` or `| tee`. Its growth is nobody's work.

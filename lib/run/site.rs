@@ -40,9 +40,11 @@ impl Site {
         let _ = std::fs::remove_dir_all(&scratch);
         std::fs::create_dir_all(&scratch)?;
         let mut workspace = Workspace::open(project.repo.clone(), project.scope(&settings), &scratch)?;
-        let own_litter = run.state().jobs.get(job).map(|job| job.litter.clone()).unwrap_or_default();
-        workspace.litter =
-            if project.layout.root == run.project.layout.root { &run.state().litter | &own_litter } else { own_litter };
+        workspace.litter = run.state().jobs.get(job).map(|job| job.litter.clone()).unwrap_or_default();
+        if project.layout.root == run.project.layout.root {
+            let earlier = run.state().litter.clone();
+            workspace.inherit_litter(&earlier).await?;
+        }
         writable.push(run.store.clone());
         let sandbox =
             if settings.sandbox { Some(Sandbox::open(&settings, &project.repo, writable).await?) } else { None };

@@ -124,6 +124,17 @@ fn a_suspect_stands_until_it_is_undone_or_accepted() {
 }
 
 #[test]
+fn a_file_that_a_check_wrote_is_work_once_it_is_committed() {
+    let world = World::repository(&[]);
+    let run = |goal: &str| world.run(0, &format!("ralph --goal {goal} --verify 'touch lock'"));
+    world.always("echo $n >> lock; finished");
+    assert_has(&run("First"), &["Unverified", "0 files changed"]);
+    assert_has(&run("Second"), &["Unverified", "0 files changed"]);
+    world.sh("git add lock && git commit -qm lock");
+    assert_has(&run("Third"), &["Verified", "1 file changed"]);
+}
+
+#[test]
 fn progress_is_seen_without_a_repository_without_a_commit_and_in_a_subfolder() {
     for (init, folder) in [("true", "."), ("git init -q", "."), ("git init -q", "deep/er")] {
         let mut world = World::empty();

@@ -22,6 +22,18 @@ fn a_rollback_restores_the_files_and_can_be_undone() {
 }
 
 #[test]
+fn a_rollback_saves_a_file_that_has_since_been_ignored() {
+    let world = World::project();
+    world.run(0, "ralph");
+    world.write(".git/info/exclude", "/a\n");
+    world.write("a", "newer");
+    assert_has(&world.run(0, "ralph --rollback 2"), &["`ralph --rollback 5` undoes that"]);
+    assert_eq!(world.read("a"), "a\n");
+    world.run(0, "ralph --rollback 5");
+    assert_eq!(world.read("a"), "newer");
+}
+
+#[test]
 fn checkpoints_and_logs_are_pruned_and_a_branch_is_made() {
     let world = World::project();
     world.always("yes | head -c 700000 >&2; step");
