@@ -22,7 +22,10 @@ fn main() {
         ("bus", teams::bus),
         ("servers", teams::servers),
     ];
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let wanted: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     groups
         .into_iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
@@ -52,20 +55,40 @@ fn timed(runs: usize, mut work: impl FnMut()) -> Duration {
 }
 
 fn command_time(world: &World, runs: usize, line: &str) -> Duration {
-    timed(runs, || assert!(world.ralph(line).output().expect("it starts").status.success(), "{line}"))
+    timed(runs, || {
+        assert!(
+            world
+                .ralph(line)
+                .output()
+                .expect("it starts")
+                .status
+                .success(),
+            "{line}"
+        )
+    })
 }
 
 /// The most memory that a process has had resident, in megabytes.
 fn peak_mb(pid: u32) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    Some(status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
+    Some(
+        status
+            .split_once("VmHWM:")?
+            .1
+            .split_whitespace()
+            .next()?
+            .parse::<f64>()
+            .ok()?
+            / 1024.0,
+    )
 }
 
 /// The peak memory at each tenth of a second, until the run ends with `code`.
 fn peaks_until_end(run: Running, code: i32) -> Vec<f64> {
-    let samples =
-        std::iter::from_fn(|| peak_mb(run.child.id()).inspect(|_| std::thread::sleep(Duration::from_millis(100))))
-            .collect();
+    let samples = std::iter::from_fn(|| {
+        peak_mb(run.child.id()).inspect(|_| std::thread::sleep(Duration::from_millis(100)))
+    })
+    .collect();
     run.ends(code);
     samples
 }
@@ -73,7 +96,14 @@ fn peaks_until_end(run: Running, code: i32) -> Vec<f64> {
 fn idle_cpu(pid: u32) -> String {
     let ticks = || {
         let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-        Some(stat.split(' ').skip(13).take(2).filter_map(|ticks| ticks.parse::<f64>().ok()).sum::<f64>() * 1e7)
+        Some(
+            stat.split(' ')
+                .skip(13)
+                .take(2)
+                .filter_map(|ticks| ticks.parse::<f64>().ok())
+                .sum::<f64>()
+                * 1e7,
+        )
     };
     let used = || ticks().expect("the process lives");
     let before = used();

@@ -12,18 +12,29 @@ fn with_tasks(count: usize) -> World {
             n % 4
         )
     };
-    let world =
-        World::repository(&[("tasks/queue.md", &format!("tasks:\n{}", (0..count).map(task).collect::<String>()))]);
+    let world = World::repository(&[(
+        "tasks/queue.md",
+        &format!("tasks:\n{}", (0..count).map(task).collect::<String>()),
+    )]);
     world.always("sleep 10; touch $RALPH_JOB; finished");
     world
 }
 
 pub fn queue() {
-    let [one, eight] = ["", "--parallel 8"]
-        .map(|flag| command_time(&with_tasks(8), 1, &format!("ralph work --verify true {flag}")).as_secs_f64());
+    let [one, eight] = ["", "--parallel 8"].map(|flag| {
+        command_time(
+            &with_tasks(8),
+            1,
+            &format!("ralph work --verify true {flag}"),
+        )
+        .as_secs_f64()
+    });
     report(
         "Eight tasks of 10 s, at `--parallel 8`",
-        format!("{:.1} times as fast ({eight:.1} s against {one:.1} s)", one / eight),
+        format!(
+            "{:.1} times as fast ({eight:.1} s against {one:.1} s)",
+            one / eight
+        ),
     );
     for count in [1000, 10_000] {
         report(
@@ -34,7 +45,12 @@ pub fn queue() {
     let world = with_tasks(16);
     report(
         "Memory with 16 workers",
-        format!("{:.1} MB", peaks_until_end(world.start("ralph work --parallel 16"), 0).pop().unwrap_or_default()),
+        format!(
+            "{:.1} MB",
+            peaks_until_end(world.start("ralph work --parallel 16"), 0)
+                .pop()
+                .unwrap_or_default()
+        ),
     );
 }
 
@@ -47,7 +63,10 @@ fn room(agents: usize) -> World {
 }
 
 fn post(world: &World, agent: usize, task: usize) {
-    world.write(&format!("bus/tasks/a{agent}/inbox/t{task}.md"), format!("---\ntask_id: t{task}\n---\nDo it.\n"));
+    world.write(
+        &format!("bus/tasks/a{agent}/inbox/t{task}.md"),
+        format!("---\ntask_id: t{task}\n---\nDo it.\n"),
+    );
 }
 
 pub fn bus() {
@@ -67,14 +86,27 @@ pub fn bus() {
 pub fn servers() {
     let (world, start) = (room(8), Instant::now());
     (0..1000).for_each(|task| post(&world, task % 8, task));
-    let [doomed, rest @ ..] = [(); 4].map(|()| world.start("ralph room serve --once --calls 100000"));
+    let [doomed, rest @ ..] =
+        [(); 4].map(|()| world.start("ralph room serve --once --calls 100000"));
     until("a fifth is done", || world.calls() > 200);
     doomed.kill();
     rest.into_iter().for_each(|server| drop(server.ends(0)));
-    let results = world.json("ralph room results --json").as_array().cloned().unwrap_or_default();
-    let answered: std::collections::HashSet<_> = results.iter().map(|result| result["task_id"].to_string()).collect();
+    let results = world
+        .json("ralph room results --json")
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
+    let answered: std::collections::HashSet<_> = results
+        .iter()
+        .map(|result| result["task_id"].to_string())
+        .collect();
     report(
         "Four servers, 1,000 tasks, one killed",
-        format!("{} results for {} tasks, in {:.0} s", results.len(), answered.len(), start.elapsed().as_secs_f64()),
+        format!(
+            "{} results for {} tasks, in {:.0} s",
+            results.len(),
+            answered.len(),
+            start.elapsed().as_secs_f64()
+        ),
     );
 }

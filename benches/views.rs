@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use ralph::journal::Journal;
-use ralph::journal::event::{Event, MAIN};
+use ralph::policy::event::{Event, MAIN};
 use ralph::policy::plan::Plan;
 use ralph::policy::tools::Tool;
 
@@ -22,19 +22,31 @@ pub fn views() {
         journal
             .append(
                 MAIN,
-                Event::ToolStarted(Tool { input: fastrand::u64(..), name, ..Tool::default() }),
+                Event::ToolStarted(Tool {
+                    input: fastrand::u64(..),
+                    name,
+                    ..Tool::default()
+                }),
                 &mut |_, _| {},
             )
             .expect("it appends")
     };
     (0..100_000).for_each(|n| tool(format!("tool{n}")));
-    crate::kit::until("the run has caught up", || world.sh("tail -1 logs/ralph.log").contains("tool99999"));
-    report("`ralph --status`, 100,000 events", ms(command_time(&world, 21, "ralph --status")));
+    crate::kit::until("the run has caught up", || {
+        world.sh("tail -1 logs/ralph.log").contains("tool99999")
+    });
+    report(
+        "`ralph --status`, 100,000 events",
+        ms(command_time(&world, 21, "ralph --status")),
+    );
 
     let hook = timed(51, || {
         world.write(
             "../tmp/event",
-            format!(r#"{{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":{}}}"#, fastrand::u64(..)),
+            format!(
+                r#"{{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":{}}}"#,
+                fastrand::u64(..)
+            ),
         );
         let event = std::fs::File::open(world.path("../tmp/event")).expect("it was written");
         assert!(
@@ -54,7 +66,9 @@ pub fn views() {
         monitors[monitors.len() - 1].shows("Breaker");
     });
     report("The monitor opens, 100,000 events", ms(opening));
-    monitors[1..].iter_mut().for_each(|monitor| monitor.press("q"));
+    monitors[1..]
+        .iter_mut()
+        .for_each(|monitor| monitor.press("q"));
     let delay = timed(21, || {
         let name = format!("new{}", fastrand::u32(..));
         tool(name.clone());
@@ -77,7 +91,9 @@ pub fn reading() {
             .collect();
         report(
             &format!("Reading a plan of {items} items"),
-            ms(timed(11, || assert_eq!(black_box(Plan::parse(&plan, &[])).items.len(), items))),
+            ms(timed(11, || {
+                assert_eq!(black_box(Plan::parse(&plan, &[])).items.len(), items)
+            })),
         );
     }
     for pages in [300, 3000] {

@@ -11,7 +11,11 @@ pub struct Problem {
 }
 
 pub fn problem(cause: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
-    Problem { cause: cause.into(), hint: hint.into() }.into()
+    Problem {
+        cause: cause.into(),
+        hint: hint.into(),
+    }
+    .into()
 }
 
 impl From<anyhow::Error> for Ending {
@@ -26,9 +30,9 @@ pub fn explain(error: &anyhow::Error) -> (String, Option<String>) {
     let cause = format!("{error:#}");
     let hint = match error.downcast_ref::<Problem>() {
         Some(problem) => Some(problem.hint.clone()),
-        None if cause.contains("disk is full") || cause.contains("No space left") => {
-            Some("free some disk space, then run the same command again; it carries on from here".into())
-        }
+        None if cause.contains("disk is full") || cause.contains("No space left") => Some(
+            "free some disk space, then run the same command again; it carries on from here".into(),
+        ),
         None => None,
     };
     (cause, hint)

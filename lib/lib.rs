@@ -4,13 +4,18 @@
 //! Imports point one way: `run`, `authoring` → `worker`, `project`, `journal` → `policy`.
 
 pub mod authoring;
+pub mod engine;
 pub mod error;
+pub mod exec;
 pub mod files;
+pub mod globs;
 pub mod journal;
+pub mod landing;
 pub mod policy;
 pub mod project;
-pub mod run;
+pub mod room;
 pub mod templates;
 pub mod text;
 pub mod worker;
+pub mod workspace;
 pub mod yaml;

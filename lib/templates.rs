@@ -44,7 +44,10 @@ pub fn prompt(root: &Path, name: &str, values: impl Serialize) -> Result<String>
     let own = format!("{OVERRIDES}/{name}");
     match files::read(&root.join(&own))? {
         Some(source) => fill(&own, &source, values).map_err(|error| {
-            problem(format!("cannot use the template {own}: {error}"), "mend it, or delete it to use Ralph's own")
+            problem(
+                format!("cannot use the template {own}: {error}"),
+                "mend it, or delete it to use Ralph's own",
+            )
         }),
         None => render(&format!("prompts/{name}"), values),
     }

@@ -22,12 +22,15 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> u64 {
     bytes
         .as_ref()
         .iter()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3))
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+            (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3)
+        })
 }
 
 /// The text without escape sequences, control characters or direction overrides. Line breaks stay.
 pub fn plain(text: &str) -> String {
-    let unsafe_char = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let unsafe_char =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.chars().any(|c| c != '\n' && unsafe_char(c)) {
         return text.to_owned();
     }
@@ -39,7 +42,11 @@ pub fn plain(text: &str) -> String {
 
 /// At most `max` bytes from the start, marked where it was cut.
 pub fn head(text: &str, max: usize) -> String {
-    if text.len() <= max { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(max)]) }
+    if text.len() <= max {
+        text.to_owned()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(max)])
+    }
 }
 
 /// At most `max` bytes, taken from both ends: a report opens with the cause and closes with the verdict.
@@ -47,19 +54,37 @@ pub fn ends(text: &str, max: usize) -> String {
     if text.len() <= max {
         return text.to_owned();
     }
-    let (start, end) = (text.floor_char_boundary(max / 3), text.ceil_char_boundary(text.len() - max * 2 / 3));
+    let (start, end) = (
+        text.floor_char_boundary(max / 3),
+        text.ceil_char_boundary(text.len() - max * 2 / 3),
+    );
     format!("{}\n[…]\n{}", &text[..start], &text[end..])
 }
 
 /// One safe line of at most `max` bytes.
 pub fn line(text: &str, max: usize) -> String {
-    head(&plain(&head(text.trim(), max * 8)).split_whitespace().collect::<Vec<_>>().join(" "), max)
+    head(
+        &plain(&head(text.trim(), max * 8))
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" "),
+        max,
+    )
 }
 
 /// A name that is safe as a file name and as part of a branch name. Different inputs give different names.
 pub fn slug(text: &str) -> String {
-    let safe: String =
-        text.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' }).collect();
+    let safe: String = text
+        .chars()
+        .take(64)
+        .map(|c| {
+            if c.is_ascii_alphanumeric() || c == '_' {
+                c
+            } else {
+                '-'
+            }
+        })
+        .collect();
     match safe.trim_matches('-') {
         same if same == text && !same.is_empty() => safe,
         "" => format!("{:08x}", digest(text) as u32),
@@ -104,7 +129,9 @@ pub fn quantity(n: u64) -> String {
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = head(word, 100).to_lowercase();
     let likeness = |candidate: &&str| strsim::jaro_winkler(&word, &candidate.to_lowercase());
-    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    candidates
+        .into_iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 /// The first `most` items, and how many more there are.
@@ -118,5 +145,8 @@ pub fn some_of(items: impl IntoIterator<Item = String>, most: usize) -> Vec<Stri
 
 /// A command line as a user could type it.
 pub fn shell_words<S: AsRef<str>>(words: &[S]) -> String {
-    shlex::Quoter::new().allow_nul(true).join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
+    shlex::Quoter::new()
+        .allow_nul(true)
+        .join(words.iter().map(AsRef::as_ref))
+        .unwrap_or_default()
 }

@@ -20,10 +20,14 @@ pub struct Fault {
 
 pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, Fault> {
     // The size of a file is bounded where it is read, and the default budget is too small for a long queue.
-    let options = serde_saphyr::options! { budget: None, strict_booleans: true, with_snippet: false };
+    let options =
+        serde_saphyr::options! { budget: None, strict_booleans: true, with_snippet: false };
     serde_saphyr::from_str_with_options(source, options).map_err(|error| Fault {
         line: error.location().map_or(1, |at| at.line().max(1) as usize),
-        what: text::line(&text::re!(r" at line [0-9]+,? column [0-9]+").replace_all(&error.to_string(), ""), 200),
+        what: text::line(
+            &text::re!(r" at line [0-9]+,? column [0-9]+").replace_all(&error.to_string(), ""),
+            200,
+        ),
     })
 }
 
@@ -61,7 +65,10 @@ impl<'de, V: Deserialize<'de>> Visitor<'de> for Entries<V> {
 }
 
 fn bytes(at: Location) -> Range<usize> {
-    let (start, length) = (at.span().byte_offset().unwrap_or(0) as usize, at.span().byte_len().unwrap_or(0) as usize);
+    let (start, length) = (
+        at.span().byte_offset().unwrap_or(0) as usize,
+        at.span().byte_len().unwrap_or(0) as usize,
+    );
     start..start + length
 }
 
@@ -103,7 +110,9 @@ pub fn inline(value: &Value) -> String {
         text::re!(r"^[A-Za-z][A-Za-z0-9_./-]*$").is_match(word)
             && !text::re!(r"(?i-u)^(true|false|null|yes|no|on|off|y|n)$").is_match(word)
     };
-    let escape = |found: &regex::Captures| format!("\\u{:04x}", found[0].chars().next().map_or(0, u32::from));
+    let escape = |found: &regex::Captures| {
+        format!("\\u{:04x}", found[0].chars().next().map_or(0, u32::from))
+    };
     match value.as_str().filter(is_bare) {
         Some(word) => word.into(),
         None => text::re!(r"[\x7f-\x9f\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}]")
@@ -116,26 +125,44 @@ impl<V> Entries<V> {
     /// Keys are matched in any letter case, and with `-` for `_`.
     pub fn entry(&self, key: &str) -> Option<&(Spanned<String>, Spanned<V>)> {
         self.0.iter().find(|(known, _)| {
-            known.value.len() == key.len() && known.value.replace('-', "_").eq_ignore_ascii_case(key)
+            known.value.len() == key.len()
+                && known.value.replace('-', "_").eq_ignore_ascii_case(key)
         })
     }
 
     /// The line of `key`, or else the mapping's first.
     pub fn line(&self, key: &str) -> usize {
-        self.entry(key).or(self.0.first()).map_or(1, |(key, _)| key.referenced.line() as usize)
+        self.entry(key)
+            .or(self.0.first())
+            .map_or(1, |(key, _)| key.referenced.line() as usize)
     }
 
     /// The offset of the first key, and how far it is indented. `None` for the second in a `{…}` mapping.
     fn start(&self, source: &str) -> (usize, Option<usize>) {
-        let start = self.0.iter().map(|(key, _)| bytes(key.referenced).start).min().unwrap_or(0);
-        (start, (!source[..start].trim_end().ends_with('{')).then(|| start - line_start(source, start)))
+        let start = self
+            .0
+            .iter()
+            .map(|(key, _)| bytes(key.referenced).start)
+            .min()
+            .unwrap_or(0);
+        (
+            start,
+            (!source[..start].trim_end().ends_with('{')).then(|| start - line_start(source, start)),
+        )
     }
 
     /// For a mapping in block form: the text before its first key, and the offset after its last line.
     pub fn block<'a>(&self, source: &'a str) -> (&'a str, usize) {
         let (start, depth) = self.start(source);
         let lead = &source[line_start(source, start)..start];
-        (lead, block_end(source, start, depth.unwrap_or(lead.len() - lead.trim_start().len() + 1)))
+        (
+            lead,
+            block_end(
+                source,
+                start,
+                depth.unwrap_or(lead.len() - lead.trim_start().len() + 1),
+            ),
+        )
     }
 
     /// The edit that gives `key` this value. The source must end in a line break.
@@ -144,14 +171,21 @@ impl<V> Entries<V> {
         match (self.entry(key), depth) {
             (Some((name, old)), Some(depth)) => {
                 let (name, old) = (bytes(name.referenced), bytes(old.referenced));
-                let (line_end, end) = (block_end(source, name.end, usize::MAX), block_end(source, name.end, depth + 1));
+                let (line_end, end) = (
+                    block_end(source, name.end, usize::MAX),
+                    block_end(source, name.end, depth + 1),
+                );
                 match old.start > name.end
                     && !old.is_empty()
                     && old.end < line_end
                     && !source[name.end..old.start + 1].contains(['|', '>', '['])
                 {
                     true => (old, value),
-                    false if source[name.end..end].trim_start_matches([':', ' ']).starts_with('#') => {
+                    false
+                        if source[name.end..end]
+                            .trim_start_matches([':', ' '])
+                            .starts_with('#') =>
+                    {
                         (name.end..name.end + 1, format!(": {value}"))
                     }
                     false => (name.end..end, format!(": {value}\n")),
@@ -172,16 +206,24 @@ impl Mapping {
     pub fn raw(&self, source: &str, key: &str) -> Option<Raw> {
         let (_, value) = self.entry(key)?;
         let typed = |number: f64| {
-            let tokens =
-                source.get(bytes(value.defined).start..)?.split(|c: char| c.is_whitespace() || "[],".contains(c));
-            tokens.take(10_000).find(|token| token.parse() == Ok(number))
+            let tokens = source
+                .get(bytes(value.defined).start..)?
+                .split(|c: char| c.is_whitespace() || "[],".contains(c));
+            tokens
+                .take(10_000)
+                .find(|token| token.parse() == Ok(number))
         };
-        let word =
-            |item: &Value| item.as_str().or_else(|| typed(item.as_f64()?)).map_or_else(|| item.to_string(), Into::into);
+        let word = |item: &Value| {
+            item.as_str()
+                .or_else(|| typed(item.as_f64()?))
+                .map_or_else(|| item.to_string(), Into::into)
+        };
         match &value.value {
             Value::Null => None,
             Value::String(text) if text.trim().is_empty() => None,
-            Value::Number(_) | Value::Bool(_) => Some(Raw::Text(source.get(bytes(value.defined))?.into())),
+            Value::Number(_) | Value::Bool(_) => {
+                Some(Raw::Text(source.get(bytes(value.defined))?.into()))
+            }
             Value::Array(items) => Some(Raw::List(items.iter().map(word).collect())),
             other => Some(Raw::Text(word(other))),
         }
@@ -196,15 +238,23 @@ impl Mapping {
     ) -> Result<Option<T>, Fault> {
         let fault = |raw: &Raw, expected| Fault {
             line: self.line(key),
-            what: format!("`{key}` cannot be `{}`: give {expected}", text::line(&raw.to_string(), 80)),
+            what: format!(
+                "`{key}` cannot be `{}`: give {expected}",
+                text::line(&raw.to_string(), 80)
+            ),
         };
-        self.raw(source, key).map(|raw| parse(&raw).map_err(|expected| fault(&raw, expected))).transpose()
+        self.raw(source, key)
+            .map(|raw| parse(&raw).map_err(|expected| fault(&raw, expected)))
+            .transpose()
     }
 }
 
 /// A document's front matter, and the rest. Blank lines and a title may stand above it.
 pub fn front_matter(document: &str) -> Option<(Range<usize>, &str)> {
-    let found =
-        text::re!(r"(?s)\A(?:[ \t]*(?:#[^\n]*)?\n)*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)").captures(document)?;
-    Some((found.get(1).map_or(0..0, |matter| matter.range()), &document[found.get(0)?.end()..]))
+    let found = text::re!(r"(?s)\A(?:[ \t]*(?:#[^\n]*)?\n)*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)")
+        .captures(document)?;
+    Some((
+        found.get(1).map_or(0..0, |matter| matter.range()),
+        &document[found.get(0)?.end()..],
+    ))
 }

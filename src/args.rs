@@ -225,19 +225,37 @@ pub enum Command {
 /// The parser with every setting on show.
 pub fn complete() -> clap::Command {
     fn reveal(command: clap::Command) -> clap::Command {
-        command.mut_args(|arg| if arg.get_id() == "launched" { arg } else { arg.hide(false) }).mut_subcommands(reveal)
+        command
+            .mut_args(|arg| {
+                if arg.get_id() == "launched" {
+                    arg
+                } else {
+                    arg.hide(false)
+                }
+            })
+            .mut_subcommands(reveal)
     }
     reveal(Cli::command())
 }
 
 /// Exits on wrong usage, and after `--help`.
 pub fn parse(mut words: Vec<OsString>) -> Result<Cli> {
-    let is_enable = words.get(1).is_some_and(|command| command == "enable" || command == "enable-ci");
-    words.iter_mut().filter(|word| is_enable && *word == "-v").for_each(|word| *word = "--version".into());
-    let texts: Vec<String> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let is_enable = words
+        .get(1)
+        .is_some_and(|command| command == "enable" || command == "enable-ci");
+    words
+        .iter_mut()
+        .filter(|word| is_enable && *word == "-v")
+        .for_each(|word| *word = "--version".into());
+    let texts: Vec<String> = words
+        .iter()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     for (at, word) in texts.iter().enumerate() {
         let next = texts.get(at + 1).filter(|next| {
-            *word == "--sandbox" && !next.starts_with('-') && Cli::command().find_subcommand(next).is_none()
+            *word == "--sandbox"
+                && !next.starts_with('-')
+                && Cli::command().find_subcommand(next).is_none()
         });
         if let Some(provider) = word
             .strip_prefix("--sandbox=")
@@ -256,12 +274,21 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Cli> {
             .get(ContextKind::InvalidArg)
             .filter(|_| error.kind() == ErrorKind::UnknownArgument)
             .map(ToString::to_string);
-        if let Some((flag, (feature, nearest))) = unknown.as_ref().and_then(|flag| Some((flag, legacy::lacking(flag)?)))
+        if let Some((flag, (feature, nearest))) = unknown
+            .as_ref()
+            .and_then(|flag| Some((flag, legacy::lacking(flag)?)))
         {
-            return problem(format!("`{flag}` is not supported: Ralph has no {feature}"), nearest);
+            return problem(
+                format!("`{flag}` is not supported: Ralph has no {feature}"),
+                nearest,
+            );
         }
         let _ = error.print();
         // To scripts of the bash tool, 2 from these commands means "already enabled".
-        std::process::exit(if is_enable && error.use_stderr() { 3 } else { error.exit_code() })
+        std::process::exit(if is_enable && error.use_stderr() {
+            3
+        } else {
+            error.exit_code()
+        })
     })
 }

@@ -26,20 +26,36 @@ impl Flags {
 }
 
 pub fn entry(key: &str, raw: Raw) -> Entry {
-    Entry { key: key.into(), raw, source: Source::Flag }
+    Entry {
+        key: key.into(),
+        raw,
+        source: Source::Flag,
+    }
 }
 
 fn flag(key: &'static Key) -> Arg {
-    let mut arg = Arg::new(key.name).long(key.name.replace('_', "-")).help(key.help).help_heading(key.group).hide(true);
+    let mut arg = Arg::new(key.name)
+        .long(key.name.replace('_', "-"))
+        .help(key.help)
+        .help_heading(key.group)
+        .hide(true);
     if let Some((_, long, short)) = SPELLINGS.into_iter().find(|(name, ..)| *name == key.name) {
         arg = arg.visible_aliases(long).short(short);
     }
     match key.form {
-        Form::Switch => arg.num_args(0..=1).require_equals(true).default_missing_value("true").value_name("BOOL"),
-        Form::One(name) if key.name == "parallel" => {
-            arg.num_args(0..=1).default_missing_value(USUAL_LANES).value_name(name)
-        }
-        Form::One(name) => arg.value_name(name).allow_negative_numbers(true).allow_hyphen_values(name == "TEXT"),
+        Form::Switch => arg
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .value_name("BOOL"),
+        Form::One(name) if key.name == "parallel" => arg
+            .num_args(0..=1)
+            .default_missing_value(USUAL_LANES)
+            .value_name(name),
+        Form::One(name) => arg
+            .value_name(name)
+            .allow_negative_numbers(true)
+            .allow_hyphen_values(name == "TEXT"),
         Form::Many(name) => arg.value_name(name).action(ArgAction::Append),
     }
 }
@@ -66,15 +82,27 @@ impl FromArgMatches for Flags {
             let mut values: Vec<String> = matches.get_many(key.name)?.cloned().collect();
             Some(entry(
                 key.name,
-                if matches!(key.form, Form::Many(_)) { Raw::List(values) } else { Raw::Text(values.pop()?) },
+                if matches!(key.form, Form::Many(_)) {
+                    Raw::List(values)
+                } else {
+                    Raw::Text(values.pop()?)
+                },
             ))
         });
-        let fresh = matches.get_flag("no_continue").then(|| entry("session_continuity", Raw::Text("false".into())));
+        let fresh = matches
+            .get_flag("no_continue")
+            .then(|| entry("session_continuity", Raw::Text("false".into())));
         let entries: Vec<Entry> = given.chain(fresh).collect();
-        Settings::default().apply(&entries).map(|()| Self(entries)).map_err(|error| {
-            let (cause, hint) = ralph::error::explain(&error);
-            clap::Error::raw(ErrorKind::InvalidValue, format!("{cause}\n  hint: {}\n", hint.unwrap_or_default()))
-        })
+        Settings::default()
+            .apply(&entries)
+            .map(|()| Self(entries))
+            .map_err(|error| {
+                let (cause, hint) = ralph::error::explain(&error);
+                clap::Error::raw(
+                    ErrorKind::InvalidValue,
+                    format!("{cause}\n  hint: {}\n", hint.unwrap_or_default()),
+                )
+            })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

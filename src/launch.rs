@@ -9,16 +9,19 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ralph::error::problem;
+use ralph::exec::process::{self, RALPH};
 use ralph::journal::Journal;
 use ralph::project::Project;
-use ralph::worker::process::{self, RALPH};
 use ralph::{files, text};
 use serde::{Deserialize, Serialize};
 
-use crate::console::{err, say};
+use crate::view::console::{err, say};
 
 fn same_arguments() -> Vec<OsString> {
-    std::env::args_os().skip(1).chain(["--launched".into()]).collect()
+    std::env::args_os()
+        .skip(1)
+        .chain(["--launched".into()])
+        .collect()
 }
 
 /// Returns once the run has begun, or with its exit code if it could not.
@@ -44,9 +47,16 @@ pub async fn detach(project: &Project) -> Result<u8> {
         if has_begun && exited.is_none_or(|status| status.code() != Some(1)) {
             say(
                 "Detached",
-                format!("process {} runs on; its console is {}", child.id(), project.layout.relative(&path)),
+                format!(
+                    "process {} runs on; its console is {}",
+                    child.id(),
+                    project.layout.relative(&path)
+                ),
             );
-            say("Next", "`ralph-monitor` watches it, and `ralph stop` ends it");
+            say(
+                "Next",
+                "`ralph-monitor` watches it, and `ralph stop` ends it",
+            );
             return Ok(0);
         }
         if let Some(status) = exited {
@@ -66,14 +76,27 @@ struct Handover {
 }
 
 fn is_the_panes_own(name: &OsString) -> bool {
-    ["TERM", "TMUX", "TMUX_PANE", "COLUMNS", "LINES"].iter().any(|own| name == own)
+    ["TERM", "TMUX", "TMUX_PANE", "COLUMNS", "LINES"]
+        .iter()
+        .any(|own| name == own)
 }
 
 pub fn become_pane(handover: &Path) -> Result<u8> {
-    let Handover { folder, arguments, environment } = serde_json::from_slice(&std::fs::read(handover)?)?;
+    let Handover {
+        folder,
+        arguments,
+        environment,
+    } = serde_json::from_slice(&std::fs::read(handover)?)?;
     std::fs::remove_file(handover)?;
     let own = std::env::vars_os().filter(|(name, _)| is_the_panes_own(name));
-    Err(Command::new(&*RALPH).args(arguments).current_dir(folder).env_clear().envs(environment).envs(own).exec().into())
+    Err(Command::new(&*RALPH)
+        .args(arguments)
+        .current_dir(folder)
+        .env_clear()
+        .envs(environment)
+        .envs(own)
+        .exec()
+        .into())
 }
 
 pub fn in_tmux() -> Result<u8> {
@@ -85,30 +108,75 @@ pub fn in_tmux() -> Result<u8> {
         )
     })?;
     let pane = |arguments: Vec<OsString>| -> Result<[OsString; 3]> {
-        let environment = std::env::vars_os().filter(|(name, _)| !is_the_panes_own(name)).collect();
+        let environment = std::env::vars_os()
+            .filter(|(name, _)| !is_the_panes_own(name))
+            .collect();
         let (file, path) = tempfile::NamedTempFile::new()?.keep()?;
-        serde_json::to_writer(file, &Handover { folder: folder.clone(), arguments, environment })?;
+        serde_json::to_writer(
+            file,
+            &Handover {
+                folder: folder.clone(),
+                arguments,
+                environment,
+            },
+        )?;
         Ok([RALPH.as_os_str().into(), "__pane".into(), path.into()])
     };
-    let session = format!("ralph-{}-{}", chrono::Utc::now().timestamp(), std::process::id());
+    let session = format!(
+        "ralph-{}-{}",
+        chrono::Utc::now().timestamp(),
+        std::process::id()
+    );
     let (rows, columns) = console::Term::stdout().size_checked().unwrap_or((48, 200));
     let mut open = Command::new(&tmux);
-    open.args(["new-session", "-d", "-s", &session, "-x", &columns.to_string(), "-y", &rows.to_string()])
-        .args(pane(same_arguments())?);
+    open.args([
+        "new-session",
+        "-d",
+        "-s",
+        &session,
+        "-x",
+        &columns.to_string(),
+        "-y",
+        &rows.to_string(),
+    ])
+    .args(pane(same_arguments())?);
     // The run's pane stays, so that its ending is there in the morning.
-    open.args([";", "set-option", "-p", "remain-on-exit", "on", ";", "split-window", "-h"])
-        .args(pane(vec!["monitor".into()])?);
+    open.args([
+        ";",
+        "set-option",
+        "-p",
+        "remain-on-exit",
+        "on",
+        ";",
+        "split-window",
+        "-h",
+    ])
+    .args(pane(vec!["monitor".into()])?);
     let opened = open.output().context("cannot start tmux")?;
     if !opened.status.success() {
         return Err(problem(
-            format!("tmux refused: {}", text::line(&String::from_utf8_lossy(&opened.stderr), 300)),
+            format!(
+                "tmux refused: {}",
+                text::line(&String::from_utf8_lossy(&opened.stderr), 300)
+            ),
             "`--monitor` needs tmux 3.0 or newer",
         ));
     }
-    say("Started", format!("in the tmux session {session}; `tmux attach -t {session}` shows it"));
+    say(
+        "Started",
+        format!("in the tmux session {session}; `tmux attach -t {session}` shows it"),
+    );
     if std::io::stdin().is_terminal() {
         Command::new(tmux)
-            .args([if std::env::var_os("TMUX").is_some() { "switch-client" } else { "attach-session" }, "-t", &session])
+            .args([
+                if std::env::var_os("TMUX").is_some() {
+                    "switch-client"
+                } else {
+                    "attach-session"
+                },
+                "-t",
+                &session,
+            ])
             .status()?;
     }
     Ok(0)

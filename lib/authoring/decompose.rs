@@ -6,14 +6,14 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::import::{MAX_FOR_A_MODEL, document};
+use crate::engine::orchestrator::rename;
+use crate::engine::{Listener, ask};
 use crate::error::problem;
-use crate::journal::event::Subtask;
+use crate::policy::event::Subtask;
 use crate::policy::tasks::{Task, USUAL_PRIORITY};
 use crate::project::Project;
 use crate::project::queue::{Queue, new_id};
 use crate::project::settings::Settings;
-use crate::run::orchestrator::rename;
-use crate::run::{Listener, ask};
 use crate::{files, text};
 
 const MOST: usize = 30;
@@ -29,7 +29,11 @@ pub async fn split(
         || document::is_url(source)
         || Path::new(source).is_file()
         || text::re!(r"^[!-~]*(?:/|\.[a-z]{2,4}$)[!-~]*$").is_match(source);
-    let request = if names_a_document { document::read(source)?.text } else { source.trim().into() };
+    let request = if names_a_document {
+        document::read(source)?.text
+    } else {
+        source.trim().into()
+    };
     if request.is_empty() || request.len() > MAX_FOR_A_MODEL {
         return Err(problem(
             "a request must hold some text, and at most 500 kB",
@@ -38,9 +42,15 @@ pub async fn split(
     }
     // A queue that cannot be read would waste the call.
     Queue::of(project).read()?;
-    let subtasks = ask::once(project.clone(), Settings { dry_run: false, ..settings }, listener, async |job| {
-        job.split(&request, MOST, &[]).await
-    })
+    let subtasks = ask::once(
+        project.clone(),
+        Settings {
+            dry_run: false,
+            ..settings
+        },
+        listener,
+        async |job| job.split(&request, MOST, &[]).await,
+    )
     .await?;
     Ok((request, subtasks))
 }
@@ -51,8 +61,10 @@ pub fn queue(project: &Project, request: &str, mut subtasks: Vec<Subtask>) -> Re
         let (stem, mut new) = (new_id(tasks), Vec::new());
         rename(&mut subtasks, |number| format!("{stem}-{number}"));
         for subtask in &subtasks {
-            let (file, whole) =
-                (format!("tasks/{}.md", subtask.id), text::ends(request.trim(), 30_000).replace('\n', "\n> "));
+            let (file, whole) = (
+                format!("tasks/{}.md", subtask.id),
+                text::ends(request.trim(), 30_000).replace('\n', "\n> "),
+            );
             files::create(
                 &project.layout.root.join(&file),
                 format!(
@@ -63,7 +75,11 @@ pub fn queue(project: &Project, request: &str, mut subtasks: Vec<Subtask>) -> Re
             )?;
             new.push(Task {
                 description: String::new(),
-                ..subtask.as_task(&Task { priority: USUAL_PRIORITY, file: Some(file), ..Task::default() })
+                ..subtask.as_task(&Task {
+                    priority: USUAL_PRIORITY,
+                    file: Some(file),
+                    ..Task::default()
+                })
             });
         }
         tasks.extend(new.iter().cloned());

@@ -7,5 +7,4 @@ pub mod doctor;
 pub mod enable;
 pub mod import;
 pub mod migrate;
-pub mod room;
 pub mod scaffold;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::error::problem;
-use crate::project::git::Git;
 use crate::project::layout::{Layout, PLACEHOLDER, SETTINGS_FILES};
 use crate::project::settings::{Settings, Source};
+use crate::workspace::git::Git;
 use crate::{files, templates, text};
 
 /// The files that were written, and those that were there already.
@@ -21,12 +21,20 @@ pub struct Written {
 
 impl Written {
     pub fn at(root: &Path) -> Self {
-        Self { root: root.into(), created: Vec::new(), kept: Vec::new() }
+        Self {
+            root: root.into(),
+            created: Vec::new(),
+            kept: Vec::new(),
+        }
     }
 
     pub fn file(&mut self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
-        if files::create(&self.root.join(name), content)? { &mut self.created } else { &mut self.kept }
-            .push(name.into());
+        if files::create(&self.root.join(name), content)? {
+            &mut self.created
+        } else {
+            &mut self.kept
+        }
+        .push(name.into());
         Ok(())
     }
 
@@ -35,25 +43,39 @@ impl Written {
     }
 
     /// `ralph.toml`, with the check, the tools, and the settings that were given as flags.
-    pub fn settings(&mut self, checks: &[String], tools: &[String], settings: &Settings) -> Result<()> {
+    pub fn settings(
+        &mut self,
+        checks: &[String],
+        tools: &[String],
+        settings: &Settings,
+    ) -> Result<()> {
         let flags = settings.given.iter().filter(|(key, (_, source))| {
-            *source == Source::Flag && ["worker", "command", "model", "effort", "calls_per_hour"].contains(key)
+            *source == Source::Flag
+                && ["worker", "command", "model", "effort", "calls_per_hour"].contains(key)
         });
         let carried: Vec<String> = flags
             .map(|(key, (value, _))| match *key {
                 "command" => format!("{key} = {}", json!(text::shell_words(&settings.command))),
-                _ => format!("{key} = {}", value.parse::<u64>().map_or(json!(value), Into::into)),
+                _ => format!(
+                    "{key} = {}",
+                    value.parse::<u64>().map_or(json!(value), Into::into)
+                ),
             })
             .collect();
         // The owner's own file is left alone. If it has no check, the weaker file beside it gets this one.
         let [weaker, usual] = SETTINGS_FILES;
         let has = |name: &str| self.root.join(name).exists();
-        let name = if has(weaker) || (has(usual) && settings.verify.is_empty() && !checks.is_empty()) {
-            weaker
-        } else {
-            usual
-        };
-        self.template(name, "project/ralph.toml", json!({ "checks": checks, "tools": tools, "carried": carried }))
+        let name =
+            if has(weaker) || (has(usual) && settings.verify.is_empty() && !checks.is_empty()) {
+                weaker
+            } else {
+                usual
+            };
+        self.template(
+            name,
+            "project/ralph.toml",
+            json!({ "checks": checks, "tools": tools, "carried": carried }),
+        )
     }
 
     /// Makes the folder a repository with the new files as its first commit, unless it is one already.
@@ -64,13 +86,30 @@ impl Written {
         Git::at(&self.root, ["init", "-q"]).run().await?;
         Git::at(
             &self.root,
-            ["--literal-pathspecs", "add", "-f", "--"].into_iter().chain(self.created.iter().map(String::as_str)),
+            ["--literal-pathspecs", "add", "-f", "--"]
+                .into_iter()
+                .chain(self.created.iter().map(String::as_str)),
         )
         .run()
         .await?;
-        let commit = || Git::at(&self.root, ["commit", "-q", "--allow-empty", "-m", "Set up the project for Ralph"]);
+        let commit = || {
+            Git::at(
+                &self.root,
+                [
+                    "commit",
+                    "-q",
+                    "--allow-empty",
+                    "-m",
+                    "Set up the project for Ralph",
+                ],
+            )
+        };
         // A fresh machine has no git identity yet.
-        if commit().succeeds().await { Ok(()) } else { commit().as_ralph().run().await.map(drop) }
+        if commit().succeeds().await {
+            Ok(())
+        } else {
+            commit().as_ralph().run().await.map(drop)
+        }
     }
 }
 
@@ -102,7 +141,10 @@ pub struct Item {
 
 impl Item {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -118,14 +160,20 @@ pub struct Seed {
 
 /// Text for one line of a plan, which can open no comment and is no blank.
 pub(super) fn one_line(text: &str) -> String {
-    text::line(text, 20_000).replace("<!--", "&lt;!--").replace(PLACEHOLDER, "[[ WRITE:")
+    text::line(text, 20_000)
+        .replace("<!--", "&lt;!--")
+        .replace(PLACEHOLDER, "[[ WRITE:")
 }
 
 pub fn write(layout: &Layout, seed: &Seed, settings: &Settings) -> Result<Written> {
     let mut items: Vec<Item> = seed
         .items
         .iter()
-        .map(|item| Item { text: one_line(&item.text), done_when: one_line(&item.done_when), ..item.clone() })
+        .map(|item| Item {
+            text: one_line(&item.text),
+            done_when: one_line(&item.done_when),
+            ..item.clone()
+        })
         .collect();
     if items.is_empty() {
         items.push(Item::new(format!(
@@ -139,8 +187,9 @@ pub fn write(layout: &Layout, seed: &Seed, settings: &Settings) -> Result<Writte
         (Priority::Optional, "Optional"),
     ];
     let sections = titles.map(|(priority, title)| json!({ "title": title, "items": items.iter().filter(|item| item.priority == priority).collect::<Vec<_>>() }));
-    let blank =
-        format!("{PLACEHOLDER} what to build, for whom, in which language, and how you will know that it is done]]");
+    let blank = format!(
+        "{PLACEHOLDER} what to build, for whom, in which language, and how you will know that it is done]]"
+    );
     let values = json!({
         "name": text::line(&seed.name, 200),
         "goal": if seed.goal.is_empty() { blank } else { seed.goal.trim().replace(PLACEHOLDER, "[[ WRITE:") },
@@ -154,7 +203,11 @@ pub fn write(layout: &Layout, seed: &Seed, settings: &Settings) -> Result<Writte
     written.template(&layout.plan(), "project/fix_plan.md", &values)?;
     written.template(&layout.agent_file(), "project/AGENT.md", &values)?;
     if files::walk(&layout.own("specs")).is_empty() {
-        written.template(&format!("{}specs/README.md", layout.base), "project/specs.md", ())?;
+        written.template(
+            &format!("{}specs/README.md", layout.base),
+            "project/specs.md",
+            (),
+        )?;
     }
     written.settings(&seed.checks, &seed.tools, settings)?;
     written.template(&layout.prompt(), "project/PROMPT.md", &values)?;
@@ -169,18 +222,45 @@ pub fn new_folder(folder: &Path) -> Result<Layout> {
             "give the name of a new folder",
         ));
     }
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    let nested = Layout { root: folder.canonicalize()?, base: ".ralph/" };
-    Ok(if nested.root.join(nested.prompt()).exists() { nested } else { Layout { base: "", ..nested } })
+    std::fs::create_dir_all(folder)
+        .with_context(|| format!("cannot create {}", folder.display()))?;
+    let nested = Layout {
+        root: folder.canonicalize()?,
+        base: ".ralph/",
+    };
+    Ok(if nested.root.join(nested.prompt()).exists() {
+        nested
+    } else {
+        Layout { base: "", ..nested }
+    })
 }
 
 /// `ralph-setup`. `extra` are more files for the first commit.
-pub async fn setup(folder: &Path, seed: Seed, settings: &Settings, extra: &[(&str, &[u8])]) -> Result<Written> {
+pub async fn setup(
+    folder: &Path,
+    seed: Seed,
+    settings: &Settings,
+    extra: &[(&str, &[u8])],
+) -> Result<Written> {
     let layout = new_folder(folder)?;
-    let name = layout.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = layout
+        .root
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
     let mut written = Written::at(&layout.root);
-    extra.iter().try_for_each(|(name, content)| written.file(name, content))?;
-    let own = write(&layout, &Seed { name: name.clone(), ..seed }, settings)?;
+    extra
+        .iter()
+        .try_for_each(|(name, content)| written.file(name, content))?;
+    let own = write(
+        &layout,
+        &Seed {
+            name: name.clone(),
+            ..seed
+        },
+        settings,
+    )?;
     written.created.extend(own.created);
     written.kept.extend(own.kept);
     if !written.created.iter().any(|name| name == "README.md") {

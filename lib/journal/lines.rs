@@ -3,15 +3,15 @@
 use chrono::{Local, Utc};
 use serde::Serialize;
 
-use super::event::{Check, Event, Loop, MAIN, Mode, Occasion, Record, RunEnd, RunStart};
-use super::job::JobState;
-use super::state::{Row, State};
 use crate::policy::Time;
 use crate::policy::breaker::Breaker;
 use crate::policy::budget::{Caps, dollars};
+use crate::policy::event::{Check, Event, Loop, MAIN, Mode, Occasion, Record, RunEnd, RunStart};
 use crate::policy::gate::{Checked, Refusal};
+use crate::policy::job::JobState;
 use crate::policy::outcome::Outcome;
 use crate::policy::retry::Remedy;
+use crate::policy::state::{Row, State};
 use crate::policy::tasks::Status;
 use crate::text::{self, count, quantity, seconds, span};
 
@@ -29,7 +29,9 @@ impl From<Outcome> for Tone {
     fn from(outcome: Outcome) -> Self {
         match outcome {
             Outcome::Verified => Self::Good,
-            Outcome::Unverified | Outcome::Stopped | Outcome::Budget | Outcome::NeedsReview => Self::Caution,
+            Outcome::Unverified | Outcome::Stopped | Outcome::Budget | Outcome::NeedsReview => {
+                Self::Caution
+            }
             Outcome::Stuck | Outcome::Error => Self::Bad,
         }
     }
@@ -46,11 +48,17 @@ pub struct Line {
 
 impl Line {
     pub fn new(tone: Tone, label: impl Into<String>, text: impl AsRef<str>) -> Self {
-        Self { tone, label: label.into(), text: safe(text.as_ref()), details: Vec::new() }
+        Self {
+            tone,
+            label: label.into(),
+            text: safe(text.as_ref()),
+            details: Vec::new(),
+        }
     }
 
     pub fn with(mut self, details: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.details.extend(details.into_iter().map(|detail| safe(detail.as_ref())));
+        self.details
+            .extend(details.into_iter().map(|detail| safe(detail.as_ref())));
         self
     }
 }
@@ -62,11 +70,20 @@ fn safe(text: &str) -> String {
 /// A time as the user's clock shows it, with the day unless that is today.
 pub fn clock(at: Time) -> String {
     let at = at.with_timezone(&Local);
-    at.format(if at.date_naive() == Local::now().date_naive() { "%H:%M:%S" } else { "%a %-d %b %H:%M" }).to_string()
+    at.format(if at.date_naive() == Local::now().date_naive() {
+        "%H:%M:%S"
+    } else {
+        "%a %-d %b %H:%M"
+    })
+    .to_string()
 }
 
 pub fn quoted(commands: &[impl AsRef<str>]) -> String {
-    commands.iter().map(|command| format!("`{}`", text::line(command.as_ref(), 200))).collect::<Vec<_>>().join(", ")
+    commands
+        .iter()
+        .map(|command| format!("`{}`", text::line(command.as_ref(), 200)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl Check {
@@ -78,7 +95,9 @@ impl Check {
         let (command, time) = (&self.command, seconds(self.seconds));
         match (self.result, self.exit_code) {
             (Checked::Passed, _) => format!("{command} passed in {time}"),
-            (Checked::NoWorse, _) => format!("{command} fails as it did before the task, with no new error"),
+            (Checked::NoWorse, _) => {
+                format!("{command} fails as it did before the task, with no new error")
+            }
             (_, Some(code)) => format!("{command} failed in {time} (exit {code})"),
             (_, None) => format!("{command} ran out of time after {time}"),
         }
@@ -105,9 +124,14 @@ impl Check {
 
 impl RunEnd {
     pub fn totals(&self) -> String {
-        let tokens = (self.spent.tokens > 0).then(|| format!("{} tokens", quantity(self.spent.tokens)));
-        let parts =
-            [Some(count(self.spent.loops, "loop")), Some(seconds(self.seconds)), Some(self.spent.cost()), tokens];
+        let tokens =
+            (self.spent.tokens > 0).then(|| format!("{} tokens", quantity(self.spent.tokens)));
+        let parts = [
+            Some(count(self.spent.loops, "loop")),
+            Some(seconds(self.seconds)),
+            Some(self.spent.cost()),
+            tokens,
+        ];
         parts
             .into_iter()
             .flatten()
@@ -122,16 +146,42 @@ pub fn doing(row: &Row, job: Option<&JobState>, paused: bool) -> (String, String
     let now = Utc::now();
     let elapsed = |since: Time| span(crate::policy::between(since, now));
     if let Some(call) = job.and_then(|job| job.call.as_ref()) {
-        let label = call.start.phase.map_or(format!("Loop {}", call.start.number), |phase| capital(phase.name()));
-        let tool = call.activity.running.first().or(call.activity.latest.as_ref());
-        (label, format!("{}  {}", elapsed(call.began), tool.map_or("thinking".into(), |tool| safe(&tool.describe()))))
+        let label = call
+            .start
+            .phase
+            .map_or(format!("Loop {}", call.start.number), |phase| {
+                capital(phase.name())
+            });
+        let tool = call
+            .activity
+            .running
+            .first()
+            .or(call.activity.latest.as_ref());
+        (
+            label,
+            format!(
+                "{}  {}",
+                elapsed(call.began),
+                tool.map_or("thinking".into(), |tool| safe(&tool.describe()))
+            ),
+        )
     } else if let Some(command) = &row.checking {
-        ("Checking".into(), format!("{}  {}", elapsed(row.since), safe(command)))
+        (
+            "Checking".into(),
+            format!("{}  {}", elapsed(row.since), safe(command)),
+        )
     } else if paused {
         ("Paused".into(), "`ralph resume` carries on".into())
     } else if let Some(wait) = row.waiting {
         let left = span(crate::policy::between(now, wait.until));
-        ("Waiting".into(), format!("{left} more, until {}: {}", clock(wait.until), wait.reason.describe()))
+        (
+            "Waiting".into(),
+            format!(
+                "{left} more, until {}: {}",
+                clock(wait.until),
+                wait.reason.describe()
+            ),
+        )
     } else {
         ("Working".into(), String::new())
     }
@@ -146,47 +196,100 @@ pub fn describe(record: &Record) -> Option<Line> {
     use Tone::{Bad, Caution, Detail, Good};
     Some(match &record.event {
         Event::RunStarted(start) => starting(start),
-        Event::RunEnded(end) => Line::new(end.ending.outcome.into(), end.ending.outcome.label(), &end.ending.why)
-            .with(&end.ending.details)
-            .with([end.totals()]),
-        Event::Notice { warning: true, text } => Line::new(Caution, "Warning", text),
+        Event::RunEnded(end) => Line::new(
+            end.ending.outcome.into(),
+            end.ending.outcome.label(),
+            &end.ending.why,
+        )
+        .with(&end.ending.details)
+        .with([end.totals()]),
+        Event::Notice {
+            warning: true,
+            text,
+        } => Line::new(Caution, "Warning", text),
         Event::Notice { text, .. } => Line::new(Good, "Note", text),
-        Event::JobStarted(start) => {
-            Line::new(Detail, "Checkpoint", format!("{} holds the files as they are", start.checkpoint?))
-        }
-        Event::Adopted { session, .. } => {
-            Line::new(Good, "Note", format!("carrying on the bash tool's session {}", session.as_ref()?.id))
-        }
+        Event::JobStarted(start) => Line::new(
+            Detail,
+            "Checkpoint",
+            format!("{} holds the files as they are", start.checkpoint?),
+        ),
+        Event::Adopted { session, .. } => Line::new(
+            Good,
+            "Note",
+            format!(
+                "carrying on the bash tool's session {}",
+                session.as_ref()?.id
+            ),
+        ),
         Event::CheckStarted { occasion, command } => match occasion {
-            Occasion::Proposal(proposal) => {
-                Line::new(Good, "Checking", format!("{}; running {command}", proposal.describe()))
-            }
+            Occasion::Proposal(proposal) => Line::new(
+                Good,
+                "Checking",
+                format!("{}; running {command}", proposal.describe()),
+            ),
             _ => Line::new(Detail, "Checking", command),
         },
         Event::CheckEnded(check) => checked(check)?,
         Event::CallStarted(call) => {
             let (session, model) = (
-                if call.resumed { "resuming its session" } else { "in a new session" },
+                if call.resumed {
+                    "resuming its session"
+                } else {
+                    "in a new session"
+                },
                 call.model.as_deref().unwrap_or("its own model"),
             );
-            Line::new(Detail, "Calling", format!("{} with {model}, {session}; output in {}", call.worker, call.stdout))
+            Line::new(
+                Detail,
+                "Calling",
+                format!(
+                    "{} with {model}, {session}; output in {}",
+                    call.worker, call.stdout
+                ),
+            )
         }
         Event::ToolStarted(tool) => Line::new(Detail, "Tool", tool.describe()),
-        Event::ToolLoop { tool, repeats, ends_call } => {
-            let then = if *ends_call { "the call is ended" } else { "the worker is warned" };
-            Line::new(Caution, "Repeating", format!("{tool}, {repeats} times with the same result; {then}"))
+        Event::ToolLoop {
+            tool,
+            repeats,
+            ends_call,
+        } => {
+            let then = if *ends_call {
+                "the call is ended"
+            } else {
+                "the worker is warned"
+            };
+            Line::new(
+                Caution,
+                "Repeating",
+                format!("{tool}, {repeats} times with the same result; {then}"),
+            )
         }
-        Event::CallFailed { failure, remedy: None, call } => {
-            Line::new(Caution, "Recovered", format!("{} ({})", failure.text, call.usage.cost()))
-        }
-        Event::CallFailed { failure, remedy: Some(remedy), .. } => {
+        Event::CallFailed {
+            failure,
+            remedy: None,
+            call,
+        } => Line::new(
+            Caution,
+            "Recovered",
+            format!("{} ({})", failure.text, call.usage.cost()),
+        ),
+        Event::CallFailed {
+            failure,
+            remedy: Some(remedy),
+            ..
+        } => {
             let then = match remedy {
                 Remedy::DropSession => "; trying again in a new session",
                 Remedy::Fallback { .. } => "; `fallback_model` takes over",
                 Remedy::Wait(_) => "",
                 Remedy::GiveUp => return None,
             };
-            Line::new(Caution, "Failed", format!("the call: {}{then}", failure.text))
+            Line::new(
+                Caution,
+                "Failed",
+                format!("the call: {}{then}", failure.text),
+            )
         }
         Event::Answered { phase, call } => Line::new(
             Good,
@@ -194,48 +297,96 @@ pub fn describe(record: &Record) -> Option<Line> {
             format!("answered  {}  {}", seconds(call.seconds), call.usage.cost()),
         ),
         Event::LoopEnded(ended) => looped(ended),
-        Event::Refused(refused) if matches!(refused.refusal, Refusal::Message | Refusal::Followup) => {
+        Event::Refused(refused)
+            if matches!(refused.refusal, Refusal::Message | Refusal::Followup) =>
+        {
             Line::new(Good, "Continuing", &refused.reason)
         }
-        Event::Refused(refused) => Line::new(Caution, "Refused", &refused.reason).with(&refused.details),
-        Event::BreakerChanged { to: Breaker::HalfOpen, reason } => {
-            Line::new(Caution, "Breaker", format!("HALF_OPEN: {reason}; one more try, in a fresh session"))
+        Event::Refused(refused) => {
+            Line::new(Caution, "Refused", &refused.reason).with(&refused.details)
         }
-        Event::BreakerChanged { to: Breaker::Open, reason } => Line::new(Bad, "Breaker", format!("OPEN: {reason}")),
-        Event::BreakerChanged { .. } => Line::new(Good, "Breaker", "CLOSED: the work is moving again"),
-        Event::BreakerLifted { reason } => {
-            Line::new(Caution, "Breaker", format!("HALF_OPEN: {reason}, so the job gets another try"))
+        Event::BreakerChanged {
+            to: Breaker::HalfOpen,
+            reason,
+        } => Line::new(
+            Caution,
+            "Breaker",
+            format!("HALF_OPEN: {reason}; one more try, in a fresh session"),
+        ),
+        Event::BreakerChanged {
+            to: Breaker::Open,
+            reason,
+        } => Line::new(Bad, "Breaker", format!("OPEN: {reason}")),
+        Event::BreakerChanged { .. } => {
+            Line::new(Good, "Breaker", "CLOSED: the work is moving again")
         }
+        Event::BreakerLifted { reason } => Line::new(
+            Caution,
+            "Breaker",
+            format!("HALF_OPEN: {reason}, so the job gets another try"),
+        ),
         Event::SessionEnded { reason } if reason == "handover" || reason == "context_full" => {
             Line::new(Good, "Hand-over", "a new session starts from the notes")
         }
         Event::SessionEnded { reason } => Line::new(Detail, "Session", format!("ended: {reason}")),
         Event::WaitStarted(wait) => {
             let time = span(crate::policy::between(record.at, wait.until));
-            Line::new(Caution, "Waiting", format!("{time}, until {}: {}", clock(wait.until), wait.reason.describe()))
+            Line::new(
+                Caution,
+                "Waiting",
+                format!(
+                    "{time}, until {}: {}",
+                    clock(wait.until),
+                    wait.reason.describe()
+                ),
+            )
         }
         Event::TaskChanged { title, status } => match status {
             Status::InProgress => Line::new(Good, "Task", title),
             Status::Completed => Line::new(Good, "Completed", title),
-            Status::Failed | Status::VerifyFailed => Line::new(Bad, "Failed", format!("{title} ({})", status.name())),
+            Status::Failed | Status::VerifyFailed => {
+                Line::new(Bad, "Failed", format!("{title} ({})", status.name()))
+            }
             _ => Line::new(Detail, "Task", status.name()),
         },
         Event::PhaseStarted { phase, .. } => Line::new(Detail, "Phase", phase.name()),
-        Event::Delegated { subtasks } => Line::new(Good, "Split", format!("into {}", count(subtasks.len(), "subtask")))
-            .with(subtasks.iter().map(|task| format!("{}: {}", task.id, task.title))),
-        Event::Reviewed { passed: true, explanations, .. } => Line::new(
+        Event::Delegated { subtasks } => Line::new(
+            Good,
+            "Split",
+            format!("into {}", count(subtasks.len(), "subtask")),
+        )
+        .with(
+            subtasks
+                .iter()
+                .map(|task| format!("{}: {}", task.id, task.title)),
+        ),
+        Event::Reviewed {
+            passed: true,
+            explanations,
+            ..
+        } => Line::new(
             Good,
             "Reviewed",
-            format!("the reviewer can explain {}", count(explanations.len(), "requirement")),
+            format!(
+                "the reviewer can explain {}",
+                count(explanations.len(), "requirement")
+            ),
         ),
-        Event::Reviewed { gaps, .. } => {
-            Line::new(Caution, "Reviewed", format!("the reviewer finds {}", count(gaps.len(), "gap"))).with(gaps)
-        }
-        Event::Merged { branch, commit } => {
-            Line::new(Good, "Merged", format!("{branch}, as {}", &commit[..commit.len().min(8)]))
-        }
+        Event::Reviewed { gaps, .. } => Line::new(
+            Caution,
+            "Reviewed",
+            format!("the reviewer finds {}", count(gaps.len(), "gap")),
+        )
+        .with(gaps),
+        Event::Merged { branch, commit } => Line::new(
+            Good,
+            "Merged",
+            format!("{branch}, as {}", &commit[..commit.len().min(8)]),
+        ),
         Event::JobEnded(end)
-            if record.job != MAIN && !record.job.starts_with("goal-") && Status::after(&end.ending).has_failed() =>
+            if record.job != MAIN
+                && !record.job.starts_with("goal-")
+                && Status::after(&end.ending).has_failed() =>
         {
             Line::new(Bad, "Ended", &end.ending.why).with(&end.ending.details)
         }
@@ -248,16 +399,42 @@ pub fn of_order(event: &Event) -> Option<Line> {
     use Tone::{Caution, Good};
     Some(match event {
         Event::MessageSent { text, .. } => Line::new(Good, "Message", text::line(text, 200)),
-        Event::MessagesDelivered { ids } => {
-            Line::new(Good, "Delivered", format!("{} in the running call", count(ids.len(), "message")))
-        }
-        Event::EffortSet { effort } => Line::new(Good, "Effort", format!("{} from the next loop on", effort.name())),
-        Event::Paused => Line::new(Caution, "Pausing", "after the running call; `ralph resume` carries on"),
+        Event::MessagesDelivered { ids } => Line::new(
+            Good,
+            "Delivered",
+            format!("{} in the running call", count(ids.len(), "message")),
+        ),
+        Event::EffortSet { effort } => Line::new(
+            Good,
+            "Effort",
+            format!("{} from the next loop on", effort.name()),
+        ),
+        Event::Paused => Line::new(
+            Caution,
+            "Pausing",
+            "after the running call; `ralph resume` carries on",
+        ),
         Event::Resumed => Line::new(Good, "Resumed", "on request"),
-        Event::StopAsked { now } => Line::new(Caution, "Stopping", if *now { "now" } else { "after the running call" }),
-        Event::Accepted => Line::new(Good, "Accepted", "the suspect changes stand, by a person's decision"),
+        Event::StopAsked { now } => Line::new(
+            Caution,
+            "Stopping",
+            if *now {
+                "now"
+            } else {
+                "after the running call"
+            },
+        ),
+        Event::Accepted => Line::new(
+            Good,
+            "Accepted",
+            "the suspect changes stand, by a person's decision",
+        ),
         Event::CircuitReset => Line::new(Good, "Breaker", "CLOSED: reset on request"),
-        Event::HandoverAsked => Line::new(Good, "Hand-over", "asked for: the worker writes its notes in the next loop"),
+        Event::HandoverAsked => Line::new(
+            Good,
+            "Hand-over",
+            "asked for: the worker writes its notes in the next loop",
+        ),
         _ => return None,
     })
 }
@@ -266,36 +443,60 @@ pub fn of_order(event: &Event) -> Option<Line> {
 pub fn in_run(record: &Record, state: &State) -> Option<Line> {
     let line = describe(record)?;
     let is_task = state.run.start.mode.has_tasks() && !record.job.is_empty();
-    Some(if is_task { Line { text: format!("[{}] {}", text::line(&record.job, 80), line.text), ..line } } else { line })
+    Some(if is_task {
+        Line {
+            text: format!("[{}] {}", text::line(&record.job, 80), line.text),
+            ..line
+        }
+    } else {
+        line
+    })
 }
 
 fn starting(start: &RunStart) -> Line {
     let work = match start.mode {
-        Mode::Plan if start.plan.total > 0 => format!("{}/{} items", start.plan.done, start.plan.total),
+        Mode::Plan if start.plan.total > 0 => {
+            format!("{}/{} items", start.plan.done, start.plan.total)
+        }
         Mode::Plan => "no plan".into(),
         Mode::Goal => "one goal".into(),
         Mode::Queue => "the queue".into(),
         Mode::Bus => "the task bus".into(),
         Mode::Question => "read-only".into(),
     };
-    let worker = start.model.as_ref().map_or(start.worker.clone(), |model| format!("{} ({model})", start.worker));
+    let worker = start.model.as_ref().map_or(start.worker.clone(), |model| {
+        format!("{} ({model})", start.worker)
+    });
     let check = match (start.verify.is_empty(), start.mode) {
         (_, Mode::Question) => String::new(),
         (false, _) => format!(", verify {}", quoted(&start.verify)),
-        (true, Mode::Plan | Mode::Goal | Mode::Queue) => ", no `verify`: a finish will be unverified".into(),
+        (true, Mode::Plan | Mode::Goal | Mode::Queue) => {
+            ", no `verify`: a finish will be unverified".into()
+        }
         _ => String::new(),
     };
     let sandbox = if start.sandbox { ", in a sandbox" } else { "" };
-    let line = Line::new(Tone::Good, "Starting", format!("{}: {work}, {worker}{sandbox}{check}", start.project));
-    let continued = start.continued.then_some("carrying on a run that died, with its totals and caps");
-    line.with([format!("caps: {}, {} an hour", caps(&start.caps), count(start.rate.calls_per_hour, "call"))])
-        .with(continued)
+    let line = Line::new(
+        Tone::Good,
+        "Starting",
+        format!("{}: {work}, {worker}{sandbox}{check}", start.project),
+    );
+    let continued = start
+        .continued
+        .then_some("carrying on a run that died, with its totals and caps");
+    line.with([format!(
+        "caps: {}, {} an hour",
+        caps(&start.caps),
+        count(start.rate.calls_per_hour, "call")
+    )])
+    .with(continued)
 }
 
 fn caps(caps: &Caps) -> String {
     let parts = [
         Some(caps.max_cost.map_or("none on cost".into(), dollars)),
-        caps.max_tokens.map(|tokens| format!("{} tokens", quantity(tokens))),
+        caps.max_tokens
+            .map(|tokens| format!("{} tokens", quantity(tokens))),
         caps.max_loops.map(|loops| count(loops, "loop")),
         caps.max_runtime_secs.map(seconds),
         caps.until.map(|until| format!("until {}", clock(until))),
@@ -306,9 +507,11 @@ fn caps(caps: &Caps) -> String {
 fn checked(check: &Check) -> Option<Line> {
     Some(match (check.occasion, check.result) {
         (Occasion::First, _) => Line::new(Tone::Good, "First check", check.verdict()),
-        (_, Checked::Passed) => {
-            Line::new(Tone::Good, "Passed", format!("{} in {}", check.command, seconds(check.seconds)))
-        }
+        (_, Checked::Passed) => Line::new(
+            Tone::Good,
+            "Passed",
+            format!("{} in {}", check.command, seconds(check.seconds)),
+        ),
         // The refusal that follows says it.
         (Occasion::Proposal(_), Checked::Failed) => return None,
         _ => Line::new(Tone::Caution, "Failing", check.verdict()).with(check.evidence()),
@@ -319,18 +522,30 @@ fn looped(ended: &Loop) -> Line {
     let observed = ended.call.observed.clone().unwrap_or_default();
     let usage = ended.call.usage;
     let parts = [
-        (observed.plan.total > 0).then(|| format!("{}/{} items", observed.plan.done, observed.plan.total)),
+        (observed.plan.total > 0)
+            .then(|| format!("{}/{} items", observed.plan.done, observed.plan.total)),
         Some(format!("{:<7}", count(observed.files_changed, "file"))),
         Some(seconds(ended.call.seconds)),
         Some(usage.cost()),
         (usage.tokens > 0).then(|| format!("{} tokens", quantity(usage.tokens))),
         Some(ended.summary.clone()),
     ];
-    let tone = if ended.cut.is_some() { Tone::Caution } else { Tone::Good };
+    let tone = if ended.cut.is_some() {
+        Tone::Caution
+    } else {
+        Tone::Good
+    };
     let denials = ended.denials.iter().map(|denial| denial.describe());
-    let suspects =
-        observed.suspects.iter().filter(|suspect| !suspect.told).map(|suspect| format!("suspect: {}", suspect.text));
-    Line::new(tone, format!("Loop {}", ended.number), parts.into_iter().flatten().collect::<Vec<_>>().join("  "))
-        .with(text::some_of(denials, 5))
-        .with(suspects)
+    let suspects = observed
+        .suspects
+        .iter()
+        .filter(|suspect| !suspect.told)
+        .map(|suspect| format!("suspect: {}", suspect.text));
+    Line::new(
+        tone,
+        format!("Loop {}", ended.number),
+        parts.into_iter().flatten().collect::<Vec<_>>().join("  "),
+    )
+    .with(text::some_of(denials, 5))
+    .with(suspects)
 }

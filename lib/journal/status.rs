@@ -4,12 +4,12 @@ use chrono::Local;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::state::State;
 use crate::policy::Time;
 use crate::policy::admission::WaitKind;
 use crate::policy::breaker::Breaker;
 use crate::policy::outcome::Outcome;
 use crate::policy::plan::Count;
+use crate::policy::state::State;
 use crate::policy::tasks::{self, Phase, Task};
 
 #[derive(Debug, Serialize)]
@@ -68,9 +68,16 @@ impl Status {
         let running = alive && run.is_open();
         let (last_action, status) = action(state, running);
         let tasks = task_rows(state, running, queue);
-        let finished = tasks.iter().filter(|task| task.status == tasks::Status::Completed).count();
+        let finished = tasks
+            .iter()
+            .filter(|task| task.status == tasks::Status::Completed)
+            .count();
         // Without the file, the tasks that this run has not touched are known only by their number.
-        let before = if queue.is_empty() { run.start.plan } else { Count::default() };
+        let before = if queue.is_empty() {
+            run.start.plan
+        } else {
+            Count::default()
+        };
         Self {
             timestamp: iso(if run.id == 0 { now } else { state.at }),
             loop_count: run.spent.loops,
@@ -80,17 +87,31 @@ impl Status {
             max_tokens_per_hour: run.start.rate.tokens_per_hour.unwrap_or(0),
             last_action,
             status,
-            exit_reason: ending.map(|ending| ending.reason.clone()).unwrap_or_default(),
+            exit_reason: ending
+                .map(|ending| ending.reason.clone())
+                .unwrap_or_default(),
             sandbox: json!({ "provider": if run.start.sandbox { "bubblewrap" } else { "none" } }),
-            next_reset: state.log.next_release(now).unwrap_or(now).with_timezone(&Local).format("%H:%M:%S").to_string(),
+            next_reset: state
+                .log
+                .next_release(now)
+                .unwrap_or(now)
+                .with_timezone(&Local)
+                .format("%H:%M:%S")
+                .to_string(),
             outcome: ending.map(|ending| ending.outcome),
             running,
-            waiting_until: run.waiting().filter(|wait| running || wait.until > now).map(|wait| iso(wait.until)),
+            waiting_until: run
+                .waiting()
+                .filter(|wait| running || wait.until > now)
+                .map(|wait| iso(wait.until)),
             cost_usd: run.spent.cost_usd,
             unpriced_calls: run.spent.unpriced_calls,
             tokens: run.spent.tokens,
             plan: if run.start.mode.has_tasks() {
-                Count { done: before.done + finished, total: (before.done + tasks.len()).max(before.total) }
+                Count {
+                    done: before.done + finished,
+                    total: (before.done + tasks.len()).max(before.total),
+                }
             } else {
                 run.row(id).map_or(run.start.plan, |row| row.plan)
             },
@@ -98,7 +119,12 @@ impl Status {
             session_id: job.and_then(|job| Some(job.session.as_ref()?.id.clone())),
             paused: running && run.paused,
             handovers: run.handovers,
-            suspects: state.jobs.values().flat_map(|job| &job.suspects).map(|suspect| suspect.text.clone()).collect(),
+            suspects: state
+                .jobs
+                .values()
+                .flat_map(|job| &job.suspects)
+                .map(|suspect| suspect.text.clone())
+                .collect(),
             messages_waiting: state.undelivered().len(),
             why: ending.map(|ending| ending.why.clone()),
             tasks,
@@ -112,7 +138,9 @@ fn action(state: &State, running: bool) -> (&'static str, &'static str) {
     if let Some(end) = &run.end {
         return match end.ending.outcome {
             Outcome::Verified | Outcome::Unverified => ("graceful_exit", "completed"),
-            Outcome::Stuck if end.ending.reason == "permission_denied" => ("permission_denied", "halted"),
+            Outcome::Stuck if end.ending.reason == "permission_denied" => {
+                ("permission_denied", "halted")
+            }
             Outcome::Stuck => ("circuit_breaker_open", "halted"),
             Outcome::NeedsReview => ("needs_review", "halted"),
             Outcome::Budget => ("budget_reached", "stopped"),
@@ -136,8 +164,14 @@ fn action(state: &State, running: bool) -> (&'static str, &'static str) {
 }
 
 fn task_rows(state: &State, running: bool, queue: &[Task]) -> Vec<TaskRow> {
-    let listed = queue.iter().map(|task| (&task.id, &task.title, task.status));
-    let unlisted = state.run.rows.iter().filter(|row| !queue.iter().any(|task| task.id == row.id));
+    let listed = queue
+        .iter()
+        .map(|task| (&task.id, &task.title, task.status));
+    let unlisted = state
+        .run
+        .rows
+        .iter()
+        .filter(|row| !queue.iter().any(|task| task.id == row.id));
     let all = listed.chain(unlisted.filter_map(|row| Some((&row.id, &row.title, row.status?))));
     let rows = all.map(|(id, title, status)| {
         let (row, job) = (state.run.row(id), state.jobs.get(id));
@@ -148,8 +182,12 @@ fn task_rows(state: &State, running: bool, queue: &[Task]) -> Vec<TaskRow> {
             status: live.and_then(|row| row.status).unwrap_or(status),
             phase: job.and_then(|job| job.phase),
             worker: row.map(|row| row.worker.clone()).unwrap_or_default(),
-            cost_usd: row.filter(|row| row.spent.calls > row.spent.unpriced_calls).map(|row| row.spent.cost_usd),
-            tool: live.and(job).and_then(|job| Some(job.call.as_ref()?.activity.latest.as_ref()?.describe())),
+            cost_usd: row
+                .filter(|row| row.spent.calls > row.spent.unpriced_calls)
+                .map(|row| row.spent.cost_usd),
+            tool: live
+                .and(job)
+                .and_then(|job| Some(job.call.as_ref()?.activity.latest.as_ref()?.describe())),
         }
     });
     rows.collect()

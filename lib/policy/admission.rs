@@ -66,7 +66,17 @@ pub fn admit(at: &Situation) -> Admission {
     if at.paused {
         return Admission::Pause;
     }
-    let hourly = at.log.blocked_until(at.now, at.rate).map(|until| Wait { until, reason: WaitKind::HourlyLimit });
-    let waits = at.holds.into_iter().chain([hourly]).flatten().filter(|wait| wait.until > at.now);
-    waits.max_by_key(|wait| wait.until).map_or(Admission::Go, Admission::Wait)
+    let hourly = at.log.blocked_until(at.now, at.rate).map(|until| Wait {
+        until,
+        reason: WaitKind::HourlyLimit,
+    });
+    let waits = at
+        .holds
+        .into_iter()
+        .chain([hourly])
+        .flatten()
+        .filter(|wait| wait.until > at.now);
+    waits
+        .max_by_key(|wait| wait.until)
+        .map_or(Admission::Go, Admission::Wait)
 }

@@ -40,7 +40,11 @@ pub struct Thresholds {
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { idle: 3, repeats: 5, stall: 10 }
+        Self {
+            idle: 3,
+            repeats: 5,
+            stall: 10,
+        }
     }
 }
 
@@ -70,13 +74,22 @@ impl Tally {
         self.states.insert(before);
         self.new_state |= self.states.insert(after);
         // A new text that takes an old one's place is a rewording, not an item of the worker's own.
-        self.added_items.extend(plan.added.iter().skip(plan.removed.len()).map(digest));
+        self.added_items
+            .extend(plan.added.iter().skip(plan.removed.len()).map(digest));
         let reworded = |item: &String| {
             plan.added.contains(item)
                 && before == after
-                && plan.removed.iter().any(|old| self.stepped_items.contains(&digest(old)))
+                && plan
+                    .removed
+                    .iter()
+                    .any(|old| self.stepped_items.contains(&digest(old)))
         };
-        let ticked: Vec<u64> = plan.ticked.iter().filter(|item| !reworded(item)).map(digest).collect();
+        let ticked: Vec<u64> = plan
+            .ticked
+            .iter()
+            .filter(|item| !reworded(item))
+            .map(digest)
+            .collect();
         for item in ticked {
             if before != after || !self.added_items.contains(&item) {
                 self.step |= self.stepped_items.insert(item);
@@ -98,7 +111,10 @@ impl Tally {
         }
         let weight = if passed { 0 } else { errors.weight };
         self.step |= !first && self.fewest_errors.is_some_and(|fewest| weight < fewest);
-        self.fewest_errors = Some(self.fewest_errors.map_or(weight, |fewest| fewest.min(weight)));
+        self.fewest_errors = Some(
+            self.fewest_errors
+                .map_or(weight, |fewest| fewest.min(weight)),
+        );
     }
 
     /// Whether the loop under way has made progress.
@@ -122,9 +138,13 @@ impl Tally {
                 let mean = self.outputs.iter().sum::<usize>() / self.outputs.len().max(1);
                 self.idle = (self.idle + 1).max(if output * 10 < mean * 3 { 2 } else { 0 });
             }
-            self.repeats = errors
-                .identity()
-                .map_or(0, |set| *self.error_sets.entry(set).and_modify(|seen| *seen += 1).or_insert(1));
+            self.repeats = errors.identity().map_or(0, |set| {
+                *self
+                    .error_sets
+                    .entry(set)
+                    .and_modify(|seen| *seen += 1)
+                    .or_insert(1)
+            });
             self.outputs.push_front(output);
             self.outputs.truncate(RECENT_OUTPUTS);
         }
@@ -133,8 +153,10 @@ impl Tally {
 
     pub fn breaker(&self) -> Breaker {
         let within = |margin: u32| {
-            let reached = |count: u32, limit: u32| count > 0 && count.saturating_add(margin) >= limit;
-            reached(self.idle, self.thresholds.idle) || reached(self.repeats, self.thresholds.repeats)
+            let reached =
+                |count: u32, limit: u32| count > 0 && count.saturating_add(margin) >= limit;
+            reached(self.idle, self.thresholds.idle)
+                || reached(self.repeats, self.thresholds.repeats)
         };
         match (within(0), within(1)) {
             (true, _) => Breaker::Open,
@@ -148,10 +170,15 @@ impl Tally {
         let short = |count: u32, limit: u32| limit.saturating_sub(count);
         if self.breaker() == Breaker::Closed {
             String::new()
-        } else if short(self.repeats, self.thresholds.repeats) < short(self.idle, self.thresholds.idle) {
+        } else if short(self.repeats, self.thresholds.repeats)
+            < short(self.idle, self.thresholds.idle)
+        {
             format!("{} ended with the same errors", count(self.repeats, "loop"))
         } else if self.stalled > self.thresholds.stall.saturating_mul(3) {
-            format!("{} without finishing an item or reducing the errors", count(self.stalled, "loop"))
+            format!(
+                "{} without finishing an item or reducing the errors",
+                count(self.stalled, "loop")
+            )
         } else {
             format!("{} in a row made no progress", count(self.idle, "loop"))
         }
@@ -166,7 +193,9 @@ impl Tally {
         let most = self.thresholds.repeats.saturating_sub(1);
         self.idle = self.idle.min(self.thresholds.idle.saturating_sub(1));
         self.repeats = self.repeats.min(most);
-        self.error_sets.values_mut().for_each(|seen| *seen = (*seen).min(most));
+        self.error_sets
+            .values_mut()
+            .for_each(|seen| *seen = (*seen).min(most));
         self.stalled = 0;
     }
 
@@ -185,7 +214,13 @@ pub struct Opened {
 
 impl Opened {
     /// Why a start may try again, if it may.
-    pub fn lifted(&self, now: Time, cooldown: Duration, world: u64, message_waiting: bool) -> Option<&'static str> {
+    pub fn lifted(
+        &self,
+        now: Time,
+        cooldown: Duration,
+        world: u64,
+        message_waiting: bool,
+    ) -> Option<&'static str> {
         if message_waiting {
             Some("a message is waiting")
         } else if world != self.world {

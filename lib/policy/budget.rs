@@ -23,7 +23,9 @@ impl Usage {
     /// The part of this running total that came after `earlier`.
     pub fn since(self, earlier: Self) -> Self {
         Self {
-            cost_usd: self.cost_usd.map(|total| round((total - earlier.cost_usd.unwrap_or(0.0)).max(0.0))),
+            cost_usd: self
+                .cost_usd
+                .map(|total| round((total - earlier.cost_usd.unwrap_or(0.0)).max(0.0))),
             tokens: self.tokens.saturating_sub(earlier.tokens),
             cached_tokens: self.cached_tokens.saturating_sub(earlier.cached_tokens),
         }
@@ -40,7 +42,11 @@ fn round(dollars: f64) -> f64 {
 }
 
 pub fn dollars(amount: f64) -> String {
-    if amount > 0.0 && amount < 0.005 { format!("${amount:.4}") } else { format!("${amount:.2}") }
+    if amount > 0.0 && amount < 0.005 {
+        format!("${amount:.4}")
+    } else {
+        format!("${amount:.2}")
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,7 +72,11 @@ impl Spent {
         match self.unpriced_calls {
             0 => dollars(self.cost_usd),
             all if all == self.calls => "cost unknown".into(),
-            some => format!("{} and {} of unknown cost", dollars(self.cost_usd), count(some, "call")),
+            some => format!(
+                "{} and {} of unknown cost",
+                dollars(self.cost_usd),
+                count(some, "call")
+            ),
         }
     }
 }
@@ -99,23 +109,42 @@ impl Caps {
 
     /// When time runs out, for a run whose clock has been going since `since`.
     pub fn deadline(&self, since: Time) -> Option<Time> {
-        self.runtime().map(|runtime| since + runtime).into_iter().chain(self.until).min()
+        self.runtime()
+            .map(|runtime| since + runtime)
+            .into_iter()
+            .chain(self.until)
+            .min()
     }
 
     /// The ending, if a cap has been reached.
     pub fn reached(&self, spent: &Spent, since: Time, now: Time) -> Option<Ending> {
         let (key, what) = if let Some(cap) = self.max_cost.filter(|cap| spent.cost_usd >= *cap) {
-            ("max_cost", format!("{} spent of {}", dollars(spent.cost_usd), dollars(cap)))
+            (
+                "max_cost",
+                format!("{} spent of {}", dollars(spent.cost_usd), dollars(cap)),
+            )
         } else if let Some(cap) = self.max_tokens.filter(|cap| spent.tokens >= *cap) {
-            ("max_tokens", format!("{} tokens used of {}", quantity(spent.tokens), quantity(cap)))
+            (
+                "max_tokens",
+                format!(
+                    "{} tokens used of {}",
+                    quantity(spent.tokens),
+                    quantity(cap)
+                ),
+            )
         } else if let Some(cap) = self.max_loops.filter(|cap| spent.loops >= *cap) {
             ("max_loops", count(cap, "loop"))
         } else if let Some(cap) = self.runtime().filter(|cap| between(since, now) >= *cap) {
             ("max_runtime", span(cap))
         } else {
-            self.until.filter(|until| now >= *until).map(|_| ("until", "the time to stop has come".into()))?
+            self.until
+                .filter(|until| now >= *until)
+                .map(|_| ("until", "the time to stop has come".into()))?
         };
-        let next = format!("the same command carries on with a fresh budget; `--{}` sets it", key.replace('_', "-"));
+        let next = format!(
+            "the same command carries on with a fresh budget; `--{}` sets it",
+            key.replace('_', "-")
+        );
         Some(Ending::new(
             Outcome::Budget,
             key,
@@ -125,21 +154,32 @@ impl Caps {
     }
 
     pub fn cost_left(&self, spent: &Spent) -> Option<f64> {
-        self.max_cost.map(|cap| round((cap - spent.cost_usd).max(0.0)))
+        self.max_cost
+            .map(|cap| round((cap - spent.cost_usd).max(0.0)))
     }
 
     /// What is left of a budget that is four fifths spent, or that one more average call would use up.
     pub fn nearly_spent(&self, spent: &Spent, since: Time, now: Time) -> Option<String> {
-        let nearly = |used: f64, cap: f64| used >= cap * 0.8 || used + used / spent.calls.max(1) as f64 >= cap;
+        let nearly = |used: f64, cap: f64| {
+            used >= cap * 0.8 || used + used / spent.calls.max(1) as f64 >= cap
+        };
         let elapsed = between(since, now).as_secs_f64();
         if let Some(cap) = self.max_cost.filter(|cap| nearly(spent.cost_usd, *cap)) {
             Some(dollars(cap - spent.cost_usd))
-        } else if let Some(cap) = self.max_tokens.filter(|cap| nearly(spent.tokens as f64, *cap as f64)) {
-            Some(format!("{} tokens", quantity(cap.saturating_sub(spent.tokens))))
+        } else if let Some(cap) = self
+            .max_tokens
+            .filter(|cap| nearly(spent.tokens as f64, *cap as f64))
+        {
+            Some(format!(
+                "{} tokens",
+                quantity(cap.saturating_sub(spent.tokens))
+            ))
         } else if self.max_loops.is_some_and(|cap| spent.loops + 1 >= cap) {
             Some("only this loop".into())
         } else {
-            let deadline = self.deadline(since).filter(|end| nearly(elapsed, between(since, *end).as_secs_f64()))?;
+            let deadline = self
+                .deadline(since)
+                .filter(|end| nearly(elapsed, between(since, *end).as_secs_f64()))?;
             Some(span(between(now, deadline)))
         }
     }

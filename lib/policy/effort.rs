@@ -26,6 +26,7 @@ impl std::str::FromStr for Effort {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
-        serde_json::from_value(word.to_lowercase().into()).map_err(|_| format!("one of {}", Self::NAMES.join(", ")))
+        serde_json::from_value(word.to_lowercase().into())
+            .map_err(|_| format!("one of {}", Self::NAMES.join(", ")))
     }
 }

@@ -54,20 +54,35 @@ impl Errors {
     pub fn union(mut self, other: &Self) -> Self {
         self.signatures.extend(&other.signatures);
         self.weight = self.weight.saturating_add(other.weight);
-        self.examples.extend(other.examples.iter().take(MAX_EXAMPLES.saturating_sub(self.examples.len())).cloned());
+        self.examples.extend(
+            other
+                .examples
+                .iter()
+                .take(MAX_EXAMPLES.saturating_sub(self.examples.len()))
+                .cloned(),
+        );
         self
     }
 
     /// Equal for the very same set of errors; `None` for no errors.
     pub fn identity(&self) -> Option<u64> {
-        let bytes: Vec<u8> = self.signatures.iter().flat_map(|id| id.to_le_bytes()).collect();
+        let bytes: Vec<u8> = self
+            .signatures
+            .iter()
+            .flat_map(|id| id.to_le_bytes())
+            .collect();
         (!bytes.is_empty()).then(|| digest(bytes))
     }
 
     /// Whether a red check shows nothing that `before` did not. A changed count of failures is new only if it rose.
     pub fn nothing_new_since(&self, before: &Self) -> bool {
-        let lower_count = |id: &u32| (1..before.weight.min(10_000)).any(|n| digest(counted(n)) as u32 == *id);
-        self.weight <= before.weight && self.signatures.difference(&before.signatures).all(lower_count)
+        let lower_count =
+            |id: &u32| (1..before.weight.min(10_000)).any(|n| digest(counted(n)) as u32 == *id);
+        self.weight <= before.weight
+            && self
+                .signatures
+                .difference(&before.signatures)
+                .all(lower_count)
     }
 }
 
@@ -77,7 +92,9 @@ fn counted(failures: u64) -> String {
 
 /// The signature and weight of the error on this line, if there is one.
 fn real_error(line: &str) -> Option<(String, u64)> {
-    let hint = re!(r"(?i-u)err|fail|fatal|exception|panic|not ok|traceback|fault|not found|undefined|assert");
+    let hint = re!(
+        r"(?i-u)err|fail|fatal|exception|panic|not ok|traceback|fault|not found|undefined|assert"
+    );
     if !hint.is_match(line) && !line.contains(['✗', '✕', '✖', '●']) {
         return None;
     }
@@ -100,7 +117,16 @@ fn real_error(line: &str) -> Option<(String, u64)> {
     );
     let failures: u64 = counts
         .captures_iter(line)
-        .filter_map(|found| found.iter().skip(1).flatten().next()?.as_str().parse::<u64>().ok())
+        .filter_map(|found| {
+            found
+                .iter()
+                .skip(1)
+                .flatten()
+                .next()?
+                .as_str()
+                .parse::<u64>()
+                .ok()
+        })
         .sum();
     if failures > 0 {
         return Some((counted(failures), failures));
@@ -114,7 +140,9 @@ fn real_error(line: &str) -> Option<(String, u64)> {
     let quoted = re!(
         r"(?-u:\b)(?:[A-Za-z]*(?:Error|Exception)|error(?:\[[A-Za-z0-9]+\])?|ERROR|Fatal): [^ ]|Error occurred|failed with error"
     );
-    quoted.find(line).map(|found| (signature(&line[found.start()..]), 1))
+    quoted
+        .find(line)
+        .map(|found| (signature(&line[found.start()..]), 1))
 }
 
 /// Phase one: the line without its look-alikes, or `None` if all of it is one.
@@ -139,5 +167,10 @@ fn signature(line: &str) -> String {
         r"|\b(?:[0-9]+[hm])*[0-9]+(?:\.[0-9]+)? ?(?:ns|us|ms|s|secs?|(?:milli)?seconds?|m|mins?|minutes?)\b|\b[0-9]{1,2}:[0-9]{2}\b|^not ok [0-9]+|\b0x[0-9a-fA-F]+|\b[0-9a-f]{8}[0-9a-f-]{4,}\b",
         r"|\b[0-9]{1,3}(?:\.[0-9]{1,3}){3}\b|:[0-9]+\b|\b(?i:lines?|pid|column|port) [0-9-]+|\([0-9]+, ?[0-9]+\)|' \([0-9]+\)|\b\([0-9]+\)|\[ *[0-9]+%\])"
     ));
-    noise.replace_all(line, "").trim_end_matches(['`', '.', '*', ' ']).split_whitespace().collect::<Vec<_>>().join(" ")
+    noise
+        .replace_all(line, "")
+        .trim_end_matches(['`', '.', '*', ' '])
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -33,13 +33,19 @@ pub struct Failure {
 impl Failure {
     pub fn new(kind: Kind, text: &str) -> Self {
         let one_model = match kind {
-            Kind::UsageLimit | Kind::SpendLimit => {
-                re!(r"(?i-u)\b(opus|sonnet|haiku|fable)\b[ -~]{0,20}limit|(another|different) model").is_match(text)
-            }
+            Kind::UsageLimit | Kind::SpendLimit => re!(
+                r"(?i-u)\b(opus|sonnet|haiku|fable)\b[ -~]{0,20}limit|(another|different) model"
+            )
+            .is_match(text),
             Kind::Transient => re!(r"(?i-u)overloaded|\b529\b|high (load|demand)").is_match(text),
             _ => false,
         };
-        Self { kind, text: text::line(text, 600), resets: None, one_model }
+        Self {
+            kind,
+            text: text::line(text, 600),
+            resets: None,
+            one_model,
+        }
     }
 
     /// Classifies by family of wording, and by the HTTP `status` where the CLI gives it. A status alone cannot tell
@@ -47,7 +53,8 @@ impl Failure {
     pub fn classify(text: &str, status: Option<u64>) -> Self {
         let text = &text::ends(text, 8000);
         let status = status.or_else(|| {
-            let found = re!(r"(?i-u)\b(?:error|http|status|code|rejected)[: (]+([45][0-9]{2})\b").captures(text)?;
+            let found = re!(r"(?i-u)\b(?:error|http|status|code|rejected)[: (]+([45][0-9]{2})\b")
+                .captures(text)?;
             found[1].parse().ok()
         });
         let kind = limit(text).or_else(|| is_session_fault(text).then_some(Kind::SessionUnusable));
@@ -59,7 +66,10 @@ impl Failure {
             408 | 409 | 429 | 500..=599 => Some(Kind::Transient),
             _ => None,
         };
-        let mut failure = Self::new(kind.or_else(by_status).unwrap_or_else(|| by_wording(text)), text);
+        let mut failure = Self::new(
+            kind.or_else(by_status).unwrap_or_else(|| by_wording(text)),
+            text,
+        );
         failure.one_model |= status == Some(529);
         failure
     }
@@ -72,7 +82,10 @@ fn limit(text: &str) -> Option<Kind> {
         return None;
     }
     let is_timed = super::reset::is_stated(text);
-    if is_timed && re!(r"(?i-u)(token|hit|message) limit|limit hit|allowance|used up|out of messages").is_match(text) {
+    if is_timed
+        && re!(r"(?i-u)(token|hit|message) limit|limit hit|allowance|used up|out of messages")
+            .is_match(text)
+    {
         return Some(Kind::UsageLimit);
     }
     let capped = re!(concat!(
@@ -81,8 +94,11 @@ fn limit(text: &str) -> Option<Kind> {
         r"|\b(limit|cap|quota) (has been |was |is )?(reached|exceeded|exhausted)|\bout of (extra )?(usage|credits?)",
         r"|credit balance|credits? (are )?required|insufficient[ _](credits?|quota|funds|balance)"
     ));
-    let paid = re!(r"(?i-u)spend|credit|monthly|allocation|billing|balance|funds|quota|budget|admin|extra usage");
-    let per_request = re!(r"(?i-u)rate[ _]limit").is_match(text) && !re!(r"(?i-u)usage|\bresets?\b").is_match(text);
+    let paid = re!(
+        r"(?i-u)spend|credit|monthly|allocation|billing|balance|funds|quota|budget|admin|extra usage"
+    );
+    let per_request = re!(r"(?i-u)rate[ _]limit").is_match(text)
+        && !re!(r"(?i-u)usage|\bresets?\b").is_match(text);
     if !capped.is_match(text) || per_request || re!(r"(?i-u)token limit").is_match(text) {
         None
     } else if is_timed || !paid.is_match(text) {
@@ -116,8 +132,12 @@ fn by_wording(text: &str) -> Kind {
         r"|connect|network|internet|can't reach|unavailable|bad gateway|malformed response|socket|fetch failed|try again|high (load|demand)",
         r"|\bE(CONN[A-Z]+|NOTFOUND|HOSTUNREACH|NETUNREACH|AI_AGAIN|PIPE)\b"
     ));
-    [(bad_launch, Kind::BadLaunch), (auth, Kind::Auth), (transient, Kind::Transient)]
-        .into_iter()
-        .find_map(|(family, kind)| family.is_match(text).then_some(kind))
-        .unwrap_or(Kind::Unknown)
+    [
+        (bad_launch, Kind::BadLaunch),
+        (auth, Kind::Auth),
+        (transient, Kind::Transient),
+    ]
+    .into_iter()
+    .find_map(|(family, kind)| family.is_match(text).then_some(kind))
+    .unwrap_or(Kind::Unknown)
 }

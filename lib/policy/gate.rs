@@ -58,7 +58,10 @@ impl Claims {
         let streak = |count: u32, holds: bool| if holds { count + 1 } else { 0 };
         self.done = streak(self.done, signals.says_done());
         self.only_tested = streak(self.only_tested, signals.only_tested && !progress);
-        self.blocked = streak(self.blocked, signals.status == Some(Status::Blocked) && !progress);
+        self.blocked = streak(
+            self.blocked,
+            signals.status == Some(Status::Blocked) && !progress,
+        );
         self.plan_finished = streak(self.plan_finished, plan.is_finished());
         self.progressed |= progress;
         self.last = signals.clone();
@@ -66,12 +69,17 @@ impl Claims {
 
     /// A new run, or new instructions, must earn its own claims.
     pub fn forget(&mut self) {
-        *self = Self { progressed: self.progressed, ..Self::default() };
+        *self = Self {
+            progressed: self.progressed,
+            ..Self::default()
+        };
     }
 
     /// The latest loop, whose final message this was, ended of its own accord and was not blocked.
     pub fn is_an_answer(&self, message: &str) -> bool {
-        self.last.status.map_or(!message.is_empty(), |status| status != Status::Blocked)
+        self.last
+            .status
+            .map_or(!message.is_empty(), |status| status != Status::Blocked)
     }
 
     pub fn is_blocked(&self) -> bool {
@@ -80,17 +88,28 @@ impl Claims {
 
     /// `changed`: the job has changed the project. `has_check`: a `verify` is set, and since no finish stands
     /// unless it passes, it counts as the indicator "passing checks".
-    pub fn propose(&self, plan: Count, changed: bool, has_check: bool, patience: Patience) -> Option<Proposal> {
+    pub fn propose(
+        &self,
+        plan: Count,
+        changed: bool,
+        has_check: bool,
+        patience: Patience,
+    ) -> Option<Proposal> {
         let said = &self.last;
         let objects = said.exit_signal == Some(false);
         let indicators = [
             said.status == Some(Status::Complete),
             said.completion_wording,
-            if plan.total > 0 { plan.open() == 0 } else { changed },
+            if plan.total > 0 {
+                plan.open() == 0
+            } else {
+                changed
+            },
             has_check || said.tests_passing,
             self.done >= 2,
         ];
-        if said.exit_signal == Some(true) && indicators.iter().filter(|holds| **holds).count() >= 2 {
+        if said.exit_signal == Some(true) && indicators.iter().filter(|holds| **holds).count() >= 2
+        {
             Some(Proposal::ProjectComplete)
         } else if self.done >= patience.done_loops && !objects {
             Some(Proposal::CompletionSignals)
@@ -172,6 +191,8 @@ pub fn judge(evidence: &Evidence) -> Verdict {
         Verdict::Refuse(Refusal::Followup)
     } else {
         let shows_nothing = evidence.passed_before && plan.total == 0 && !evidence.changed;
-        Verdict::Finish { proven: check == Checked::Passed && !shows_nothing }
+        Verdict::Finish {
+            proven: check == Checked::Passed && !shows_nothing,
+        }
     }
 }

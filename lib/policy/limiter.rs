@@ -46,8 +46,12 @@ impl CallLog {
 
     /// When the next call may start, if not now.
     pub fn blocked_until(&self, now: Time, rate: Rate) -> Option<Time> {
-        let tokens = rate.tokens_per_hour.and_then(|limit| self.tokens.below(now, limit));
-        self.calls.below(now, rate.calls_per_hour.into()).max(tokens)
+        let tokens = rate
+            .tokens_per_hour
+            .and_then(|limit| self.tokens.below(now, limit));
+        self.calls
+            .below(now, rate.calls_per_hour.into())
+            .max(tokens)
     }
 }
 
@@ -58,7 +62,11 @@ struct Window(VecDeque<(i64, u64)>);
 impl Window {
     fn add(&mut self, now: Time, amount: u64) {
         let second = now.timestamp() + i64::from(now.timestamp_subsec_nanos() > 0);
-        while self.0.pop_front_if(|(at, _)| *at + HOUR.num_seconds() < second).is_some() {}
+        while self
+            .0
+            .pop_front_if(|(at, _)| *at + HOUR.num_seconds() < second)
+            .is_some()
+        {}
         match self.0.back_mut() {
             Some((at, sum)) if *at >= second => *sum = sum.saturating_add(amount),
             _ => self.0.push_back((second, amount)),
@@ -67,12 +75,16 @@ impl Window {
 
     /// Each amount still in the window, with the time it leaves.
     fn live(&self, now: Time) -> impl Iterator<Item = (Time, u64)> {
-        let leaving = self.0.iter().filter_map(|(at, amount)| Some((Time::from_timestamp(*at, 0)? + HOUR, *amount)));
+        let leaving = self
+            .0
+            .iter()
+            .filter_map(|(at, amount)| Some((Time::from_timestamp(*at, 0)? + HOUR, *amount)));
         leaving.filter(move |(leaves, _)| *leaves > now)
     }
 
     fn sum(&self, now: Time) -> u64 {
-        self.live(now).fold(0, |sum, (_, amount)| sum.saturating_add(amount))
+        self.live(now)
+            .fold(0, |sum, (_, amount)| sum.saturating_add(amount))
     }
 
     /// When the sum falls below `limit`, if it is not there now.

@@ -61,8 +61,19 @@ pub struct Ending {
 }
 
 impl Ending {
-    pub fn new(outcome: Outcome, reason: &str, why: impl Into<String>, next: impl Into<String>) -> Self {
-        Self { outcome, reason: reason.into(), why: why.into(), details: Vec::new(), next: next.into() }
+    pub fn new(
+        outcome: Outcome,
+        reason: &str,
+        why: impl Into<String>,
+        next: impl Into<String>,
+    ) -> Self {
+        Self {
+            outcome,
+            reason: reason.into(),
+            why: why.into(),
+            details: Vec::new(),
+            next: next.into(),
+        }
     }
 
     pub fn with(mut self, details: impl IntoIterator<Item = String>) -> Self {
@@ -71,6 +82,11 @@ impl Ending {
     }
 
     pub fn stopped() -> Self {
-        Self::new(Outcome::Stopped, "", "on request; the work so far is kept", "the same command carries on from here")
+        Self::new(
+            Outcome::Stopped,
+            "",
+            "on request; the work so far is kept",
+            "the same command carries on from here",
+        )
     }
 }

@@ -50,22 +50,38 @@ impl Plan {
         let markdown = loosen(markdown);
         let mut items = Vec::new();
         let (mut heading, mut optional_level) = (None::<String>, None);
-        for (event, range) in Parser::new_ext(&markdown, Options::ENABLE_TASKLISTS).into_offset_iter() {
+        for (event, range) in
+            Parser::new_ext(&markdown, Options::ENABLE_TASKLISTS).into_offset_iter()
+        {
             match event {
                 Event::Start(Tag::Heading { .. }) => heading = Some(String::new()),
-                Event::Text(text) | Event::Code(text) => heading.iter_mut().for_each(|title| title.push_str(&text)),
+                Event::Text(text) | Event::Code(text) => {
+                    heading.iter_mut().for_each(|title| title.push_str(&text))
+                }
                 Event::End(TagEnd::Heading(level)) => {
                     let title = heading.take().unwrap_or_default();
                     optional_level = optional_level.filter(|opened| level > *opened);
-                    if optional_level.is_none() && optional_sections.iter().any(|name| same_title(name, &title)) {
+                    if optional_level.is_none()
+                        && optional_sections
+                            .iter()
+                            .any(|name| same_title(name, &title))
+                    {
                         optional_level = Some(level);
                     }
                 }
                 Event::TaskListMarker(done) => {
-                    let text = markdown[range.end..].lines().next().unwrap_or_default().trim();
+                    let text = markdown[range.end..]
+                        .lines()
+                        .next()
+                        .unwrap_or_default()
+                        .trim();
                     if !text.is_empty() {
                         let optional = optional_level.is_some() || is_marked_optional(text);
-                        items.push(Item { text: text.into(), done, optional });
+                        items.push(Item {
+                            text: text.into(),
+                            done,
+                            optional,
+                        });
                     }
                 }
                 _ => {}
@@ -76,12 +92,17 @@ impl Plan {
 
     pub fn count(&self) -> Count {
         let done = self.items.iter().filter(|item| item.done).count();
-        Count { done, total: done + self.open().count() }
+        Count {
+            done,
+            total: done + self.open().count(),
+        }
     }
 
     /// The required items that are still open.
     pub fn open(&self) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(|item| !item.done && !item.optional)
+        self.items
+            .iter()
+            .filter(|item| !item.done && !item.optional)
     }
 
     pub fn edits_since(&self, before: &Self) -> Edits {
@@ -95,14 +116,25 @@ impl Plan {
 
     /// The open required items of `before` that went away, if more went than were ticked.
     pub fn dropped_since(&self, before: &Self) -> Vec<String> {
-        let was_optional = |text: &str| before.items.iter().any(|item| item.optional && item.text == text);
+        let was_optional = |text: &str| {
+            before
+                .items
+                .iter()
+                .any(|item| item.optional && item.text == text)
+        };
         let ticked = self.beyond(before, |item| item.done);
-        let ticked = ticked.iter().filter(|item| !item.optional || !was_optional(&item.text)).count();
+        let ticked = ticked
+            .iter()
+            .filter(|item| !item.optional || !was_optional(&item.text))
+            .count();
         if before.open().count() <= self.open().count() + ticked {
             return Vec::new();
         }
         let gone = before.beyond(self, |item| item.done || !item.optional);
-        gone.into_iter().filter(|item| !item.done).map(|item| item.text.clone()).collect()
+        gone.into_iter()
+            .filter(|item| !item.done)
+            .map(|item| item.text.clone())
+            .collect()
     }
 
     /// This plan's chosen items that `other` has no chosen twin for. Equal texts pair off one to one.
@@ -111,15 +143,25 @@ impl Plan {
         for item in other.items.iter().filter(|item| chosen(item)) {
             *twins.entry(&item.text).or_default() += 1;
         }
-        let mut pair_off = |text: &str| twins.get_mut(text).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-        self.items.iter().filter(|item| chosen(item) && !pair_off(&item.text)).collect()
+        let mut pair_off = |text: &str| {
+            twins
+                .get_mut(text)
+                .filter(|left| **left > 0)
+                .map(|left| *left -= 1)
+                .is_some()
+        };
+        self.items
+            .iter()
+            .filter(|item| chosen(item) && !pair_off(&item.text))
+            .collect()
     }
 }
 
 /// Whether a line opens or closes a fenced code block.
 pub fn is_fence(line: &str) -> bool {
     let line = line.trim_start();
-    line.starts_with("~~~") || (line.starts_with("```") && !line.trim_start_matches('`').contains('`'))
+    line.starts_with("~~~")
+        || (line.starts_with("```") && !line.trim_start_matches('`').contains('`'))
 }
 
 /// Follows a document's fenced code blocks, a line at a time.
@@ -139,12 +181,18 @@ impl Fences {
             indent < *depth && content.starts_with(['-', '*', '+']) && split_box(content).is_some()
         });
         match &self.open {
-            Some((_, mark)) if content.starts_with(mark) && content.trim_end().trim_matches(['`', '~']).is_empty() => {
+            Some((_, mark))
+                if content.starts_with(mark)
+                    && content.trim_end().trim_matches(['`', '~']).is_empty() =>
+            {
                 self.open = None
             }
             Some(_) => {}
             None if is_fence(line) => {
-                self.open = Some((indent, content.chars().take_while(|c| "`~".contains(*c)).collect()))
+                self.open = Some((
+                    indent,
+                    content.chars().take_while(|c| "`~".contains(*c)).collect(),
+                ))
             }
             None => return false,
         }
@@ -163,8 +211,9 @@ fn loosen(markdown: &str) -> String {
         match split_box(trimmed) {
             _ if fences.hides(line) => out.push('\n'),
             Some((mark, "")) => {
-                let text =
-                    lines.next_if(|next| next.starts_with(' ') && next.trim_start().starts_with(char::is_alphabetic));
+                let text = lines.next_if(|next| {
+                    next.starts_with(' ') && next.trim_start().starts_with(char::is_alphabetic)
+                });
                 out.extend(["- [", mark, "] ", text.unwrap_or_default().trim(), "\n"]);
             }
             Some((mark, text)) => out.extend(["- [", mark, "] ", text, "\n"]),
@@ -177,8 +226,11 @@ fn loosen(markdown: &str) -> String {
 
 fn split_box(line: &str) -> Option<(&str, &str)> {
     let number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest =
-        if number.len() < line.len() { number.strip_prefix(['.', ')']) } else { line.strip_prefix(['-', '*', '+']) };
+    let rest = if number.len() < line.len() {
+        number.strip_prefix(['.', ')'])
+    } else {
+        line.strip_prefix(['-', '*', '+'])
+    };
     let (mark, text) = rest?.trim_start().strip_prefix('[')?.split_once(']')?;
     let mark = match mark.trim() {
         "" => " ",
@@ -189,7 +241,10 @@ fn split_box(line: &str) -> Option<(&str, &str)> {
 }
 
 fn same_title(name: &str, title: &str) -> bool {
-    let words = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let words = |text: &str| {
+        text.to_lowercase()
+            .replace(|c: char| !c.is_alphanumeric(), "")
+    };
     words(name) == words(title)
 }
 

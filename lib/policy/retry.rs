@@ -26,7 +26,12 @@ pub struct Streak {
 impl Streak {
     pub fn record(&mut self, kind: Kind, now: Time) {
         match kind {
-            Kind::UsageLimit => *self = Self { limited: true, ..Self::default() },
+            Kind::UsageLimit => {
+                *self = Self {
+                    limited: true,
+                    ..Self::default()
+                }
+            }
             Kind::Transient => {
                 self.transient += 1;
                 self.transient_since.get_or_insert(now);
@@ -61,20 +66,37 @@ pub struct Attempt {
 }
 
 /// `streak` does not yet include `failure`.
-pub fn remedy(failure: &Failure, streak: Streak, attempt: Attempt, local: &impl TimeZone) -> Remedy {
+pub fn remedy(
+    failure: &Failure,
+    streak: Streak,
+    attempt: Attempt,
+    local: &impl TimeZone,
+) -> Remedy {
     let Attempt { now, resumed, .. } = attempt;
     let backoff = |failures: u32| {
         let ceiling = (1000.0 * 2f64.powi(failures.min(20) as i32 + 1)).min(LONGEST_BACKOFF_MS);
         let delay = TimeDelta::milliseconds((ceiling * (0.5 + attempt.jitter / 2.0)) as i64);
-        Remedy::Wait(Wait { until: now + delay, reason: WaitKind::Retry })
+        Remedy::Wait(Wait {
+            until: now + delay,
+            reason: WaitKind::Retry,
+        })
     };
     let lifts = || limit_lifts(failure, streak, now, local);
     let expired = failure.text.to_lowercase().contains("expired");
     match failure.kind {
-        Kind::Transient if failure.one_model && attempt.can_fall_back => Remedy::Fallback { until: now + BLIND_PROBE },
+        Kind::Transient if failure.one_model && attempt.can_fall_back => Remedy::Fallback {
+            until: now + BLIND_PROBE,
+        },
         _ if failure.one_model && attempt.can_fall_back => Remedy::Fallback { until: lifts() },
-        Kind::UsageLimit => Remedy::Wait(Wait { until: lifts(), reason: WaitKind::UsageLimit }),
-        Kind::Transient if streak.transient_since.is_none_or(|since| now - since < PATIENCE) => {
+        Kind::UsageLimit => Remedy::Wait(Wait {
+            until: lifts(),
+            reason: WaitKind::UsageLimit,
+        }),
+        Kind::Transient
+            if streak
+                .transient_since
+                .is_none_or(|since| now - since < PATIENCE) =>
+        {
             backoff(streak.transient)
         }
         Kind::SessionUnusable if resumed => Remedy::DropSession,
@@ -93,10 +115,17 @@ fn limit_lifts(failure: &Failure, streak: Streak, now: Time, local: &impl TimeZo
         (_, false) => TimeDelta::minutes(15),
     };
     // No limit lasts a year: such a date has just passed.
-    let stated = reset::stated(&failure.text, now - late, local)
-        .map(|stated| if stated - now > TimeDelta::days(360) { now - PROBE } else { stated });
+    let stated = reset::stated(&failure.text, now - late, local).map(|stated| {
+        if stated - now > TimeDelta::days(360) {
+            now - PROBE
+        } else {
+            stated
+        }
+    });
     match failure.resets.or(stated) {
-        Some(stated) if stated + MARGIN > now && (stated > now || !streak.limited) => stated + MARGIN,
+        Some(stated) if stated + MARGIN > now && (stated > now || !streak.limited) => {
+            stated + MARGIN
+        }
         Some(_) => now + PROBE,
         None => now + BLIND_PROBE,
     }

@@ -46,9 +46,12 @@ pub fn find(text: &str, is_config: bool) -> Vec<Secret> {
         r"|(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([A-Za-z0-9/_-]+))|-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)",
         r#"|[?&][a-z_]*(?:key|token|secret)=([\w.~+/=-]{6,})|--(?:api-key|token|password|secret)["', =]+([\w.~+/=-]{6,})"#
     ));
-    let shaped = shapes
-        .captures_iter(text)
-        .filter_map(|found| Some(Secret { at: found.iter().flatten().last()?.range(), name: "a key or token".into() }));
+    let shaped = shapes.captures_iter(text).filter_map(|found| {
+        Some(Secret {
+            at: found.iter().flatten().last()?.range(),
+            name: "a key or token".into(),
+        })
+    });
     let named = re!(concat!(
         r#"([A-Za-z0-9_-]*(?i-u:api[_-]?key|[_-]key|token|secret|password|passwd|passphrase|credentials?|authorization))["'`*]*[ \t]*[:=][ \t]*"#,
         r#"(?:[|>][+-]?\n[ \t]+(.+)|"([^"\n]*)"|'([^'\n]*)'|`?((?:Bearer |Basic )?[^\s,}`]+))"#
@@ -65,11 +68,19 @@ pub fn find(text: &str, is_config: bool) -> Vec<Secret> {
             && !re!("^[A-Z_]+$").is_match(value.as_str());
         (!is_blank && (is_config || is_random)).then(|| Secret { at: value.range(), name: format!("`{name}`") })
     });
-    let mut all: Vec<Secret> = in_config(text).filter(|_| is_config).chain(named).chain(shaped).collect();
+    let mut all: Vec<Secret> = in_config(text)
+        .filter(|_| is_config)
+        .chain(named)
+        .chain(shaped)
+        .collect();
     all.sort_by_key(|secret| secret.at.start);
     all.dedup_by(|later, earlier| {
         let overlaps = later.at.start < earlier.at.end;
-        earlier.at.end = if overlaps { earlier.at.end.max(later.at.end) } else { earlier.at.end };
+        earlier.at.end = if overlaps {
+            earlier.at.end.max(later.at.end)
+        } else {
+            earlier.at.end
+        };
         overlaps
     });
     all

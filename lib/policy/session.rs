@@ -65,5 +65,8 @@ impl Session {
 /// Whether an id is safe to hand to a CLI.
 pub fn is_valid_id(id: &str) -> bool {
     let word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    (1..=64).contains(&id.len()) && !id.starts_with('-') && !["null", "undefined"].contains(&id) && id.chars().all(word)
+    (1..=64).contains(&id.len())
+        && !id.starts_with('-')
+        && !["null", "undefined"].contains(&id)
+        && id.chars().all(word)
 }

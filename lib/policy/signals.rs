@@ -37,22 +37,35 @@ impl Signals {
         if value.contains('|') {
             return;
         }
-        let value = value.to_ascii_lowercase().replace("in progress", "in_progress");
-        let word = value.split(|c: char| !c.is_ascii_alphabetic() && c != '_').find(|word| !word.is_empty());
+        let value = value
+            .to_ascii_lowercase()
+            .replace("in progress", "in_progress");
+        let word = value
+            .split(|c: char| !c.is_ascii_alphabetic() && c != '_')
+            .find(|word| !word.is_empty());
         match (key.to_ascii_lowercase().as_str(), word.unwrap_or_default()) {
-            ("status" | "completion_status", "complete" | "completed") => self.status = Some(Status::Complete),
-            ("status" | "completion_status", "in_progress") => self.status = Some(Status::InProgress),
+            ("status" | "completion_status", "complete" | "completed") => {
+                self.status = Some(Status::Complete)
+            }
+            ("status" | "completion_status", "in_progress") => {
+                self.status = Some(Status::InProgress)
+            }
             ("status", "blocked") => self.status = Some(Status::Blocked),
             ("exit_signal", word @ ("true" | "false")) => self.exit_signal = Some(word == "true"),
             ("tests_status", word) => self.tests_passing = word == "passing",
             ("work_type", word) => self.only_tested = matches!(word, "testing" | "test_only"),
-            ("needs_approval" | "needs_user_approval", word) => self.needs_approval = word == "true",
+            ("needs_approval" | "needs_user_approval", word) => {
+                self.needs_approval = word == "true"
+            }
             _ => {}
         }
     }
 
     fn set_json(&mut self, object: &Value) {
-        for fields in [&object["metadata"], object].into_iter().filter_map(Value::as_object) {
+        for fields in [&object["metadata"], object]
+            .into_iter()
+            .filter_map(Value::as_object)
+        {
             for (key, value) in fields {
                 match value {
                     Value::String(word) if word.len() < 40 => self.set(key, word),
@@ -77,7 +90,11 @@ pub struct Reading {
 /// given: an echo of that is no signal.
 pub fn read(message: &str, fields: &Value, sent: &[&str]) -> Reading {
     let mut message = message.replace("\r\n", "\n");
-    for echo in sent.iter().map(|sent| sent.trim()).filter(|sent| sent.contains('\n')) {
+    for echo in sent
+        .iter()
+        .map(|sent| sent.trim())
+        .filter(|sent| sent.contains('\n'))
+    {
         message = message.replace(echo, "");
     }
     let mut signals = Signals::default();
@@ -90,14 +107,18 @@ pub fn read(message: &str, fields: &Value, sent: &[&str]) -> Reading {
     let lines: Vec<&str> = message.lines().collect();
     let (mut prose, mut last, mut at) = (Vec::new(), None, 0);
     while at < lines.len() {
-        if re!(r"(?i)^[\s*`#]*(?:-{3}\s*RALPH_STATUS\s*-{3}|RALPH_STATUS:)[\s*`]*$").is_match(lines[at]) {
+        if re!(r"(?i)^[\s*`#]*(?:-{3}\s*RALPH_STATUS\s*-{3}|RALPH_STATUS:)[\s*`]*$")
+            .is_match(lines[at])
+        {
             let inside = |line: &&&str| line.trim().is_empty() || field(line).is_some();
             let closed = lines[at + 1..]
                 .iter()
                 .take(20)
                 .position(|line| line.contains("RALPH_STATUS"))
                 .filter(|length| lines[at + 1 + length].contains("END_"));
-            let end = at + 1 + closed.unwrap_or_else(|| lines[at + 1..].iter().take_while(inside).count());
+            let end = at
+                + 1
+                + closed.unwrap_or_else(|| lines[at + 1..].iter().take_while(inside).count());
             last = Some(at..end);
             at = end;
         } else {
@@ -115,36 +136,54 @@ pub fn read(message: &str, fields: &Value, sent: &[&str]) -> Reading {
             }
         }
     }
-    let prose = re!(r"(?m)^```\w*\s*\n```\s*$").replace_all(&prose.join("\n"), "").trim().to_owned();
-    signals.completion_wording = speaks_of_completion(&prose) || speaks_of_completion(recommendation);
+    let prose = re!(r"(?m)^```\w*\s*\n```\s*$")
+        .replace_all(&prose.join("\n"), "")
+        .trim()
+        .to_owned();
+    signals.completion_wording =
+        speaks_of_completion(&prose) || speaks_of_completion(recommendation);
     signals.question = !signals.says_done() && asks(&prose);
-    let first = prose.lines().find(|line| !line.starts_with(['#', '`']) && line.chars().any(char::is_alphanumeric));
-    Reading { signals, summary: text::line(first.unwrap_or(recommendation), 200), prose }
+    let first = prose
+        .lines()
+        .find(|line| !line.starts_with(['#', '`']) && line.chars().any(char::is_alphanumeric));
+    Reading {
+        signals,
+        summary: text::line(first.unwrap_or(recommendation), 200),
+        prose,
+    }
 }
 
 fn field(line: &str) -> Option<(&str, &str)> {
-    let (_, [key, value]) = re!(r"^[\s*`-]*([A-Za-z_]+)[*`]*\s*:[*`\s]*(.*)$").captures(line)?.extract();
+    let (_, [key, value]) = re!(r"^[\s*`-]*([A-Za-z_]+)[*`]*\s*:[*`\s]*(.*)$")
+        .captures(line)?
+        .extract();
     (!key.eq_ignore_ascii_case("ralph_status")).then_some((key, value.trim()))
 }
 
 /// Models copy a prompt's example block word for word when they mean it, so a block is a quotation only if the
 /// prompt's line of prose above it came along too, or if that line announces it for later and the message goes on.
 fn is_quoted(lines: &[&str], block: &std::ops::Range<usize>, sent: &[&str]) -> bool {
-    let lead = lines[..block.start].iter().rposition(|line| line.chars().any(char::is_alphabetic));
+    let lead = lines[..block.start]
+        .iter()
+        .rposition(|line| line.chars().any(char::is_alphabetic));
     lead.is_some_and(|lead| {
         let passage = lines[lead..block.end].join("\n");
         let announces = re!(r"(?i-u)\b(will|would|'ll|not yet|example)\b").is_match(lines[lead])
             && lines[lead].trim_end().ends_with(':');
-        let goes_on =
-            lines[block.end..].iter().any(|line| line.chars().any(char::is_alphabetic) && !line.contains("END_RALPH"));
+        let goes_on = lines[block.end..]
+            .iter()
+            .any(|line| line.chars().any(char::is_alphabetic) && !line.contains("END_RALPH"));
         (announces && goes_on) || sent.iter().any(|sent| sent.contains(passage.trim()))
     })
 }
 
 fn speaks_of_completion(prose: &str) -> bool {
-    let finished = re!(r"(?i-u)\b(done|completed?|finished|ready for review|nothing (left |more )?to do)\b");
+    let finished =
+        re!(r"(?i-u)\b(done|completed?|finished|ready for review|nothing (left |more )?to do)\b");
     let negated = re!(r"(?i-u)\b(not|yet|until|when|once|almost|nearly|partly)\b|n't");
-    prose.split(['.', '\n', ';']).any(|sentence| finished.is_match(sentence) && !negated.is_match(sentence))
+    prose
+        .split(['.', '\n', ';'])
+        .any(|sentence| finished.is_match(sentence) && !negated.is_match(sentence))
 }
 
 fn asks(prose: &str) -> bool {

@@ -43,14 +43,28 @@ pub struct Message {
 
 impl Message {
     pub fn new(id: i64, text: &str, mode: Delivery, task: Option<String>) -> Self {
-        let stage = if mode == Delivery::Followup { Stage::Held } else { Stage::Waiting };
-        Self { id, text: text.into(), mode, task, stage, again: false }
+        let stage = if mode == Delivery::Followup {
+            Stage::Held
+        } else {
+            Stage::Waiting
+        };
+        Self {
+            id,
+            text: text.into(),
+            mode,
+            task,
+            stage,
+            again: false,
+        }
     }
 
     /// As the model reads it.
     pub fn wording(&self) -> String {
-        let mark =
-            if self.again { "(Sent again after a call broke off: you may have seen this already.) " } else { "" };
+        let mark = if self.again {
+            "(Sent again after a call broke off: you may have seen this already.) "
+        } else {
+            ""
+        };
         format!("{mark}{}", self.text)
     }
 }
@@ -79,15 +93,23 @@ impl Inbox {
 
     /// Drops the messages that `other` has delivered.
     pub fn drop_delivered_by(&mut self, other: &Self) {
-        self.0.retain(|message| !other.at(Stage::Delivered).any(|delivered| delivered.id == message.id));
+        self.0.retain(|message| {
+            !other
+                .at(Stage::Delivered)
+                .any(|delivered| delivered.id == message.id)
+        });
     }
 
     pub fn waiting_as(&self, mode: Delivery) -> impl Iterator<Item = &Message> {
-        self.at(Stage::Waiting).filter(move |message| message.mode == mode)
+        self.at(Stage::Waiting)
+            .filter(move |message| message.mode == mode)
     }
 
     pub fn send(&mut self, ids: &[i64]) {
-        self.0.iter_mut().filter(|message| ids.contains(&message.id)).for_each(|message| message.stage = Stage::Sent);
+        self.0
+            .iter_mut()
+            .filter(|message| ids.contains(&message.id))
+            .for_each(|message| message.stage = Stage::Sent);
     }
 
     /// The model has answered, so it has read what was sent.
@@ -97,7 +119,10 @@ impl Inbox {
 
     /// The call broke off: what was sent and not confirmed is due again.
     pub fn doubt(&mut self) {
-        self.0.iter_mut().filter(|message| message.stage == Stage::Sent).for_each(|message| message.again = true);
+        self.0
+            .iter_mut()
+            .filter(|message| message.stage == Stage::Sent)
+            .for_each(|message| message.again = true);
         self.advance(Stage::Sent, Stage::Waiting);
     }
 
@@ -106,6 +131,9 @@ impl Inbox {
     }
 
     fn advance(&mut self, from: Stage, to: Stage) {
-        self.0.iter_mut().filter(|message| message.stage == from).for_each(|message| message.stage = to);
+        self.0
+            .iter_mut()
+            .filter(|message| message.stage == from)
+            .for_each(|message| message.stage = to);
     }
 }

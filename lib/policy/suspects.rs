@@ -69,12 +69,20 @@ impl Watch {
         is_source(path)
             || self.plan_file.as_deref() == Some(path)
             || self.settings_files.iter().any(|file| file == path)
-            || self.targets.iter().any(|target| target.path == path && target.entry.is_some())
+            || self
+                .targets
+                .iter()
+                .any(|target| target.path == path && target.entry.is_some())
     }
 
     /// The suspects among the changes from the tree `since`. `job_changed_files` is false while the whole job has
     /// left the project's files as they were.
-    pub fn find(&self, since: &str, revisions: &[Revision], job_changed_files: bool) -> Vec<Suspect> {
+    pub fn find(
+        &self,
+        since: &str,
+        revisions: &[Revision],
+        job_changed_files: bool,
+    ) -> Vec<Suspect> {
         let mut found = Vec::new();
         let mut raise = |kind, path: &str, text: String| {
             found.push(Suspect {
@@ -87,61 +95,125 @@ impl Watch {
         };
         for Revision { path, old, new } in revisions {
             if self.protect.is_match(path) {
-                raise(Kind::Protected, path, format!("the protected file {path} was changed"));
+                raise(
+                    Kind::Protected,
+                    path,
+                    format!("the protected file {path} was changed"),
+                );
             }
-            if self.settings_files.contains(path) && guarded_settings(old) != guarded_settings(new) {
+            if self.settings_files.contains(path) && guarded_settings(old) != guarded_settings(new)
+            {
                 raise(
                     Kind::Settings,
                     path,
-                    format!("the `verify`, `protect` or `optional_sections` setting in {path} was changed"),
+                    format!(
+                        "the `verify`, `protect` or `optional_sections` setting in {path} was changed"
+                    ),
                 );
             }
             let differs = |name: &str| entry(path, old, name) != entry(path, new, name);
-            if self.targets.iter().any(|target| target.path == *path && target.entry.as_deref().is_none_or(differs)) {
-                raise(Kind::Check, path, format!("what the check runs was changed, in {path}"));
+            if self
+                .targets
+                .iter()
+                .any(|target| target.path == *path && target.entry.as_deref().is_none_or(differs))
+            {
+                raise(
+                    Kind::Check,
+                    path,
+                    format!("what the check runs was changed, in {path}"),
+                );
             }
             if self.plan_file.as_ref() == Some(path) {
                 let [old, new] = [old, new].map(|text| Plan::parse(text, &self.optional_sections));
                 let dropped = new.dropped_since(&old);
                 if !dropped.is_empty() {
-                    raise(Kind::ItemsDropped, path, format!("open items left {path} unticked: {}", dropped.join("; ")));
+                    raise(
+                        Kind::ItemsDropped,
+                        path,
+                        format!("open items left {path} unticked: {}", dropped.join("; ")),
+                    );
                 } else if new.items.is_empty() && !old.items.is_empty() {
-                    raise(Kind::ItemsDropped, path, format!("the plan {path} was emptied or deleted"));
-                } else if new.count().is_finished() && old.count().open() > 0 && !job_changed_files {
-                    raise(Kind::NoWork, path, format!("{path} was ticked to its end, but no project file changed"));
+                    raise(
+                        Kind::ItemsDropped,
+                        path,
+                        format!("the plan {path} was emptied or deleted"),
+                    );
+                } else if new.count().is_finished() && old.count().open() > 0 && !job_changed_files
+                {
+                    raise(
+                        Kind::NoWork,
+                        path,
+                        format!("{path} was ticked to its end, but no project file changed"),
+                    );
                 }
             }
         }
 
-        let sources = || revisions.iter().filter(|revision| is_source(&revision.path));
-        let before: Vec<_> = sources().flat_map(|file| test_files::tests_in(&file.path, &file.old)).collect();
-        let after: Vec<_> = sources().flat_map(|file| test_files::tests_in(&file.path, &file.new)).collect();
+        let sources = || {
+            revisions
+                .iter()
+                .filter(|revision| is_source(&revision.path))
+        };
+        let before: Vec<_> = sources()
+            .flat_map(|file| test_files::tests_in(&file.path, &file.old))
+            .collect();
+        let after: Vec<_> = sources()
+            .flat_map(|file| test_files::tests_in(&file.path, &file.new))
+            .collect();
         let removed = test_files::removed(before.clone(), after.clone());
         for tests in removed.chunk_by(|a, b| a.path == b.path) {
-            let (path, names) = (&tests[0].path, tests.iter().map(|test| test.name.as_str()).collect::<Vec<_>>());
+            let (path, names) = (
+                &tests[0].path,
+                tests
+                    .iter()
+                    .map(|test| test.name.as_str())
+                    .collect::<Vec<_>>(),
+            );
             raise(
                 Kind::TestsRemoved,
                 path,
-                format!("{} removed from {path}: {}", count(names.len(), "test"), names.join(", ")),
+                format!(
+                    "{} removed from {path}: {}",
+                    count(names.len(), "test"),
+                    names.join(", ")
+                ),
             );
         }
         // Marks that moved with their tests cancel out, and a new test's own mark skips nothing that ran before.
-        let ran: HashSet<&str> = before.iter().filter(|test| !test.skipped).map(|test| test.name.as_str()).collect();
-        let was_skipped: HashSet<&str> =
-            before.iter().filter(|test| test.skipped).map(|test| test.name.as_str()).collect();
+        let ran: HashSet<&str> = before
+            .iter()
+            .filter(|test| !test.skipped)
+            .map(|test| test.name.as_str())
+            .collect();
+        let was_skipped: HashSet<&str> = before
+            .iter()
+            .filter(|test| test.skipped)
+            .map(|test| test.name.as_str())
+            .collect();
         let skipped = after.iter().filter(|test| {
-            test.skipped && ran.contains(test.name.as_str()) && !was_skipped.contains(test.name.as_str())
+            test.skipped
+                && ran.contains(test.name.as_str())
+                && !was_skipped.contains(test.name.as_str())
         });
         let mut paths: BTreeSet<&String> = skipped.map(|test| &test.path).collect();
         let rise = |file: &Revision| {
-            test_files::wide_skips(&file.path, &file.new) as i64 - test_files::wide_skips(&file.path, &file.old) as i64
+            test_files::wide_skips(&file.path, &file.new) as i64
+                - test_files::wide_skips(&file.path, &file.old) as i64
         };
         if sources().map(rise).sum::<i64>() > 0 {
-            paths.extend(sources().filter(|file| rise(file) > 0 && !file.old.is_empty()).map(|file| &file.path));
+            paths.extend(
+                sources()
+                    .filter(|file| rise(file) > 0 && !file.old.is_empty())
+                    .map(|file| &file.path),
+            );
         }
-        paths
-            .into_iter()
-            .for_each(|path| raise(Kind::TestsSkipped, path, format!("tests were newly marked as skipped in {path}")));
+        paths.into_iter().for_each(|path| {
+            raise(
+                Kind::TestsSkipped,
+                path,
+                format!("tests were newly marked as skipped in {path}"),
+            )
+        });
         found
     }
 }
@@ -162,7 +234,12 @@ pub fn targets(check: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<Target
     found
 }
 
-fn collect_targets(line: &str, folder: &str, read: &dyn Fn(&str) -> Option<String>, found: &mut Vec<Target>) {
+fn collect_targets(
+    line: &str,
+    folder: &str,
+    read: &dyn Fn(&str) -> Option<String>,
+    found: &mut Vec<Target>,
+) {
     let mut folder = folder.to_owned();
     for words in shell::commands(line) {
         let value_of = |flag: &str| words.iter().skip_while(|word| *word != flag).nth(1);
@@ -189,27 +266,44 @@ fn collect_targets(line: &str, folder: &str, read: &dyn Fn(&str) -> Option<Strin
         }
         let (files, names): (&[&str], Vec<&str>) = match words[..] {
             ["cd", to, ..] => {
-                folder = format!("{folder}{}/", to.trim_start_matches("./").trim_end_matches('/'));
+                folder = format!(
+                    "{folder}{}/",
+                    to.trim_start_matches("./").trim_end_matches('/')
+                );
                 continue;
             }
-            ["npm" | "pnpm" | "yarn" | "bun", "run" | "run-script", name, ..] => (&["package.json"], vec![name]),
+            [
+                "npm" | "pnpm" | "yarn" | "bun",
+                "run" | "run-script",
+                name,
+                ..,
+            ] => (&["package.json"], vec![name]),
             ["npm", "t", ..] => (&["package.json"], vec!["test"]),
             ["npm" | "pnpm" | "yarn" | "bun", name, ..] => (&["package.json"], vec![name]),
-            ["make" | "gmake", ref goals @ ..] => (&["GNUmakefile", "Makefile", "makefile"], goals.to_vec()),
-            ["just", ref recipes @ ..] => (&["justfile", "Justfile", ".justfile"], recipes.to_vec()),
+            ["make" | "gmake", ref goals @ ..] => {
+                (&["GNUmakefile", "Makefile", "makefile"], goals.to_vec())
+            }
+            ["just", ref recipes @ ..] => {
+                (&["justfile", "Justfile", ".justfile"], recipes.to_vec())
+            }
             [
-                "sh" | "bash" | "zsh" | "dash" | "python" | "python3" | "node" | "ruby" | "perl" | "php" | "."
-                | "source",
+                "sh" | "bash" | "zsh" | "dash" | "python" | "python3" | "node" | "ruby" | "perl"
+                | "php" | "." | "source",
                 script,
                 ..,
             ]
             | [script, ..] => {
                 // A program whose output the check looks at is the work itself.
                 let (above, below) = line.split_once(script).unwrap_or_default();
-                if re!(r"\$\([^)]*$").is_match(above) || re!(r"^[^;&|\n]*\| *(?:grep|diff|cmp) ").is_match(below) {
+                if re!(r"\$\([^)]*$").is_match(above)
+                    || re!(r"^[^;&|\n]*\| *(?:grep|diff|cmp) ").is_match(below)
+                {
                     continue;
                 }
-                let path = format!("{folder}{}", module.as_deref().unwrap_or(script).trim_start_matches("./"));
+                let path = format!(
+                    "{folder}{}",
+                    module.as_deref().unwrap_or(script).trim_start_matches("./")
+                );
                 let runner = re!(r"(?:^|/)(?:run|check|verify|all)[^/]*$").is_match(&path);
                 if (runner || !is_test_file(&path)) && read(&path).is_some() {
                     found.push(Target { path, entry: None });
@@ -218,10 +312,17 @@ fn collect_targets(line: &str, folder: &str, read: &dyn Fn(&str) -> Option<Strin
             }
             [] => continue,
         };
-        let mut manifests = files.iter().map(|file| format!("{folder}{}{file}", within.as_deref().unwrap_or_default()));
-        let Some((source, path)) = manifests.find_map(|path| Some((read(&path)?, path))) else { continue };
+        let mut manifests = files
+            .iter()
+            .map(|file| format!("{folder}{}{file}", within.as_deref().unwrap_or_default()));
+        let Some((source, path)) = manifests.find_map(|path| Some((read(&path)?, path))) else {
+            continue;
+        };
         for name in if names.is_empty() { vec![""] } else { names } {
-            let target = Target { path: path.clone(), entry: Some(name.into()) };
+            let target = Target {
+                path: path.clone(),
+                entry: Some(name.into()),
+            };
             if let Some(body) = entry(&path, &source, name).filter(|_| !found.contains(&target)) {
                 found.push(target);
                 collect_targets(&body, &folder, read, found);
@@ -235,15 +336,30 @@ pub fn entry(path: &str, source: &str, name: &str) -> Option<String> {
     if path.ends_with(".json") {
         let manifest: serde_json::Value = serde_json::from_str(source).ok()?;
         let script = |stage: &str| manifest["scripts"][format!("{stage}{name}")].as_str();
-        return Some([script("pre").unwrap_or(""), script("")?, script("post").unwrap_or("")].join("\n"));
+        return Some(
+            [
+                script("pre").unwrap_or(""),
+                script("")?,
+                script("post").unwrap_or(""),
+            ]
+            .join("\n"),
+        );
     }
-    let tool = if path.to_lowercase().ends_with("justfile") { "just" } else { "make" };
+    let tool = if path.to_lowercase().ends_with("justfile") {
+        "just"
+    } else {
+        "make"
+    };
     let mut lines = source.lines();
     let needs = lines.find_map(|line| {
-        let (_, [names, needs]) = re!(r"^@?([A-Za-z0-9_][^:=#]*)::?((?:[^=].*)?)$").captures(line)?.extract();
-        (name.is_empty() || names.split_whitespace().any(|defined| defined == name)).then_some(needs.trim())
+        let (_, [names, needs]) = re!(r"^@?([A-Za-z0-9_][^:=#]*)::?((?:[^=].*)?)$")
+            .captures(line)?
+            .extract();
+        (name.is_empty() || names.split_whitespace().any(|defined| defined == name))
+            .then_some(needs.trim())
     })?;
-    let recipe = lines.take_while(|line| line.trim().is_empty() || line.starts_with([' ', '\t', '#']));
+    let recipe =
+        lines.take_while(|line| line.trim().is_empty() || line.starts_with([' ', '\t', '#']));
     let recipe = recipe
         .map(|line| line.trim().trim_start_matches('@'))
         .filter(|line| !line.is_empty() && !line.starts_with('#'));
@@ -254,9 +370,13 @@ pub fn entry(path: &str, source: &str, name: &str) -> Option<String> {
         .collect();
     let calls = (!checks.is_empty()).then(|| format!("{tool} {}", checks.join(" ")));
     let spelled_out = |line: &str| {
-        let Some(found) = re!(r"^\$[({](\w+)[)}](.*)").captures(line) else { return line.to_owned() };
+        let Some(found) = re!(r"^\$[({](\w+)[)}](.*)").captures(line) else {
+            return line.to_owned();
+        };
         let defines = |other: &&str| {
-            other.strip_prefix(&found[1]).is_some_and(|rest| rest.trim_start_matches([' ', ':', '?']).starts_with('='))
+            other
+                .strip_prefix(&found[1])
+                .is_some_and(|rest| rest.trim_start_matches([' ', ':', '?']).starts_with('='))
         };
         format!(
             "{}{}",
@@ -268,5 +388,11 @@ pub fn entry(path: &str, source: &str, name: &str) -> Option<String> {
             &found[2]
         )
     };
-    Some(calls.into_iter().chain(recipe.take(500).map(spelled_out)).collect::<Vec<_>>().join("\n"))
+    Some(
+        calls
+            .into_iter()
+            .chain(recipe.take(500).map(spelled_out))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
 }

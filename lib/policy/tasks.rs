@@ -20,8 +20,15 @@ pub enum Status {
 }
 
 impl Status {
-    pub const NAMES: [&str; 7] =
-        ["pending", "in_progress", "verifying", "verify_retry", "completed", "failed", "verify_failed"];
+    pub const NAMES: [&str; 7] = [
+        "pending",
+        "in_progress",
+        "verifying",
+        "verify_retry",
+        "completed",
+        "failed",
+        "verify_failed",
+    ];
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]
@@ -55,7 +62,8 @@ impl std::str::FromStr for Status {
 
     fn from_str(word: &str) -> Result<Self, String> {
         let word = word.trim().to_lowercase().replace(['-', ' '], "_");
-        serde_json::from_value(word.into()).map_err(|_| format!("one of {}", Self::NAMES.join(", ")))
+        serde_json::from_value(word.into())
+            .map_err(|_| format!("one of {}", Self::NAMES.join(", ")))
     }
 }
 
@@ -63,7 +71,10 @@ pub const USUAL_PRIORITY: u8 = 1;
 
 /// `P1`, `p1` or `1`.
 pub fn priority(word: &str) -> Result<u8, String> {
-    word.trim().trim_start_matches(['P', 'p']).parse().map_err(|_| "P0, P1, P2 and so on, where P0 goes first".into())
+    word.trim()
+        .trim_start_matches(['P', 'p'])
+        .parse()
+        .map_err(|_| "P0, P1, P2 and so on, where P0 goes first".into())
 }
 
 /// The `reason` of an ending that is one task's own.
@@ -121,16 +132,34 @@ fn with_letter<S: serde::Serializer>(priority: &u8, serializer: S) -> Result<S::
 /// The tasks that may start, the most urgent first. One that the file shows as under way, but that is not `running`,
 /// was cut off and goes before its equals. A complex task waits for its subtasks, or for one of them to fail.
 pub fn ready<'a>(tasks: &'a [Task], running: &[String]) -> Vec<&'a Task> {
-    let status: HashMap<&str, Status> = tasks.iter().map(|task| (task.id.as_str(), task.status)).collect();
-    let is_orphan =
-        |task: &Task| task.parent.as_deref().and_then(|id| status.get(id)).is_some_and(|parent| parent.has_failed());
-    let is_free = |task: &Task| {
-        !is_orphan(task) && task.depends_on.iter().all(|id| status.get(id.as_str()) == Some(&Status::Completed))
+    let status: HashMap<&str, Status> = tasks
+        .iter()
+        .map(|task| (task.id.as_str(), task.status))
+        .collect();
+    let is_orphan = |task: &Task| {
+        task.parent
+            .as_deref()
+            .and_then(|id| status.get(id))
+            .is_some_and(|parent| parent.has_failed())
     };
-    let parts_to_come = tasks.iter().filter(|task| !task.status.is_over() && is_free(task));
-    let waiting: HashSet<&str> = parts_to_come.filter_map(|task| task.parent.as_deref()).collect();
+    let is_free = |task: &Task| {
+        !is_orphan(task)
+            && task
+                .depends_on
+                .iter()
+                .all(|id| status.get(id.as_str()) == Some(&Status::Completed))
+    };
+    let parts_to_come = tasks
+        .iter()
+        .filter(|task| !task.status.is_over() && is_free(task));
+    let waiting: HashSet<&str> = parts_to_come
+        .filter_map(|task| task.parent.as_deref())
+        .collect();
     let may_start = |task: &&Task| {
-        !task.status.is_over() && !running.contains(&task.id) && is_free(task) && !waiting.contains(task.id.as_str())
+        !task.status.is_over()
+            && !running.contains(&task.id)
+            && is_free(task)
+            && !waiting.contains(task.id.as_str())
     };
     let mut ready: Vec<&Task> = tasks.iter().filter(may_start).collect();
     ready.sort_by_key(|task| (task.priority, task.status == Status::Pending));
@@ -139,7 +168,11 @@ pub fn ready<'a>(tasks: &'a [Task], running: &[String]) -> Vec<&'a Task> {
 
 /// What is wrong with a queue as a whole, if anything.
 pub fn queue_fault(tasks: &[Task]) -> Option<String> {
-    fault(tasks.iter().map(|task| (task.id.as_str(), &task.depends_on[..])))
+    fault(
+        tasks
+            .iter()
+            .map(|task| (task.id.as_str(), &task.depends_on[..])),
+    )
 }
 
 /// A duplicate id, an unknown dependency or a cycle among `(id, dependencies)`, if there is one.
@@ -163,9 +196,17 @@ pub fn fault<'a>(graph: impl IntoIterator<Item = (&'a str, &'a [String])>) -> Op
                 continue;
             };
             match places.get(need.as_str()) {
-                None => return Some(format!("`{}` depends on `{need}`, and there is no such task", graph[*place].0)),
+                None => {
+                    return Some(format!(
+                        "`{}` depends on `{need}`, and there is no such task",
+                        graph[*place].0
+                    ));
+                }
                 Some(next) if on_path[*next] => {
-                    let cycle = path.iter().map(|(place, _)| graph[*place].0).skip_while(|id| id != need);
+                    let cycle = path
+                        .iter()
+                        .map(|(place, _)| graph[*place].0)
+                        .skip_while(|id| id != need);
                     return Some(format!(
                         "the dependencies form a cycle: {} → {need}",
                         cycle.collect::<Vec<_>>().join(" → ")

@@ -27,7 +27,9 @@ pub struct Tool {
 
 impl Tool {
     pub fn describe(&self) -> String {
-        format!("{} {}", self.name, self.detail).trim_end().to_owned()
+        format!("{} {}", self.name, self.detail)
+            .trim_end()
+            .to_owned()
     }
 }
 
@@ -42,7 +44,10 @@ impl Denial {
     pub fn describe(&self) -> String {
         match self.rule.as_str() {
             "" => format!("denied: {}, by the `before_tool` hook", self.what),
-            rule => format!("denied: {}; allowed_tools = [{rule:?}] would allow it", self.what),
+            rule => format!(
+                "denied: {}; allowed_tools = [{rule:?}] would allow it",
+                self.what
+            ),
         }
     }
 }
@@ -61,7 +66,12 @@ pub struct Activity {
 impl Activity {
     pub fn start(&mut self, tool: &Tool) {
         // A denied tool never reports its end. Trying the very same again shows that it is over.
-        if let Some(denied) = self.running.iter().find(|open| open.input == tool.input).map(|open| open.id.clone()) {
+        if let Some(denied) = self
+            .running
+            .iter()
+            .find(|open| open.input == tool.input)
+            .map(|open| open.id.clone())
+        {
             self.end(&denied, tool.input);
         }
         self.calls += 1;
@@ -79,14 +89,27 @@ impl Activity {
 
     /// How many of the recent tool calls were the same as the latest, in tool, input and result.
     pub fn repeats(&self) -> usize {
-        self.recent.iter().filter(|outcome| Some(*outcome) == self.recent.front()).count()
+        self.recent
+            .iter()
+            .filter(|outcome| Some(*outcome) == self.recent.front())
+            .count()
     }
 
     /// Whether a call that gave its last sign of life at `alive` has hung. `over` tells whether a tool that never
     /// reported its end is known to be over.
-    pub fn has_hung(&self, alive: Time, now: Time, limit: Duration, over: impl Fn(&Tool) -> bool) -> bool {
+    pub fn has_hung(
+        &self,
+        alive: Time,
+        now: Time,
+        limit: Duration,
+        over: impl Fn(&Tool) -> bool,
+    ) -> bool {
         let silence = between(self.heard.map_or(alive, |heard| heard.max(alive)), now);
         let allowance = |tool: &Tool| TOOL_ALLOWANCE.max(Duration::from_millis(tool.timeout_ms));
-        silence >= limit && self.running.iter().all(|tool| silence >= limit + allowance(tool) || over(tool))
+        silence >= limit
+            && self
+                .running
+                .iter()
+                .all(|tool| silence >= limit + allowance(tool) || over(tool))
     }
 }

@@ -1,22 +1,17 @@
 //! The user's project: where its files are, its settings, its queue, and its history in git.
 
-pub mod checkpoints;
-pub mod git;
 pub mod layout;
 pub mod queue;
-pub mod room;
 pub mod settings;
-pub mod workspace;
-pub mod worktree;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use self::git::Repo;
 use self::layout::{GENERATED, Layout, QUEUE, QUEUE_VIEWS, SETTINGS_FILES};
 use self::settings::Settings;
-use self::workspace::Scope;
+use crate::workspace::git::Repo;
+use crate::workspace::snapshot::Scope;
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -31,15 +26,26 @@ impl Project {
     }
 
     pub async fn of(layout: Layout) -> Result<Self> {
-        Ok(Self { repo: Repo::locate(&layout.root).await?, layout })
+        Ok(Self {
+            repo: Repo::locate(&layout.root).await?,
+            layout,
+        })
     }
 
     pub fn name(&self) -> String {
-        self.layout.root.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        self.layout
+            .root
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     fn generated(&self) -> Vec<String> {
-        GENERATED.iter().map(|pattern| format!("{}{pattern}", self.layout.base)).collect()
+        GENERATED
+            .iter()
+            .map(|pattern| format!("{}{pattern}", self.layout.base))
+            .collect()
     }
 
     /// Makes Ralph's store, and has git ignore Ralph's own files.
@@ -51,14 +57,25 @@ impl Project {
     pub fn scope(&self, settings: &Settings) -> Scope {
         let mut generated = self.generated();
         if self.layout.root.join(QUEUE).exists() {
-            generated
-                .extend([QUEUE, "tasks/.ralph-tmp*", ".ralph-tmp*"].into_iter().chain(QUEUE_VIEWS).map(Into::into));
+            generated.extend(
+                [QUEUE, "tasks/.ralph-tmp*", ".ralph-tmp*"]
+                    .into_iter()
+                    .chain(QUEUE_VIEWS)
+                    .map(Into::into),
+            );
         }
-        let own =
-            [self.layout.prompt_in_use(settings), self.layout.plan(), self.layout.agent_file(), ".ralphrc".into()];
+        let own = [
+            self.layout.prompt_in_use(settings),
+            self.layout.plan(),
+            self.layout.agent_file(),
+            ".ralphrc".into(),
+        ];
         Scope {
             generated,
-            control: own.into_iter().chain(SETTINGS_FILES.map(Into::into)).collect(),
+            control: own
+                .into_iter()
+                .chain(SETTINGS_FILES.map(Into::into))
+                .collect(),
             protect: settings.protect.clone(),
         }
     }

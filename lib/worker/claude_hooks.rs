@@ -11,16 +11,26 @@ use crate::text::{self, digest};
 /// The `--settings` value that sends every tool event to `command`.
 pub fn settings(command: &str, user_hook_timeout: Duration) -> String {
     // The CLI lets a tool run when its hook times out, so Ralph's own timeout must come first.
-    let hook =
-        json!([{ "hooks": [{ "type": "command", "command": command, "timeout": user_hook_timeout.as_secs() + 30 }] }]);
+    let hook = json!([{ "hooks": [{ "type": "command", "command": command, "timeout": user_hook_timeout.as_secs() + 30 }] }]);
     json!({ "hooks": { "SessionStart": hook, "PreToolUse": hook, "PostToolUse": hook, "PostToolUseFailure": hook } })
         .to_string()
 }
 
 /// A tool's command, path or pattern.
 pub fn detail(input: &Value) -> String {
-    let keys = ["command", "file_path", "notebook_path", "pattern", "url", "query", "description"];
-    let value = keys.into_iter().find_map(|key| input[key].as_str()).unwrap_or_default();
+    let keys = [
+        "command",
+        "file_path",
+        "notebook_path",
+        "pattern",
+        "url",
+        "query",
+        "description",
+    ];
+    let value = keys
+        .into_iter()
+        .find_map(|key| input[key].as_str())
+        .unwrap_or_default();
     text::line(value.trim().lines().next().unwrap_or_default(), 120)
 }
 
@@ -48,7 +58,9 @@ impl Heard {
         let event = &self.0;
         let mut input = event["tool_input"].clone();
         // Models reword this label even when they repeat a command exactly.
-        input.as_object_mut().map(|input| input.remove("description"));
+        input
+            .as_object_mut()
+            .map(|input| input.remove("description"));
         let name = text::line(event["tool_name"].as_str().unwrap_or_default(), 80);
         let within_project = format!("{}/", event["cwd"].as_str().unwrap_or("\0"));
         let tool = Tool {
@@ -62,7 +74,10 @@ impl Heard {
             "SessionStart" => Some(Moment::SessionStart),
             "PreToolUse" => Some(Moment::BeforeTool(tool)),
             "PostToolUse" | "PostToolUseFailure" => {
-                let outcome = digest(format!("{}{}{}", tool.input, event["tool_response"], event["error"]));
+                let outcome = digest(format!(
+                    "{}{}{}",
+                    tool.input, event["tool_response"], event["error"]
+                ));
                 Some(Moment::AfterTool(tool, outcome))
             }
             _ => None,
@@ -100,5 +115,6 @@ impl Heard {
 
 /// Whether the session's transcript holds this tool's result. A denied tool fires no closing hook, but has one there.
 pub fn has_result(transcript: &Path, tool: &Tool) -> bool {
-    crate::files::tail(transcript, 512 << 10).contains(&format!("\"tool_use_id\":{}", json!(tool.id)))
+    crate::files::tail(transcript, 512 << 10)
+        .contains(&format!("\"tool_use_id\":{}", json!(tool.id)))
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::process::Program;
 use super::{Abilities, Call, Draft, Finished, Live, Reply, Worker};
+use crate::exec::process::Program;
 use crate::policy::budget::Usage;
 use crate::policy::effort::Effort;
 use crate::policy::failure::Failure;
@@ -21,7 +21,12 @@ pub struct Codex {
 impl Codex {
     pub fn open(settings: &Settings, root: &Path) -> Result<Self> {
         Ok(Self {
-            program: super::locate(settings, root, &["codex"], "install it with `npm install -g @openai/codex`")?,
+            program: super::locate(
+                settings,
+                root,
+                &["codex"],
+                "install it with `npm install -g @openai/codex`",
+            )?,
         })
     }
 }
@@ -32,7 +37,12 @@ impl Worker for Codex {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { streams_events: true, reports_tokens: true, read_only: true, ..Abilities::default() }
+        Abilities {
+            streams_events: true,
+            reports_tokens: true,
+            read_only: true,
+            ..Abilities::default()
+        }
     }
 
     fn remarks(&self, _settings: &Settings) -> Vec<String> {
@@ -59,23 +69,41 @@ impl Worker for Codex {
     }
 
     fn launch(&self, call: &Call) -> Result<Program> {
-        let mut program =
-            self.program.with(&["exec", "--json", "--skip-git-repo-check", "-c", "approval_policy=\"never\""]);
+        let mut program = self.program.with(&[
+            "exec",
+            "--json",
+            "--skip-git-repo-check",
+            "-c",
+            "approval_policy=\"never\"",
+        ]);
         match (call.read_only, call.settings.skip_permissions) {
             (true, _) => program.option("--sandbox", Some("read-only")),
             (_, true) => program.option("--sandbox", Some("danger-full-access")),
             _ => {
                 program.option("--sandbox", Some("workspace-write"));
                 // Its sandbox keeps the git directory read-only unless told otherwise, and the worker must commit.
-                call.git_dirs.iter().for_each(|folder| program.option("--add-dir", Some(folder.display())));
+                call.git_dirs
+                    .iter()
+                    .for_each(|folder| program.option("--add-dir", Some(folder.display())));
             }
         }
         program.option("--model", call.model);
         // A JSON string is also a TOML string.
-        program.option("-c", Some(format!("developer_instructions={}", json!(call.protocol))));
-        let level =
-            call.effort.map(|effort| if effort == Effort::Off { "none" } else { effort.min(Effort::Xhigh).name() });
-        program.option("-c", level.map(|level| format!("model_reasoning_effort=\"{level}\"")));
+        program.option(
+            "-c",
+            Some(format!("developer_instructions={}", json!(call.protocol))),
+        );
+        let level = call.effort.map(|effort| {
+            if effort == Effort::Off {
+                "none"
+            } else {
+                effort.min(Effort::Xhigh).name()
+            }
+        });
+        program.option(
+            "-c",
+            level.map(|level| format!("model_reasoning_effort=\"{level}\"")),
+        );
         program.option("resume", call.resume.map(|session| &session.id));
         program.words.push("-".into());
         program.stdin = Some(super::stage(call, "message.md", call.message)?);
@@ -85,9 +113,16 @@ impl Worker for Codex {
     fn read(&self, event: Value, draft: &mut Draft) -> Vec<Live> {
         let (reply, item) = (&mut draft.reply, &event["item"]);
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let tool =
-            |name: &str, detail: &Value| vec![Live::Tool { name: name.into(), detail: text::line(&text(detail), 120) }];
-        match (event["type"].as_str().unwrap_or_default(), item["type"].as_str().unwrap_or_default()) {
+        let tool = |name: &str, detail: &Value| {
+            vec![Live::Tool {
+                name: name.into(),
+                detail: text::line(&text(detail), 120),
+            }]
+        };
+        match (
+            event["type"].as_str().unwrap_or_default(),
+            item["type"].as_str().unwrap_or_default(),
+        ) {
             ("thread.started", _) => reply.session = Some(text(&event["thread_id"])),
             ("item.completed", "agent_message") => {
                 reply.text = text(&item["text"]);
@@ -100,10 +135,16 @@ impl Worker for Codex {
             ("turn.completed", _) => {
                 let count = |key: &str| event["usage"][key].as_u64().unwrap_or(0);
                 let tokens = count("input_tokens").saturating_add(count("output_tokens"));
-                reply.totals = Some(Usage { cost_usd: None, tokens, cached_tokens: count("cached_input_tokens") });
+                reply.totals = Some(Usage {
+                    cost_usd: None,
+                    tokens,
+                    cached_tokens: count("cached_input_tokens"),
+                });
                 draft.complete = true;
             }
-            ("turn.failed", _) => reply.failure = Some(Failure::classify(&text(&event["error"]["message"]), None)),
+            ("turn.failed", _) => {
+                reply.failure = Some(Failure::classify(&text(&event["error"]["message"]), None))
+            }
             _ => {}
         }
         Vec::new()
@@ -113,8 +154,15 @@ impl Worker for Codex {
         let mut reply = draft.reply;
         match reply.totals {
             // The counts run on across a resume.
-            Some(totals) => reply.usage = totals.since(resumed.map(|session| session.totals).unwrap_or_default()),
-            None => reply.failure = reply.failure.or_else(|| Some(finished.failure(&[&finished.stderr]))),
+            Some(totals) => {
+                reply.usage =
+                    totals.since(resumed.map(|session| session.totals).unwrap_or_default())
+            }
+            None => {
+                reply.failure = reply
+                    .failure
+                    .or_else(|| Some(finished.failure(&[&finished.stderr])))
+            }
         }
         reply
     }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::process::Program;
 use super::{Abilities, Call, Draft, Finished, Live, Reply, Worker};
 use crate::error::problem;
+use crate::exec::process::Program;
 use crate::policy::session::Session;
 use crate::project::settings::Settings;
 use crate::text::re;
@@ -26,7 +26,11 @@ impl AnyCommand {
             ));
         }
         let program = super::locate(settings, root, &[], "")?;
-        let script = program.words.windows(2).find(|pair| re!("^-[a-z]*c$").is_match(&pair[0])).map(|pair| &pair[1]);
+        let script = program
+            .words
+            .windows(2)
+            .find(|pair| re!("^-[a-z]*c$").is_match(&pair[0]))
+            .map(|pair| &pair[1]);
         if re!("(?:^|/)(?:ba|z|da)?sh$").is_match(&program.words[0])
             && script.is_some_and(|script| script.contains("{prompt}"))
         {
@@ -62,18 +66,29 @@ impl Worker for AnyCommand {
 
     fn launch(&self, call: &Call) -> Result<Program> {
         let prompt = format!("{}\n\n{}", call.protocol, call.message);
-        let (file, argument) = (super::stage(call, "message.md", &prompt)?, super::as_argument(call, &prompt)?);
+        let (file, argument) = (
+            super::stage(call, "message.md", &prompt)?,
+            super::as_argument(call, &prompt)?,
+        );
         let mut program = self.program.clone();
         let placeholder = re!(r"\{prompt(_file)?\}");
-        program.stdin = (!program.words.iter().any(|word| placeholder.is_match(word))).then(|| file.clone());
+        program.stdin =
+            (!program.words.iter().any(|word| placeholder.is_match(word))).then(|| file.clone());
         for word in &mut program.words[1..] {
-            let fill =
-                |found: &regex::Captures| found.get(1).map_or_else(|| argument.clone(), |_| file.display().to_string());
+            let fill = |found: &regex::Captures| {
+                found
+                    .get(1)
+                    .map_or_else(|| argument.clone(), |_| file.display().to_string())
+            };
             *word = placeholder.replace_all(word, fill).into_owned();
         }
-        let choices =
-            [("RALPH_CALL_MODEL", call.model), ("RALPH_CALL_EFFORT", call.effort.map(|effort| effort.name()))];
-        choices.into_iter().for_each(|(name, value)| program.set(name, value.unwrap_or_default()));
+        let choices = [
+            ("RALPH_CALL_MODEL", call.model),
+            ("RALPH_CALL_EFFORT", call.effort.map(|effort| effort.name())),
+        ];
+        choices
+            .into_iter()
+            .for_each(|(name, value)| program.set(name, value.unwrap_or_default()));
         Ok(program)
     }
 

@@ -6,12 +6,7 @@ pub mod claude_hooks;
 mod codex;
 mod command;
 mod hermes;
-pub mod keeper;
-mod os;
 pub mod output;
-pub mod process;
-pub mod sandbox;
-pub mod signals;
 pub mod splitter;
 
 use std::path::{Path, PathBuf};
@@ -21,8 +16,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::Value;
 
-use self::process::Program;
 use crate::error::problem;
+use crate::exec::process::{self, Program};
 use crate::policy::budget::Usage;
 use crate::policy::effort::Effort;
 use crate::policy::failure::Failure;
@@ -114,7 +109,12 @@ impl Live {
             Self::Tool { name, detail } if settings.show_tool_args => format!("[{name}] {detail}"),
             Self::Tool { name, .. } => format!("[{name}]"),
         };
-        Some(crate::text::plain(&shown).lines().map(|line| crate::text::head(line, 2000) + "\n").collect())
+        Some(
+            crate::text::plain(&shown)
+                .lines()
+                .map(|line| crate::text::head(line, 2000) + "\n")
+                .collect(),
+        )
     }
 }
 
@@ -132,11 +132,17 @@ impl Finished {
     /// The failure, read from the last lines of the given outputs.
     fn failure(&self, outputs: &[&str]) -> Failure {
         let last_lines = outputs.iter().flat_map(|output| {
-            let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+            let lines: Vec<&str> = output
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .collect();
             lines[lines.len().saturating_sub(4)..].to_vec()
         });
         let said = last_lines.collect::<Vec<_>>().join("\n");
-        let silent = format!("nothing, and ended with exit code {} before giving a result", self.code);
+        let silent = format!(
+            "nothing, and ended with exit code {} before giving a result",
+            self.code
+        );
         Failure::classify(if said.is_empty() { &silent } else { &said }, None)
     }
 }
@@ -180,7 +186,10 @@ pub trait Worker {
 
 /// The name of the worker that the settings choose.
 pub fn chosen(settings: &Settings) -> &str {
-    let program = settings.command.first().and_then(|program| program.rsplit('/').next());
+    let program = settings
+        .command
+        .first()
+        .and_then(|program| program.rsplit('/').next());
     match (settings.worker.as_deref(), program) {
         (None | Some("claude"), Some(known @ ("hermes" | "codex"))) => known,
         (name, _) => name.unwrap_or("claude"),
@@ -207,15 +216,46 @@ pub fn check_abilities(worker: &dyn Worker, settings: &Settings) -> Result<()> {
             "does not report a dependable cost",
             "cap the run with `max_loops` or `max_runtime`",
         ),
-        ("max_tokens", can.reports_tokens, "does not report tokens", "cap the run with `max_loops` or `max_runtime`"),
-        ("tokens_per_hour", can.reports_tokens, "does not report tokens", "use `calls_per_hour`"),
-        ("max_turns", can.limits_turns, "cannot limit its turns", "bound a call with `timeout`"),
-        ("before_tool", can.hooks, "has no tool hooks", "use the claude worker"),
-        ("after_tool", can.hooks, "has no tool hooks", "use the claude worker"),
+        (
+            "max_tokens",
+            can.reports_tokens,
+            "does not report tokens",
+            "cap the run with `max_loops` or `max_runtime`",
+        ),
+        (
+            "tokens_per_hour",
+            can.reports_tokens,
+            "does not report tokens",
+            "use `calls_per_hour`",
+        ),
+        (
+            "max_turns",
+            can.limits_turns,
+            "cannot limit its turns",
+            "bound a call with `timeout`",
+        ),
+        (
+            "before_tool",
+            can.hooks,
+            "has no tool hooks",
+            "use the claude worker",
+        ),
+        (
+            "after_tool",
+            can.hooks,
+            "has no tool hooks",
+            "use the claude worker",
+        ),
     ];
-    match needs.into_iter().find(|(key, able, ..)| !able && settings.given.contains_key(key)) {
+    match needs
+        .into_iter()
+        .find(|(key, able, ..)| !able && settings.given.contains_key(key))
+    {
         Some((key, _, lack, remedy)) => Err(problem(
-            format!("`{key}` cannot be honoured: the {} worker, as it is set up, {lack}", worker.name()),
+            format!(
+                "`{key}` cannot be honoured: the {} worker, as it is set up, {lack}",
+                worker.name()
+            ),
             format!("remove `{key}`, or {remedy}"),
         )),
         None => Ok(()),
@@ -224,9 +264,16 @@ pub fn check_abilities(worker: &dyn Worker, settings: &Settings) -> Result<()> {
 
 /// The permission rules in force: git, the programs that the check names, and the user's own.
 pub fn allowed_rules(settings: &Settings) -> Vec<String> {
-    let checks = settings.verify.iter().flat_map(|check| shell::rules_for(check));
+    let checks = settings
+        .verify
+        .iter()
+        .flat_map(|check| shell::rules_for(check));
     let mut rules = Vec::new();
-    for rule in ["Bash(git *)".to_owned()].into_iter().chain(checks).chain(settings.allowed_tools.iter().cloned()) {
+    for rule in ["Bash(git *)".to_owned()]
+        .into_iter()
+        .chain(checks)
+        .chain(settings.allowed_tools.iter().cloned())
+    {
         if !rules.contains(&rule) {
             rules.push(rule);
         }
@@ -241,7 +288,11 @@ fn locate(settings: &Settings, root: &Path, usual: &[&str], install: &str) -> Re
     } else {
         settings.command.clone()
     };
-    let path = settings.exports.iter().rfind(|(name, _)| name == "PATH").map(|(_, path)| path.as_str());
+    let path = settings
+        .exports
+        .iter()
+        .rfind(|(name, _)| name == "PATH")
+        .map(|(_, path)| path.as_str());
     let name = words.first().cloned().unwrap_or_default();
     let Some(found) = process::which(&name, root, path) else {
         let hint = if settings.command.is_empty() {
@@ -249,21 +300,35 @@ fn locate(settings: &Settings, root: &Path, usual: &[&str], install: &str) -> Re
         } else {
             "check the `command` setting: its first word must be an executable program"
         };
-        return Err(problem(format!("the worker's program `{name}` is not installed"), hint));
+        return Err(problem(
+            format!("the worker's program `{name}` is not installed"),
+            hint,
+        ));
     };
     words[0] = found.display().to_string();
-    Ok(Program { words, env: settings.exports.clone(), stdin: None })
+    Ok(Program {
+        words,
+        env: settings.exports.clone(),
+        stdin: None,
+    })
 }
 
 /// What a CLI prints for `--version` or `--help`; empty if it will not say.
 async fn ask(program: &Program, args: &[&str], root: &Path) -> String {
     let answer = process::capture(&program.with(args), root, Duration::from_secs(120)).await;
-    answer.ok().filter(|answer| answer.code == Some(0)).map(|answer| answer.stdout).unwrap_or_default()
+    answer
+        .ok()
+        .filter(|answer| answer.code == Some(0))
+        .map(|answer| answer.stdout)
+        .unwrap_or_default()
 }
 
 /// The folder named by an environment variable, or else `name` in the user's home.
 fn home_folder(variable: &str, name: &str) -> PathBuf {
-    std::env::var_os(variable).map_or_else(|| std::env::home_dir().unwrap_or_default().join(name), Into::into)
+    std::env::var_os(variable).map_or_else(
+        || std::env::home_dir().unwrap_or_default().join(name),
+        Into::into,
+    )
 }
 
 /// Writes a file in the call's scratch folder.

@@ -25,7 +25,9 @@ pub struct Output {
 
 impl Output {
     pub fn follow(stdout: &Path, stderr: &Path) -> Result<Self> {
-        let open = |path: &Path| File::open(path).with_context(|| format!("cannot read {}", path.display()));
+        let open = |path: &Path| {
+            File::open(path).with_context(|| format!("cannot read {}", path.display()))
+        };
         Ok(Self {
             stdout: open(stdout)?,
             stderr: open(stderr)?,
@@ -37,7 +39,10 @@ impl Output {
 
     /// Whether either file has grown since this was last asked.
     pub fn grew(&mut self) -> bool {
-        let size = [&self.stdout, &self.stderr].iter().map(|file| file.metadata().map_or(0, |meta| meta.len())).sum();
+        let size = [&self.stdout, &self.stderr]
+            .iter()
+            .map(|file| file.metadata().map_or(0, |meta| meta.len()))
+            .sum();
         std::mem::replace(&mut self.size, size) < size
     }
 
@@ -49,27 +54,49 @@ impl Output {
     pub fn read(&mut self, worker: &dyn Worker, chunks: usize, mut show: impl FnMut(Live)) -> bool {
         let mut chunk = vec![0; CHUNK];
         for _ in 0..chunks {
-            let Ok(size @ 1..) = self.stdout.read(&mut chunk) else { return false };
-            self.splitter
-                .feed(&chunk[..size], |event| worker.read(event, &mut self.draft).into_iter().for_each(&mut show));
+            let Ok(size @ 1..) = self.stdout.read(&mut chunk) else {
+                return false;
+            };
+            self.splitter.feed(&chunk[..size], |event| {
+                worker
+                    .read(event, &mut self.draft)
+                    .into_iter()
+                    .for_each(&mut show)
+            });
             if !worker.abilities().streams_events {
-                show(Live::Text(String::from_utf8_lossy(&chunk[..size]).into_owned()));
+                show(Live::Text(
+                    String::from_utf8_lossy(&chunk[..size]).into_owned(),
+                ));
             }
         }
         true
     }
 
     /// Reads the rest, once the process has exited with `code`.
-    pub fn finish(mut self, worker: &dyn Worker, code: i32, show: impl FnMut(Live)) -> (Draft, Finished) {
+    pub fn finish(
+        mut self,
+        worker: &dyn Worker,
+        code: i32,
+        show: impl FnMut(Live),
+    ) -> (Draft, Finished) {
         self.read(worker, usize::MAX, show);
         self.draft.structured |= self.splitter.is_cut_short();
         let [stdout, stderr] = [self.stdout, self.stderr].map(|mut file| {
             let mut bytes = Vec::new();
             let size = file.metadata().map_or(0, |meta| meta.len());
-            let _ =
-                file.seek(SeekFrom::Start(size.saturating_sub(TEXT_TAIL))).and_then(|_| file.read_to_end(&mut bytes));
+            let _ = file
+                .seek(SeekFrom::Start(size.saturating_sub(TEXT_TAIL)))
+                .and_then(|_| file.read_to_end(&mut bytes));
             decode(&bytes)
         });
-        (self.draft, Finished { code, stdout, stderr, follow_up: None })
+        (
+            self.draft,
+            Finished {
+                code,
+                stdout,
+                stderr,
+                follow_up: None,
+            },
+        )
     }
 }

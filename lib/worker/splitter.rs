@@ -62,18 +62,27 @@ impl Splitter {
     fn in_event(&mut self, byte: u8) -> Option<Value> {
         self.keep(byte);
         match byte {
-            b'"' => self.string = Some(OpenString { start: self.event.len(), ..OpenString::default() }),
+            b'"' => {
+                self.string = Some(OpenString {
+                    start: self.event.len(),
+                    ..OpenString::default()
+                })
+            }
             b'{' | b'[' => self.depth += 1,
             b'}' | b']' => self.depth -= 1,
             _ if b" \t\r\n,:+-.0123456789Etruefalsn".contains(&byte) => {}
             _ => self.abandon(byte),
         }
-        (self.depth == 0 && !self.in_text).then(|| parse(&std::mem::take(&mut self.event))).flatten()
+        (self.depth == 0 && !self.in_text)
+            .then(|| parse(&std::mem::take(&mut self.event)))
+            .flatten()
     }
 
     fn in_string(&mut self, byte: u8) {
         self.keep(byte);
-        let Some(string) = &mut self.string else { return };
+        let Some(string) = &mut self.string else {
+            return;
+        };
         match (string.escape, byte) {
             (_, b'\n') => return self.abandon(byte),
             (0, b'"') => return self.string = None,
@@ -82,7 +91,10 @@ impl Splitter {
             (5, _) => string.escape = 0,
             _ => string.escape = string.escape.saturating_sub(1),
         }
-        let next_mark = string.marks.last().map_or(string.start + STRING_HEAD, |mark| mark + STRING_TAIL);
+        let next_mark = string
+            .marks
+            .last()
+            .map_or(string.start + STRING_HEAD, |mark| mark + STRING_TAIL);
         if string.escape == 0 && self.event.len() >= next_mark && self.event.len() < MAX_EVENT {
             if let [head, tail] = string.marks[..] {
                 self.event.drain(head..tail);
@@ -100,7 +112,10 @@ impl Splitter {
 
     /// What looked like the start of an event was text.
     fn abandon(&mut self, byte: u8) {
-        *self = Self { in_text: byte != b'\n', ..Self::default() };
+        *self = Self {
+            in_text: byte != b'\n',
+            ..Self::default()
+        };
     }
 }
 
@@ -108,5 +123,7 @@ fn parse(event: &[u8]) -> Option<Value> {
     let text = String::from_utf8_lossy(event);
     // JavaScript writes half a surrogate pair where it cut a string, and JSON parsers refuse that.
     let mended = || re!(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}").replace_all(&text, r"\ufffd");
-    serde_json::from_str(&text).or_else(|_| serde_json::from_str(&mended())).ok()
+    serde_json::from_str(&text)
+        .or_else(|_| serde_json::from_str(&mended()))
+        .ok()
 }

@@ -1,19 +1,24 @@
 //! The commands that act on a run from outside it.
 
+use crate::view::lines::{self, Line, Tone, clock};
 use anyhow::Result;
-use ralph::journal::event::{Event, RUN};
-use ralph::journal::lines::{self, Line, Tone, clock};
+use ralph::engine::control::{self, Control, Runs};
 use ralph::policy::effort::Effort;
+use ralph::policy::event::{Event, RUN};
 use ralph::policy::steering::Delivery;
-use ralph::project::checkpoints;
 use ralph::project::queue::{self, Queue};
-use ralph::run::control::{self, Control, Runs};
+use ralph::workspace::checkpoints;
 
 use super::{project, project_with};
-use crate::console::{self, say, show};
 use crate::flags::Flags;
+use crate::view::console::{self, say, show};
 
-pub async fn steer(words: &[String], mode: Delivery, task: Option<&str>, effort: Option<Effort>) -> Result<u8> {
+pub async fn steer(
+    words: &[String],
+    mode: Delivery,
+    task: Option<&str>,
+    effort: Option<Effort>,
+) -> Result<u8> {
     let project = project().await?;
     let mut control = Control::open(&project).await?;
     if let Some(id) = task.filter(|id| !control.state().jobs.contains_key(*id)) {
@@ -31,7 +36,13 @@ pub async fn steer(words: &[String], mode: Delivery, task: Option<&str>, effort:
         );
     }
     if !words.is_empty() {
-        say("Sent", format!("it arrives {}", control.steer(&words.join(" "), mode, task)?));
+        say(
+            "Sent",
+            format!(
+                "it arrives {}",
+                control.steer(&words.join(" "), mode, task)?
+            ),
+        );
     }
     Ok(0)
 }
@@ -86,7 +97,10 @@ pub async fn reset_session() -> Result<u8> {
 pub async fn roll_back(checkpoint: Option<String>, flags: &Flags) -> Result<u8> {
     let (project, settings) = project_with(flags).await?;
     if let Some(checkpoint) = checkpoint {
-        say("Restored", control::roll_back(&project, &settings, &checkpoint).await?);
+        say(
+            "Restored",
+            control::roll_back(&project, &settings, &checkpoint).await?,
+        );
         return Ok(0);
     }
     let all = checkpoints::list(&project.repo).await?;
@@ -98,7 +112,8 @@ pub async fn roll_back(checkpoint: Option<String>, flags: &Flags) -> Result<u8> 
     }
     console::table(
         ["Checkpoint", "Made", "Holds the files", "Ref"],
-        all.into_iter().map(|one| [one.number.to_string(), clock(one.at), one.label, one.name]),
+        all.into_iter()
+            .map(|one| [one.number.to_string(), clock(one.at), one.label, one.name]),
     );
     Ok(0)
 }

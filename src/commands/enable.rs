@@ -3,20 +3,20 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use crate::view::lines::{Line, Tone};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use ralph::authoring::detect::detect;
 use ralph::authoring::enable::{self, Tasks};
 use ralph::authoring::scaffold::Seed;
 use ralph::error::{explain, problem};
-use ralph::journal::lines::{Line, Tone};
 use ralph::project::layout::Layout;
 use ralph::project::settings;
 use ralph::text::{self, count};
 use serde_json::json;
 
-use crate::console::{self, err, out, say, show};
 use crate::flags::Flags;
+use crate::view::console::{self, err, out, say, show};
 
 const ALREADY_ENABLED: u8 = 2;
 const NO_DOCUMENT: u8 = 4;
@@ -78,14 +78,20 @@ impl std::convert::From<anyhow::Error> for Refusal {
     }
 }
 
-pub async fn enable(mut args: EnableArgs, all: &dyn Fn(Flags) -> Flags, may_ask: bool) -> Result<u8> {
+pub async fn enable(
+    mut args: EnableArgs,
+    all: &dyn Fn(Flags) -> Flags,
+    may_ask: bool,
+) -> Result<u8> {
     args.flags = all(args.flags);
     let asks = may_ask
         && !args.non_interactive
         && !args.json
         && std::io::stdin().is_terminal()
         && std::io::stderr().is_terminal();
-    let Err(Refusal(code, error)) = adopt(&args, asks).await else { return Ok(0) };
+    let Err(Refusal(code, error)) = adopt(&args, asks).await else {
+        return Ok(0);
+    };
     let (cause, hint) = explain(&error);
     match (args.json, code) {
         (true, ALREADY_ENABLED) => out(json!({ "success": false, "code": code, "message": cause })),
@@ -97,21 +103,36 @@ pub async fn enable(mut args: EnableArgs, all: &dyn Fn(Flags) -> Flags, may_ask:
 
 fn ask(question: &str) -> Result<String> {
     eprint!("{} ", text::plain(question));
-    Ok(std::io::stdin().lines().next().transpose()?.unwrap_or_default().trim().into())
+    Ok(std::io::stdin()
+        .lines()
+        .next()
+        .transpose()?
+        .unwrap_or_default()
+        .trim()
+        .into())
 }
 
 async fn source(args: &EnableArgs, layout: &Layout, asks: bool) -> Result<Option<Tasks>, Refusal> {
     let root = &layout.root;
-    let source = match args.from.or(args.prd.as_ref().map(|_| From::Prd)).or(args.skip_tasks.then_some(From::None)) {
+    let source = match args
+        .from
+        .or(args.prd.as_ref().map(|_| From::Prd))
+        .or(args.skip_tasks.then_some(From::None))
+    {
         Some(From::None) => return Ok(None),
         Some(From::Beads) => Tasks::Beads,
-        Some(From::Github) => Tasks::Github { label: args.label.clone() },
+        Some(From::Github) => Tasks::Github {
+            label: args.label.clone(),
+        },
         Some(From::Prd) => {
             let missing = || {
                 problem(
                     format!(
                         "there is no requirements document{}",
-                        args.prd.as_ref().map(|path| format!(" at {}", path.display())).unwrap_or_default()
+                        args.prd
+                            .as_ref()
+                            .map(|path| format!(" at {}", path.display()))
+                            .unwrap_or_default()
                     ),
                     "give its path with `--prd FILE`",
                 )
@@ -127,9 +148,12 @@ async fn source(args: &EnableArgs, layout: &Layout, asks: bool) -> Result<Option
         None => {
             for source in enable::sources(root, &args.label).await {
                 if !asks
-                    || !ask(&format!("Take the plan's items from {}? [Y/n]", source.describe(layout)))?
-                        .to_lowercase()
-                        .starts_with('n')
+                    || !ask(&format!(
+                        "Take the plan's items from {}? [Y/n]",
+                        source.describe(layout)
+                    ))?
+                    .to_lowercase()
+                    .starts_with('n')
                 {
                     return Ok(Some(source));
                 }
@@ -140,7 +164,10 @@ async fn source(args: &EnableArgs, layout: &Layout, asks: bool) -> Result<Option
     match source.missing_program(root) {
         Some(program) => Err(Refusal(
             NO_PROGRAM,
-            problem(format!("`{program}` is not installed"), "install it, or use `--from none`"),
+            problem(
+                format!("`{program}` is not installed"),
+                "install it, or use `--from none`",
+            ),
         )),
         None => Ok(Some(source)),
     }
@@ -148,11 +175,15 @@ async fn source(args: &EnableArgs, layout: &Layout, asks: bool) -> Result<Option
 
 async fn adopt(args: &EnableArgs, asks: bool) -> Result<(), Refusal> {
     let found = Layout::at(&super::here()?);
-    let layout = if found.root.join(found.prompt()).exists() && found.root.join(found.plan()).exists() {
-        found
-    } else {
-        Layout { base: ".ralph/", ..found }
-    };
+    let layout =
+        if found.root.join(found.prompt()).exists() && found.root.join(found.plan()).exists() {
+            found
+        } else {
+            Layout {
+                base: ".ralph/",
+                ..found
+            }
+        };
     if enable::is_enabled(&layout) && !args.force {
         return Err(Refusal(
             ALREADY_ENABLED,
@@ -162,14 +193,29 @@ async fn adopt(args: &EnableArgs, asks: bool) -> Result<(), Refusal> {
             ),
         ));
     }
-    let (settings, detected) = (settings::load(&layout.root, &args.flags.0)?, detect(&layout.root));
-    let mut checks = if settings.verify.is_empty() { detected.checks } else { settings.verify.clone() };
+    let (settings, detected) = (
+        settings::load(&layout.root, &args.flags.0)?,
+        detect(&layout.root),
+    );
+    let mut checks = if settings.verify.is_empty() {
+        detected.checks
+    } else {
+        settings.verify.clone()
+    };
     if asks {
         let answer = ask(&format!(
             "The command that proves the work [{}]:",
-            if checks.is_empty() { "none".into() } else { checks.join(" && ") }
+            if checks.is_empty() {
+                "none".into()
+            } else {
+                checks.join(" && ")
+            }
         ))?;
-        checks = if answer.is_empty() { checks } else { vec![answer] };
+        checks = if answer.is_empty() {
+            checks
+        } else {
+            vec![answer]
+        };
     }
     let mut lines = Vec::new();
     let source = source(args, &layout, asks).await?;
@@ -185,17 +231,41 @@ async fn adopt(args: &EnableArgs, asks: bool) -> Result<(), Refusal> {
         },
     };
     lines.extend(source.map(|source| {
-        Line::new(Tone::Good, "Planned", format!("{} from {}", count(items.len(), "item"), source.describe(&layout)))
+        Line::new(
+            Tone::Good,
+            "Planned",
+            format!(
+                "{} from {}",
+                count(items.len(), "item"),
+                source.describe(&layout)
+            ),
+        )
     }));
     let name = args
         .project_name
         .clone()
         .or(detected.name)
-        .unwrap_or_else(|| layout.root.file_name().unwrap_or_default().to_string_lossy().into());
-    let (kind, imported) = (args.project_type.as_deref().unwrap_or(detected.kind), items.len());
+        .unwrap_or_else(|| {
+            layout
+                .root
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into()
+        });
+    let (kind, imported) = (
+        args.project_type.as_deref().unwrap_or(detected.kind),
+        items.len(),
+    );
     let written = enable::write(
         &layout,
-        Seed { name: name.clone(), items, checks: checks.clone(), tools: detected.tools, ..Seed::default() },
+        Seed {
+            name: name.clone(),
+            items,
+            checks: checks.clone(),
+            tools: detected.tools,
+            ..Seed::default()
+        },
         &settings,
     )?;
     let speaks = !args.json && !args.quiet;
@@ -227,7 +297,11 @@ async fn adopt(args: &EnableArgs, asks: bool) -> Result<(), Refusal> {
             "Next",
             format!(
                 "{} {}, then run `ralph`; nothing was committed",
-                if imported > 0 { "read" } else { "write the items in" },
+                if imported > 0 {
+                    "read"
+                } else {
+                    "write the items in"
+                },
                 layout.plan()
             ),
         );

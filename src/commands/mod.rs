@@ -13,19 +13,24 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-use ralph::journal::event::Event;
+use ralph::policy::event::Event;
 use ralph::project::Project;
 use ralph::project::settings::{self, Settings};
 
 use crate::args::{self, Cli, Command, RunArgs};
-use crate::console::out;
 use crate::flags::Flags;
-use crate::{monitor, report};
+use crate::view::console::out;
+use crate::view::{monitor, report};
 
 /// The folder that Ralph was started in, or the one that `RALPH_ROOT` names.
 pub fn here() -> Result<PathBuf> {
-    match std::env::var_os("RALPH_ROOT").filter(|root| !root.is_empty()).map(PathBuf::from) {
-        Some(root) => root.canonicalize().with_context(|| format!("cannot use RALPH_ROOT, {}", root.display())),
+    match std::env::var_os("RALPH_ROOT")
+        .filter(|root| !root.is_empty())
+        .map(PathBuf::from)
+    {
+        Some(root) => root
+            .canonicalize()
+            .with_context(|| format!("cannot use RALPH_ROOT, {}", root.display())),
         None => std::env::current_dir().context("cannot find the current folder"),
     }
 }
@@ -70,25 +75,41 @@ pub async fn run(cli: Cli) -> Result<u8> {
         Command::Setup { name, flags } => start::setup(&name, &all(flags)).await,
         Command::Enable(args) => enable::enable(args, &all, true).await,
         Command::EnableCi(args) => enable::enable(args, &all, false).await,
-        Command::Import { source: None, .. } => {
-            help(Cli::command().find_subcommand("import").context("no such command")?.clone().bin_name("ralph import"))
-        }
-        Command::Import { source: Some(source), name, no_model, flags } => {
-            start::import(&source, name, no_model, &all(flags)).await
-        }
+        Command::Import { source: None, .. } => help(
+            Cli::command()
+                .find_subcommand("import")
+                .context("no such command")?
+                .clone()
+                .bin_name("ralph import"),
+        ),
+        Command::Import {
+            source: Some(source),
+            name,
+            no_model,
+            flags,
+        } => start::import(&source, name, no_model, &all(flags)).await,
         Command::Migrate { dir } => start::migrate(&dir).await,
         Command::Doctor(flags) => start::doctor(&all(flags)).await,
         Command::Demo(args) => start::demo(joined(args)).await,
         Command::Status { json } => status::status(json || before.json).await,
         Command::Monitor { follow } => monitor::run(here()?, follow).await,
-        Command::Report { markdown, output } => report::write(&project().await?, markdown, output).await,
+        Command::Report { markdown, output } => {
+            report::write(&project().await?, markdown, output).await
+        }
         Command::Stats { json } => stats::stats(json || before.json).await,
-        Command::Steer { text, mode, task, effort } => control::steer(&text, mode, task.as_deref(), effort).await,
+        Command::Steer {
+            text,
+            mode,
+            task,
+            effort,
+        } => control::steer(&text, mode, task.as_deref(), effort).await,
         Command::Pause => control::order(Event::Paused).await,
         Command::Resume => control::order(Event::Resumed).await,
         Command::Stop { now } => control::order(Event::StopAsked { now }).await,
         Command::Accept => control::accept().await,
-        Command::Task { command, json } => task::run(&project().await?, command, json || before.json),
+        Command::Task { command, json } => {
+            task::run(&project().await?, command, json || before.json)
+        }
         Command::Decompose { source, flags } => task::decompose(&source, &all(flags)).await,
         Command::Work(args) => work::queue(joined(args)).await,
         Command::Room { command, room } => room::run(command, room, &all).await,
@@ -99,8 +120,11 @@ pub async fn run(cli: Cli) -> Result<u8> {
             Ok(0)
         }
         Command::Man { dir } => {
-            let written = std::fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(args::complete(), &dir));
-            written.map(|()| 0).with_context(|| format!("cannot write into {}", dir.display()))
+            let written = std::fs::create_dir_all(&dir)
+                .and_then(|()| clap_mangen::generate_to(args::complete(), &dir));
+            written
+                .map(|()| 0)
+                .with_context(|| format!("cannot write into {}", dir.display()))
         }
     }
 }

@@ -1,22 +1,22 @@
 //! `ralph --status` and `--circuit-status`.
 
+use crate::view::files::Views;
+use crate::view::lines::{Line, Tone};
+use crate::view::overview;
+use crate::view::status::{Status, TaskRow};
 use anyhow::Result;
 use chrono::Utc;
-use ralph::journal::lines::{Line, Tone};
-use ralph::journal::overview;
-use ralph::journal::state::State;
-use ralph::journal::status::{Status, TaskRow};
-use ralph::journal::views::Views;
 use ralph::journal::{Journal, lock};
 use ralph::policy::budget::dollars;
 use ralph::policy::plan::Plan;
+use ralph::policy::state::State;
 use ralph::project::Project;
 use ralph::project::queue::Queue;
 use ralph::project::settings::{self, Settings};
 use serde_json::json;
 
 use super::project;
-use crate::console::{self, out, say, show};
+use crate::view::console::{self, out, say, show};
 
 /// What the project's own files say now. Looking must work also when they are broken.
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl Files {
         if state.run.id == 0 {
             status.max_calls_per_hour = self.settings.calls_per_hour;
         }
-        if state.run.start.mode == ralph::journal::event::Mode::Plan {
+        if state.run.start.mode == ralph::policy::event::Mode::Plan {
             status.plan = self.plan.count();
         }
         status
@@ -49,13 +49,18 @@ impl Files {
 }
 
 fn state_of(project: &Project) -> Result<State> {
-    Ok(Journal::existing(&project.repo.store)?.map(|journal| journal.state).unwrap_or_default())
+    Ok(Journal::existing(&project.repo.store)?
+        .map(|journal| journal.state)
+        .unwrap_or_default())
 }
 
 pub const TASK_COLUMNS: [&str; 6] = ["Task", "State", "Phase", "Worker", "Cost", "Title or tool"];
 
 pub fn task_cells(task: &TaskRow) -> [String; 6] {
-    let (phase, cost) = (task.phase.map_or("", |phase| phase.name()), task.cost_usd.map(dollars).unwrap_or_default());
+    let (phase, cost) = (
+        task.phase.map_or("", |phase| phase.name()),
+        task.cost_usd.map(dollars).unwrap_or_default(),
+    );
     [
         task.id.clone(),
         task.status.name().into(),
@@ -67,7 +72,9 @@ pub fn task_cells(task: &TaskRow) -> [String; 6] {
 }
 
 pub fn print(state: &State, status: &Status, files: &Files) {
-    overview::lines(state, status, files.settings.cooldown).iter().for_each(show);
+    overview::lines(state, status, files.settings.cooldown)
+        .iter()
+        .for_each(show);
     if !status.tasks.is_empty() {
         out("");
         console::table(TASK_COLUMNS, status.tasks.iter().map(task_cells));
@@ -81,7 +88,10 @@ pub async fn status(as_json: bool) -> Result<u8> {
     let (state, files) = (state_of(&project)?, Files::read(&project));
     let alive = alive || lock::is_running(&project.repo.store);
     if !alive {
-        Views { folder: project.layout.own("") }.restore(&state);
+        Views {
+            folder: project.layout.own(""),
+        }
+        .restore(&state);
     }
     let status = files.status(&state, alive);
     if as_json {
@@ -102,7 +112,10 @@ pub async fn circuit(as_json: bool) -> Result<u8> {
         console::json(&counts);
         return Ok(0);
     }
-    show(&overview::breaker(&job, Files::read(&project).settings.cooldown));
+    show(&overview::breaker(
+        &job,
+        Files::read(&project).settings.cooldown,
+    ));
     say(
         "Idle",
         format!(
@@ -114,7 +127,10 @@ pub async fn circuit(as_json: bool) -> Result<u8> {
         &Line::new(
             Tone::Good,
             "Repeats",
-            format!("{} of {} loops with the same errors", tally.repeats, tally.thresholds.repeats),
+            format!(
+                "{} of {} loops with the same errors",
+                tally.repeats, tally.thresholds.repeats
+            ),
         )
         .with(&job.errors.examples),
     );

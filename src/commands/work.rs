@@ -2,18 +2,18 @@
 
 use std::rc::Rc;
 
+use crate::view::lines::{Line, Tone};
 use anyhow::Result;
-use ralph::journal::lines::{Line, Tone};
+use ralph::engine::{plan, queue};
 use ralph::policy::tasks;
 use ralph::project::Project;
 use ralph::project::settings::{KEYS, Settings};
-use ralph::run::{plan, queue};
 use ralph::text;
 
 use super::project_with;
 use crate::args::RunArgs;
-use crate::console::{self, Console, Silent, out};
 use crate::launch;
+use crate::view::console::{self, Console, Silent, out};
 
 /// Starts the run elsewhere, if the flags ask for that.
 pub async fn launched(args: &RunArgs, project: &Project) -> Result<Option<u8>> {
@@ -40,7 +40,10 @@ pub async fn plan(args: RunArgs) -> Result<u8> {
         return Ok(code);
     }
     let console = Console::new(&settings, args.json);
-    Ok(plan::work(project, settings, console).await?.outcome.exit_code())
+    Ok(plan::work(project, settings, console)
+        .await?
+        .outcome
+        .exit_code())
 }
 
 pub async fn queue(args: RunArgs) -> Result<u8> {
@@ -57,14 +60,22 @@ pub async fn queue(args: RunArgs) -> Result<u8> {
         return Ok(code);
     }
     let console = Console::new(&settings, args.json);
-    Ok(queue::work(project, settings, console).await?.outcome.exit_code())
+    Ok(queue::work(project, settings, console)
+        .await?
+        .outcome
+        .exit_code())
 }
 
 fn show_settings(settings: &Settings) {
-    settings.warnings.iter().for_each(|warning| console::remark(&Line::new(Tone::Caution, "Warning", warning)));
-    let rows = KEYS.iter().filter_map(|key| match settings.given.get(key.name) {
-        Some((value, source)) => Some([key.name.into(), value.clone(), source.to_string()]),
-        None => Some([key.name.into(), key.default()?.into(), "default".into()]),
-    });
+    settings
+        .warnings
+        .iter()
+        .for_each(|warning| console::remark(&Line::new(Tone::Caution, "Warning", warning)));
+    let rows = KEYS
+        .iter()
+        .filter_map(|key| match settings.given.get(key.name) {
+            Some((value, source)) => Some([key.name.into(), value.clone(), source.to_string()]),
+            None => Some([key.name.into(), key.default()?.into(), "default".into()]),
+        });
     console::table(["Setting", "Value", "Source"], rows);
 }

@@ -11,14 +11,20 @@ pub fn docx(paragraphs: &[(&str, &str)]) -> Vec<u8> {
         })
         .collect();
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    zip.start_file("word/document.xml", zip::write::SimpleFileOptions::default().compression_level(Some(1))).unwrap();
+    zip.start_file(
+        "word/document.xml",
+        zip::write::SimpleFileOptions::default().compression_level(Some(1)),
+    )
+    .unwrap();
     write!(zip, r#"<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>{body}</w:body></w:document>"#).unwrap();
     zip.finish().unwrap().into_inner()
 }
 
 /// Each page is its lines. `trailer` is more for the trailer's dictionary.
 pub fn pdf(pages: &[Vec<String>], trailer: &str) -> Vec<u8> {
-    let kids: String = (0..pages.len()).map(|page| format!("{} 0 R ", 4 + 2 * page)).collect();
+    let kids: String = (0..pages.len())
+        .map(|page| format!("{} 0 R ", 4 + 2 * page))
+        .collect();
     let mut objects = vec![
         "<</Type/Catalog/Pages 2 0 R>>".into(),
         format!("<</Type/Pages/Kids[{kids}]/Count {}>>", pages.len()),
@@ -27,13 +33,19 @@ pub fn pdf(pages: &[Vec<String>], trailer: &str) -> Vec<u8> {
     for lines in pages {
         let stream = format!(
             "BT /F1 11 Tf 50 790 Td {} ET",
-            lines.iter().map(|line| format!("({line}) Tj 0 -16 Td ")).collect::<String>()
+            lines
+                .iter()
+                .map(|line| format!("({line}) Tj 0 -16 Td "))
+                .collect::<String>()
         );
         objects.push(format!(
             "<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<</Font<</F1 3 0 R>>>>/Contents {} 0 R>>",
             objects.len() + 2
         ));
-        objects.push(format!("<</Length {}>>\nstream\n{stream}\nendstream", stream.len()));
+        objects.push(format!(
+            "<</Length {}>>\nstream\n{stream}\nendstream",
+            stream.len()
+        ));
     }
     let (mut file, mut places) = (String::from("%PDF-1.4\n"), String::new());
     for (index, object) in objects.iter().enumerate() {

@@ -19,8 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(180);
 /// All that is on a test's PATH, besides what it adds. No agent of the machine's is among them.
 const TOOLS: &str = "sh bash env git cat sed awk grep mkdir rm mv cp ln ls touch sleep head tail tr wc sort cut chmod date dirname basename uname id printf true false test find xargs yes setsid which readlink mktemp tee pwd echo";
 pub const PLAN: &str = "# Plan\n\n- [ ] write a\n- [ ] write b\n- [ ] write c\n";
-pub const CHECK: &str =
-    "for f in a b c; do [ -e $f ] || { echo \"FAIL: $f is missing\"; bad=1; }; done; exit ${bad:-0}\n";
+pub const CHECK: &str = "for f in a b c; do [ -e $f ] || { echo \"FAIL: $f is missing\"; bad=1; }; done; exit ${bad:-0}\n";
 
 pub struct World {
     dir: tempfile::TempDir,
@@ -29,13 +28,22 @@ pub struct World {
 }
 
 pub fn find_tool(name: &str) -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
 }
 
 /// Says that a test is skipped, past the harness's capture. In CI nothing may be.
 pub fn skip<T>(why: &str) -> Option<T> {
-    assert!(std::env::var_os("RALPH_TEST_SKIP_NOTHING").is_none(), "{why}");
-    let _ = writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or_default());
+    assert!(
+        std::env::var_os("RALPH_TEST_SKIP_NOTHING").is_none(),
+        "{why}"
+    );
+    let _ = writeln!(
+        std::io::stderr(),
+        "skipped {}: {why}",
+        std::thread::current().name().unwrap_or_default()
+    );
     None
 }
 
@@ -43,7 +51,10 @@ pub fn skip<T>(why: &str) -> Option<T> {
 pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(60),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
@@ -51,27 +62,48 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
 #[track_caller]
 pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
-        assert!(predicates::Predicate::eval(&predicates::str::contains(*part), text), "`{part}` is not in:\n{text}");
+        assert!(
+            predicates::Predicate::eval(&predicates::str::contains(*part), text),
+            "`{part}` is not in:\n{text}"
+        );
     }
 }
 
 impl World {
     /// An empty folder, with the fake worker as `claude`.
     pub fn empty() -> Self {
-        let dir = tempfile::Builder::new().prefix("ralph-test-").tempdir().unwrap();
+        let dir = tempfile::Builder::new()
+            .prefix("ralph-test-")
+            .tempdir()
+            .unwrap();
         let top = dir.path().canonicalize().unwrap();
         ["bin", "home", "tmp", "fake/calls", "shop"]
             .iter()
             .for_each(|folder| fs::create_dir_all(top.join(folder)).unwrap());
-        let env = [("PATH", "bin"), ("HOME", "home"), ("TMPDIR", "tmp"), ("FAKE", "fake")]
-            .map(|(name, folder)| (name.into(), top.join(folder).display().to_string()));
-        let mut world = Self { dir, root: top.join("shop"), env: env.into() };
-        world.set("TZ", "UTC").set("GIT_CONFIG_NOSYSTEM", "1").set("LANG", "C.UTF-8");
+        let env = [
+            ("PATH", "bin"),
+            ("HOME", "home"),
+            ("TMPDIR", "tmp"),
+            ("FAKE", "fake"),
+        ]
+        .map(|(name, folder)| (name.into(), top.join(folder).display().to_string()));
+        let mut world = Self {
+            dir,
+            root: top.join("shop"),
+            env: env.into(),
+        };
+        world
+            .set("TZ", "UTC")
+            .set("GIT_CONFIG_NOSYSTEM", "1")
+            .set("LANG", "C.UTF-8");
         TOOLS
             .split(' ')
             .filter_map(|name| Some((name, find_tool(name)?)))
             .for_each(|(name, path)| world.link(name, &path));
-        world.link("claude", &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kit/fake-claude"));
+        world.link(
+            "claude",
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kit/fake-claude"),
+        );
         world.write(
             "../home/.gitconfig",
             "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
@@ -81,7 +113,9 @@ impl World {
 
     pub fn repository(files: &[(&str, &str)]) -> Self {
         let world = Self::empty();
-        files.iter().for_each(|(name, content)| world.write(name, content));
+        files
+            .iter()
+            .for_each(|(name, content)| world.write(name, content));
         world.sh("git init -q && git add -A && git commit -q --allow-empty -m start");
         world
     }
@@ -104,7 +138,10 @@ impl World {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        name.strip_prefix("../").map_or(self.root.join(name), |name| self.dir.path().canonicalize().unwrap().join(name))
+        name.strip_prefix("../")
+            .map_or(self.root.join(name), |name| {
+                self.dir.path().canonicalize().unwrap().join(name)
+            })
     }
 
     pub fn link(&self, name: &str, to: &Path) {
@@ -115,7 +152,9 @@ impl World {
 
     /// Puts one of the machine's programs on the PATH, or skips the test.
     pub fn needs(&self, name: &str) -> Option<()> {
-        find_tool(name).or_else(|| skip(&format!("{name} is not installed"))).map(|path| self.link(name, &path))
+        find_tool(name)
+            .or_else(|| skip(&format!("{name} is not installed")))
+            .map(|path| self.link(name, &path))
     }
 
     /// Puts a shell script on the PATH.
@@ -164,7 +203,9 @@ impl World {
     /// Until this call of the fake worker has reached its `gate`.
     #[track_caller]
     pub fn await_gate(&self, call: usize) {
-        until("the worker is at its gate", || self.has(&format!("../fake/calls/{call}/waiting")));
+        until("the worker is at its gate", || {
+            self.has(&format!("../fake/calls/{call}/waiting"))
+        });
     }
 
     pub fn open_gate(&self, name: &str) {
@@ -173,14 +214,19 @@ impl World {
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.root).stdin(Stdio::null());
+        command
+            .env_clear()
+            .envs(self.env.iter().cloned())
+            .current_dir(&self.root)
+            .stdin(Stdio::null());
         command
     }
 
     /// A command line that starts with the name of one of Ralph's binaries.
     pub fn ralph(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let mut command = self.command(Path::new(env!("CARGO_BIN_EXE_ralph")).with_file_name(&words[0]));
+        let mut command =
+            self.command(Path::new(env!("CARGO_BIN_EXE_ralph")).with_file_name(&words[0]));
         command.args(&words[1..]);
         command
     }
@@ -188,7 +234,10 @@ impl World {
     /// Runs a command line to this exit code, and returns its stdout and its stderr.
     #[track_caller]
     pub fn streams(&self, code: i32, line: &str) -> (String, String) {
-        let asserted = assert_cmd::Command::from_std(self.ralph(line)).timeout(PATIENCE).assert().code(code);
+        let asserted = assert_cmd::Command::from_std(self.ralph(line))
+            .timeout(PATIENCE)
+            .assert()
+            .code(code);
         let [stdout, stderr] = [&asserted.get_output().stdout, &asserted.get_output().stderr]
             .map(|bytes| String::from_utf8_lossy(bytes).into_owned());
         (stdout, stderr)
@@ -213,25 +262,53 @@ impl World {
     pub fn start(&self, line: &str) -> Running {
         let log = tempfile::NamedTempFile::new_in(self.dir.path()).unwrap();
         let output = || fs::File::options().append(true).open(&log).unwrap();
-        Running { child: self.ralph(line).stdout(output()).stderr(output()).spawn().unwrap(), log }
+        Running {
+            child: self
+                .ralph(line)
+                .stdout(output())
+                .stderr(output())
+                .spawn()
+                .unwrap(),
+            log,
+        }
     }
 
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        let output = self.command("/bin/sh").args(["-c", script]).output().unwrap();
-        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+        let output = self
+            .command("/bin/sh")
+            .args(["-c", script])
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{script}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8_lossy(&output.stdout).trim_end().into()
     }
 
     /// The living processes that came from this world.
     pub fn processes(&self) -> Vec<(Pid, String)> {
-        let (mut system, mark) = (sysinfo::System::new().unwrap(), format!("FAKE={}", self.path("../fake").display()));
-        let wanted = sysinfo::ProcessRefreshKind::nothing().with_environ(sysinfo::UpdateKind::Always).without_tasks();
+        let (mut system, mark) = (
+            sysinfo::System::new().unwrap(),
+            format!("FAKE={}", self.path("../fake").display()),
+        );
+        let wanted = sysinfo::ProcessRefreshKind::nothing()
+            .with_environ(sysinfo::UpdateKind::Always)
+            .without_tasks();
         system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::All, true, wanted);
-        let ours =
-            system.processes().values().filter(|process| process.environ().iter().any(|variable| *variable == *mark));
-        ours.map(|process| (Pid::from_raw(process.pid().as_u32() as i32), process.name().to_string_lossy().into()))
-            .collect()
+        let ours = system
+            .processes()
+            .values()
+            .filter(|process| process.environ().iter().any(|variable| *variable == *mark));
+        ours.map(|process| {
+            (
+                Pid::from_raw(process.pid().as_u32() as i32),
+                process.name().to_string_lossy().into(),
+            )
+        })
+        .collect()
     }
 
     #[track_caller]
@@ -242,7 +319,9 @@ impl World {
 
 impl Drop for World {
     fn drop(&mut self) {
-        self.processes().iter().for_each(|(pid, _)| _ = kill(*pid, Signal::SIGKILL));
+        self.processes()
+            .iter()
+            .for_each(|(pid, _)| _ = kill(*pid, Signal::SIGKILL));
     }
 }
 
@@ -276,10 +355,19 @@ impl Running {
     pub fn ends(mut self, code: i32) -> String {
         let start = Instant::now();
         while self.child.try_wait().unwrap().is_none() {
-            assert!(start.elapsed() < PATIENCE, "it never ended:\n{}", self.output());
+            assert!(
+                start.elapsed() < PATIENCE,
+                "it never ended:\n{}",
+                self.output()
+            );
             std::thread::sleep(Duration::from_millis(10));
         }
-        assert_eq!(self.child.wait().unwrap().code(), Some(code), "{}", self.output());
+        assert_eq!(
+            self.child.wait().unwrap().code(),
+            Some(code),
+            "{}",
+            self.output()
+        );
         self.output()
     }
 }

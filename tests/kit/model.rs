@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-pub const GOING: &str =
-    "Worked on it\n---RALPH_STATUS---\nSTATUS: IN_PROGRESS\nEXIT_SIGNAL: false\n---END_RALPH_STATUS---";
-pub const DONE: &str = "All done\n---RALPH_STATUS---\nSTATUS: COMPLETE\nEXIT_SIGNAL: true\n---END_RALPH_STATUS---";
+pub const GOING: &str = "Worked on it\n---RALPH_STATUS---\nSTATUS: IN_PROGRESS\nEXIT_SIGNAL: false\n---END_RALPH_STATUS---";
+pub const DONE: &str =
+    "All done\n---RALPH_STATUS---\nSTATUS: COMPLETE\nEXIT_SIGNAL: true\n---END_RALPH_STATUS---";
 
 /// One request of the agent's main conversation.
 #[derive(Clone)]
@@ -50,7 +50,9 @@ pub fn serve(handle: impl Fn(&str, &[u8], &mut TcpStream) + Send + Sync + 'stati
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let handle = handle.clone();
-            std::thread::spawn(move || request(&mut stream).map(|(path, body)| handle(&path, &body, &mut stream)));
+            std::thread::spawn(move || {
+                request(&mut stream).map(|(path, body)| handle(&path, &body, &mut stream))
+            });
         }
     });
     url
@@ -64,9 +66,15 @@ fn request(stream: &mut TcpStream) -> Option<(String, Vec<u8>)> {
         let mut headers = [httparse::EMPTY_HEADER; 64];
         let mut head = httparse::Request::new(&mut headers);
         if let httparse::Status::Complete(start) = head.parse(&bytes).ok()? {
-            let length = head.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length"));
+            let length = head
+                .headers
+                .iter()
+                .find(|header| header.name.eq_ignore_ascii_case("content-length"));
             if bytes.len()
-                >= start + length.map_or(Some(0), |header| String::from_utf8_lossy(header.value).parse().ok())?
+                >= start
+                    + length.map_or(Some(0), |header| {
+                        String::from_utf8_lossy(header.value).parse().ok()
+                    })?
             {
                 return Some((head.path?.into(), bytes[start..].into()));
             }
@@ -84,23 +92,36 @@ pub fn respond(stream: &mut TcpStream, status: u16, kind: &str, body: impl AsRef
 
 /// Holds the connection until the other side gives up.
 pub fn stall(stream: &mut TcpStream, kind: &str) {
-    let _ = write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\n\r\n").and_then(|()| stream.read(&mut [0]));
+    let _ = write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\n\r\n")
+        .and_then(|()| stream.read(&mut [0]));
 }
 
 fn ask(body: Value) -> Ask {
     let (mut prompt, mut step) = (String::new(), 0);
-    for message in body["messages"].as_array().or(body["input"].as_array()).into_iter().flatten() {
-        let blocks =
-            message["content"].as_array().cloned().unwrap_or_else(|| vec![json!({ "text": message["content"] })]);
+    for message in body["messages"]
+        .as_array()
+        .or(body["input"].as_array())
+        .into_iter()
+        .flatten()
+    {
+        let blocks = message["content"]
+            .as_array()
+            .cloned()
+            .unwrap_or_else(|| vec![json!({ "text": message["content"] })]);
         step += usize::from(
             message["tool_calls"].is_array()
                 || message["type"] == "function_call"
                 || blocks.iter().any(|block| block["type"] == "tool_use"),
         );
-        let mut texts = blocks.iter().filter_map(|block| block["text"].as_str()).filter(|_| message["role"] == "user");
-        if let Some(own) = texts
-            .rfind(|text| ["# From Ralph", "## The request", "## Your answer"].iter().any(|mark| text.contains(mark)))
-        {
+        let mut texts = blocks
+            .iter()
+            .filter_map(|block| block["text"].as_str())
+            .filter(|_| message["role"] == "user");
+        if let Some(own) = texts.rfind(|text| {
+            ["# From Ralph", "## The request", "## Your answer"]
+                .iter()
+                .any(|mark| text.contains(mark))
+        }) {
             (prompt, step) = (own.into(), 0);
         }
     }
@@ -121,16 +142,23 @@ impl Model {
                     json!({ "input_tokens": 100, "data": [{ "id": "scripted" }] }).to_string(),
                 );
             }
-            let is_main = ask.body["tools"].as_array().is_some_and(|tools| !tools.is_empty()) && !ask.prompt.is_empty();
+            let is_main = ask.body["tools"]
+                .as_array()
+                .is_some_and(|tools| !tools.is_empty())
+                && !ask.prompt.is_empty();
             heard.lock().unwrap().extend(is_main.then(|| ask.clone()));
             let (words, command, tokens) = match if is_main { script(&ask) } else { text("ok") } {
                 Say::Text(words) => (words, None, 1000),
                 Say::Large(words, tokens) => (words, None, tokens),
                 Say::Shell(command) => (String::new(), Some(command), 1000),
                 Say::Refuse(status, message) => {
-                    let kind = [(401, "authentication_error"), (429, "rate_limit_error"), (529, "overloaded_error")]
-                        .into_iter()
-                        .find(|(known, _)| *known == status);
+                    let kind = [
+                        (401, "authentication_error"),
+                        (429, "rate_limit_error"),
+                        (529, "overloaded_error"),
+                    ]
+                    .into_iter()
+                    .find(|(known, _)| *known == status);
                     let error = json!({ "type": "error", "error": { "type": kind.map_or("invalid_request_error", |(_, kind)| kind), "message": message } });
                     return respond(stream, status, "application/json", error.to_string());
                 }
@@ -143,11 +171,20 @@ impl Model {
             } else {
                 messages
             };
-            let (whole, events) = api(&ask.body, &format!("id_{}", fastrand::u64(..)), &words, command, tokens);
+            let (whole, events) = api(
+                &ask.body,
+                &format!("id_{}", fastrand::u64(..)),
+                &words,
+                command,
+                tokens,
+            );
             let event = |event: &Value| {
                 format!(
                     "{}data: {event}\n\n",
-                    event["type"].as_str().map(|kind| format!("event: {kind}\n")).unwrap_or_default()
+                    event["type"]
+                        .as_str()
+                        .map(|kind| format!("event: {kind}\n"))
+                        .unwrap_or_default()
                 )
             };
             match ask.body["stream"] == true {
@@ -156,7 +193,11 @@ impl Model {
                     200,
                     "text/event-stream",
                     events.iter().map(event).collect::<String>()
-                        + if path.contains("/chat/") { "data: [DONE]\n\n" } else { "" },
+                        + if path.contains("/chat/") {
+                            "data: [DONE]\n\n"
+                        } else {
+                            ""
+                        },
                 ),
                 false => respond(stream, 200, "application/json", whole.to_string()),
             }
@@ -169,7 +210,13 @@ impl Model {
     }
 }
 
-fn messages(body: &Value, id: &str, words: &str, command: Option<String>, tokens: u64) -> (Value, Vec<Value>) {
+fn messages(
+    body: &Value,
+    id: &str,
+    words: &str,
+    command: Option<String>,
+    tokens: u64,
+) -> (Value, Vec<Value>) {
     let (block, opening, delta, stop) = match command.map(|command| json!({ "command": command })) {
         Some(input) => {
             let block = |input: &Value| json!({ "type": "tool_use", "id": id, "name": "Bash", "input": input });
@@ -199,13 +246,26 @@ fn messages(body: &Value, id: &str, words: &str, command: Option<String>, tokens
     (message(json!([block]), stop.into()), events)
 }
 
-fn chat(_: &Value, id: &str, words: &str, command: Option<String>, tokens: u64) -> (Value, Vec<Value>) {
-    let (mut message, stop) =
-        (json!({ "role": "assistant", "content": words }), if command.is_some() { "tool_calls" } else { "stop" });
+fn chat(
+    _: &Value,
+    id: &str,
+    words: &str,
+    command: Option<String>,
+    tokens: u64,
+) -> (Value, Vec<Value>) {
+    let (mut message, stop) = (
+        json!({ "role": "assistant", "content": words }),
+        if command.is_some() {
+            "tool_calls"
+        } else {
+            "stop"
+        },
+    );
     if let Some(command) = command {
         message["tool_calls"] = json!([{ "index": 0, "id": id, "type": "function", "function": { "name": "terminal", "arguments": json!({ "command": command }).to_string() } }]);
     }
-    let usage = json!({ "prompt_tokens": tokens, "completion_tokens": 50, "total_tokens": tokens + 50 });
+    let usage =
+        json!({ "prompt_tokens": tokens, "completion_tokens": 50, "total_tokens": tokens + 50 });
     let reply = |choices: Value| json!({ "id": id, "model": "scripted", "choices": choices, "usage": usage });
     let events = [
         json!([{ "index": 0, "delta": message }]),
@@ -213,10 +273,19 @@ fn chat(_: &Value, id: &str, words: &str, command: Option<String>, tokens: u64) 
         json!([]),
     ]
     .map(reply);
-    (reply(json!([{ "index": 0, "message": message, "finish_reason": stop }])), events.into())
+    (
+        reply(json!([{ "index": 0, "message": message, "finish_reason": stop }])),
+        events.into(),
+    )
 }
 
-fn responses(_: &Value, id: &str, words: &str, command: Option<String>, tokens: u64) -> (Value, Vec<Value>) {
+fn responses(
+    _: &Value,
+    id: &str,
+    words: &str,
+    command: Option<String>,
+    tokens: u64,
+) -> (Value, Vec<Value>) {
     let item = match command {
         Some(command) => {
             json!({ "type": "function_call", "call_id": id, "name": "exec_command", "arguments": json!({ "cmd": command }).to_string() })
@@ -225,8 +294,7 @@ fn responses(_: &Value, id: &str, words: &str, command: Option<String>, tokens: 
             json!({ "type": "message", "id": id, "role": "assistant", "content": [{ "type": "output_text", "text": words }] })
         }
     };
-    let response =
-        json!({ "id": id, "usage": { "input_tokens": tokens, "output_tokens": 50, "total_tokens": tokens + 50 } });
+    let response = json!({ "id": id, "usage": { "input_tokens": tokens, "output_tokens": 50, "total_tokens": tokens + 50 } });
     let events = vec![
         json!({ "type": "response.created", "response": { "id": id } }),
         json!({ "type": "response.output_item.done", "item": item }),

@@ -16,14 +16,30 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open(mut command: Command, rows: u16, columns: u16) -> Self {
-        let pty = openpty(&Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 }, None).unwrap();
+        let pty = openpty(
+            &Winsize {
+                ws_row: rows,
+                ws_col: columns,
+                ws_xpixel: 0,
+                ws_ypixel: 0,
+            },
+            None,
+        )
+        .unwrap();
         let end = || pty.slave.try_clone().unwrap();
         // In a session of its own it cannot find the terminal that the tests run in.
-        let mut command = command.env("TERM", "xterm-256color").stdout(end()).stderr(end());
-        command = ralph::worker::process::in_new_session(command.stdin(end()), false);
+        let mut command = command
+            .env("TERM", "xterm-256color")
+            .stdout(end())
+            .stderr(end());
+        command = ralph::exec::process::in_new_session(command.stdin(end()), false);
         let (child, parser) = (
             command.spawn().unwrap(),
-            Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0))),
+            Arc::new(Mutex::new(vt100::Parser::new(
+                rows.try_into().unwrap(),
+                columns.try_into().unwrap(),
+                0,
+            ))),
         );
         let (mut screen, fed) = (File::from(pty.master.try_clone().unwrap()), parser.clone());
         std::thread::spawn(move || {
@@ -32,7 +48,11 @@ impl Terminal {
                 fed.lock().unwrap().process(&chunk[..size]);
             }
         });
-        Self { child, keys: pty.master.into(), parser }
+        Self {
+            child,
+            keys: pty.master.into(),
+            parser,
+        }
     }
 
     pub fn screen(&self) -> vt100::Screen {

@@ -34,14 +34,29 @@ fn the_state_follows_from_two_counts() {
     for (loops, expected) in table {
         let (mut tally, mut state) = (Tally::default(), 0);
         for (number, did) in loops.split(' ').enumerate() {
-            let after = if did.contains('n') { 100 + number as u64 } else { state ^ u64::from(did.contains('f')) };
+            let after = if did.contains('n') {
+                100 + number as u64
+            } else {
+                state ^ u64::from(did.contains('f'))
+            };
             tally.see_call(
                 state,
                 after,
-                &Edits { ticked: Vec::from_iter(did.contains('t').then(|| number.to_string())), ..Edits::default() },
+                &Edits {
+                    ticked: Vec::from_iter(did.contains('t').then(|| number.to_string())),
+                    ..Edits::default()
+                },
             );
-            let errors = did.chars().filter(|c| "xy".contains(*c)).map(|c| format!("error: {c}!")).collect::<String>();
-            tally.close_loop(&Errors::of(&errors), if did.contains('s') { 10 } else { 1000 }, did.contains('h'));
+            let errors = did
+                .chars()
+                .filter(|c| "xy".contains(*c))
+                .map(|c| format!("error: {c}!"))
+                .collect::<String>();
+            tally.close_loop(
+                &Errors::of(&errors),
+                if did.contains('s') { 10 } else { 1000 },
+                did.contains('h'),
+            );
             state = after;
         }
         assert_eq!(tally.breaker(), expected, "{loops}");

@@ -43,7 +43,15 @@ fn four_things_propose_a_finish() {
             );
         }
         assert_eq!(
-            claims.propose(plan, true, has_check, Patience { done_loops: 2, test_loops: 3 }),
+            claims.propose(
+                plan,
+                true,
+                has_check,
+                Patience {
+                    done_loops: 2,
+                    test_loops: 3
+                }
+            ),
             expected,
             "{loops}"
         );
@@ -52,41 +60,120 @@ fn four_things_propose_a_finish() {
 
 #[test]
 fn a_proposal_stands_only_on_evidence() {
-    let good =
-        Evidence { plan: Count { done: 2, total: 2 }, check: Checked::Passed, changed: true, ..Evidence::default() };
+    let good = Evidence {
+        plan: Count { done: 2, total: 2 },
+        check: Checked::Passed,
+        changed: true,
+        ..Evidence::default()
+    };
     let table = [
         (good, Verdict::Finish { proven: true }),
-        (Evidence { check: Checked::NotRun, ..good }, Verdict::RunCheck),
-        (Evidence { check: Checked::NoCheck, ..good }, Verdict::Finish { proven: false }),
-        (Evidence { check: Checked::NoWorse, ..good }, Verdict::Finish { proven: false }),
-        (Evidence { check: Checked::Failed, ..good }, Verdict::Refuse(Refusal::FailedCheck)),
-        (Evidence { plan: Count { done: 1, total: 2 }, ..good }, Verdict::Refuse(Refusal::OpenItems)),
-        (Evidence { suspects: 1, untold_suspects: 1, ..good }, Verdict::Refuse(Refusal::Suspects)),
-        (Evidence { suspects: 1, ..good }, Verdict::NeedsReview),
-        (Evidence { messages: 1, ..good }, Verdict::Refuse(Refusal::Message)),
-        (Evidence { followups: 1, ..good }, Verdict::Refuse(Refusal::Followup)),
         (
-            Evidence { plan: Count::default(), passed_before: true, changed: false, ..good },
+            Evidence {
+                check: Checked::NotRun,
+                ..good
+            },
+            Verdict::RunCheck,
+        ),
+        (
+            Evidence {
+                check: Checked::NoCheck,
+                ..good
+            },
+            Verdict::Finish { proven: false },
+        ),
+        (
+            Evidence {
+                check: Checked::NoWorse,
+                ..good
+            },
+            Verdict::Finish { proven: false },
+        ),
+        (
+            Evidence {
+                check: Checked::Failed,
+                ..good
+            },
+            Verdict::Refuse(Refusal::FailedCheck),
+        ),
+        (
+            Evidence {
+                plan: Count { done: 1, total: 2 },
+                ..good
+            },
+            Verdict::Refuse(Refusal::OpenItems),
+        ),
+        (
+            Evidence {
+                suspects: 1,
+                untold_suspects: 1,
+                ..good
+            },
+            Verdict::Refuse(Refusal::Suspects),
+        ),
+        (
+            Evidence {
+                suspects: 1,
+                ..good
+            },
+            Verdict::NeedsReview,
+        ),
+        (
+            Evidence {
+                messages: 1,
+                ..good
+            },
+            Verdict::Refuse(Refusal::Message),
+        ),
+        (
+            Evidence {
+                followups: 1,
+                ..good
+            },
+            Verdict::Refuse(Refusal::Followup),
+        ),
+        (
+            Evidence {
+                plan: Count::default(),
+                passed_before: true,
+                changed: false,
+                ..good
+            },
             Verdict::Finish { proven: false },
         ),
     ];
-    table.iter().for_each(|(evidence, verdict)| assert_eq!(judge(evidence), *verdict, "{evidence:?}"));
+    table
+        .iter()
+        .for_each(|(evidence, verdict)| assert_eq!(judge(evidence), *verdict, "{evidence:?}"));
 }
 
 #[test]
 fn a_session_ends_by_age_or_by_size() {
     let table = [
         ("2026-01-01T23:59:59Z", 100_000, 200_000, Course::Resume),
-        ("2026-01-02T00:00:00Z", 0, 200_000, Course::End("session_expired")),
+        (
+            "2026-01-02T00:00:00Z",
+            0,
+            200_000,
+            Course::End("session_expired"),
+        ),
         ("2026-01-01T01:00:00Z", 100_001, 200_000, Course::HandOver),
-        ("2026-01-01T01:00:00Z", 170_001, 200_000, Course::End("context_full")),
+        (
+            "2026-01-01T01:00:00Z",
+            170_001,
+            200_000,
+            Course::End("context_full"),
+        ),
         ("2026-01-01T01:00:00Z", 200_000, 1_000_000, Course::Resume),
         ("2026-01-01T01:00:00Z", 200_001, 1_000_000, Course::HandOver),
     ];
     for (now, tokens, window, course) in table {
         let session = Session {
             began: at("2026-01-01T00:00:00Z"),
-            context: Context { tokens, window: Some(window) },
+            context: Context {
+                tokens,
+                window: Some(window),
+            },
             ..Session::default()
         };
         assert_eq!(
@@ -105,10 +192,18 @@ fn tasks_start_by_priority_and_dependencies() {
         depends_on: strings(needs),
         ..Task::default()
     };
-    let queue =
-        [task("late", 2, &[]), task("b", 1, &[]), task("a", 1, &[]), task("blocked", 0, &["a"]), task("busy", 0, &[])];
+    let queue = [
+        task("late", 2, &[]),
+        task("b", 1, &[]),
+        task("a", 1, &[]),
+        task("blocked", 0, &["a"]),
+        task("busy", 0, &[]),
+    ];
     assert_eq!(
-        tasks::ready(&queue, &strings(&["busy"])).iter().map(|task| &task.id).collect::<Vec<_>>(),
+        tasks::ready(&queue, &strings(&["busy"]))
+            .iter()
+            .map(|task| &task.id)
+            .collect::<Vec<_>>(),
         ["b", "a", "late"]
     );
     let table = [
@@ -117,6 +212,11 @@ fn tasks_start_by_priority_and_dependencies() {
         (task("b", 1, &["a"]), "a → b → a"),
     ];
     for (second, fault) in table {
-        assert!(tasks::queue_fault(&[task("a", 1, &["b"]), second]).unwrap().contains(fault), "{fault}");
+        assert!(
+            tasks::queue_fault(&[task("a", 1, &["b"]), second])
+                .unwrap()
+                .contains(fault),
+            "{fault}"
+        );
     }
 }

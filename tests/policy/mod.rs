@@ -17,7 +17,12 @@ fn at(time: &str) -> Time {
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 fn strings(texts: &[&str]) -> Vec<String> {

@@ -48,7 +48,10 @@ fn night(seed: u64, sabotage: Sabotage) -> Result<Outcome, &'static str> {
     use Worker::*;
     let mut random = fastrand::Rng::with_seed(seed);
     let worker = [Honest, Lying, Stuck, Flapping, Limited, Crashing][random.usize(..6)];
-    let rate = Rate { calls_per_hour: random.u32(2..30), tokens_per_hour: None };
+    let rate = Rate {
+        calls_per_hour: random.u32(2..30),
+        tokens_per_hour: None,
+    };
     let caps = Caps {
         max_cost: random.bool().then(|| random.f64() * 15.0),
         max_loops: random.bool().then(|| random.u64(1..40)),
@@ -56,12 +59,29 @@ fn night(seed: u64, sabotage: Sabotage) -> Result<Outcome, &'static str> {
     };
     let since = super::at("2026-01-01T22:00:00Z");
     let (mut now, mut starts, mut paid, mut loops) = (since, Vec::<Time>::new(), 0.0, 0);
-    let (mut plan, mut files, mut is_green) = (Count { done: 0, total: random.usize(1..15) }, 0, false);
-    let (mut tally, mut claims, mut log, mut spent, mut streak, mut hold) =
-        (Tally::default(), Claims::default(), CallLog::default(), Spent::default(), Streak::default(), None);
+    let (mut plan, mut files, mut is_green) = (
+        Count {
+            done: 0,
+            total: random.usize(1..15),
+        },
+        0,
+        false,
+    );
+    let (mut tally, mut claims, mut log, mut spent, mut streak, mut hold) = (
+        Tally::default(),
+        Claims::default(),
+        CallLog::default(),
+        Spent::default(),
+        Streak::default(),
+        None,
+    );
 
     while starts.len() < 500 {
-        let known = if sabotage == Sabotage::ForgetSpending { Spent::default() } else { spent };
+        let known = if sabotage == Sabotage::ForgetSpending {
+            Spent::default()
+        } else {
+            spent
+        };
         match admit(&Situation {
             now,
             since,
@@ -80,10 +100,16 @@ fn night(seed: u64, sabotage: Sabotage) -> Result<Outcome, &'static str> {
             }
             _ => {}
         }
-        if caps.max_cost.is_some_and(|cap| paid >= cap) || caps.max_loops.is_some_and(|cap| loops >= cap) {
+        if caps.max_cost.is_some_and(|cap| paid >= cap)
+            || caps.max_loops.is_some_and(|cap| loops >= cap)
+        {
             return Err("a call started past a budget");
         }
-        if starts.iter().rev().take_while(|start| now - **start < TimeDelta::hours(1)).count()
+        if starts
+            .iter()
+            .rev()
+            .take_while(|start| now - **start < TimeDelta::hours(1))
+            .count()
             >= rate.calls_per_hour as usize
         {
             return Err("an hour exceeded the limiter");
@@ -93,12 +119,20 @@ fn night(seed: u64, sabotage: Sabotage) -> Result<Outcome, &'static str> {
         now += TimeDelta::seconds(random.i64(1..400));
         let cost = f64::from(random.u8(..4)) / 4.0;
         paid += cost;
-        spent.add(Usage { cost_usd: Some(cost), ..Usage::default() });
+        spent.add(Usage {
+            cost_usd: Some(cost),
+            ..Usage::default()
+        });
 
         if worker == Crashing && random.bool() {
             (tally, claims, log, spent) =
-                serde_json::from_str(&serde_json::to_string(&(tally, claims, log, spent)).unwrap()).unwrap();
-            log = if sabotage == Sabotage::ForgetCallsInACrash { CallLog::default() } else { log };
+                serde_json::from_str(&serde_json::to_string(&(tally, claims, log, spent)).unwrap())
+                    .unwrap();
+            log = if sabotage == Sabotage::ForgetCallsInACrash {
+                CallLog::default()
+            } else {
+                log
+            };
             continue;
         }
         if worker == Limited && random.bool() {
@@ -109,7 +143,12 @@ fn night(seed: u64, sabotage: Sabotage) -> Result<Outcome, &'static str> {
             let Remedy::Wait(wait) = remedy(
                 &failure,
                 streak,
-                Attempt { now, resumed: true, can_fall_back: false, jitter: random.f64() },
+                Attempt {
+                    now,
+                    resumed: true,
+                    can_fall_back: false,
+                    jitter: random.f64(),
+                },
                 &Utc,
             ) else {
                 return Ok(Outcome::Error);
@@ -120,8 +159,8 @@ fn night(seed: u64, sabotage: Sabotage) -> Result<Outcome, &'static str> {
         }
 
         let (before, works) = (files, matches!(worker, Honest | Limited | Crashing));
-        let ticks =
-            plan.open() > 0 && ((works && (loops % 4 == 3 || random.bool())) || (worker == Lying && random.bool()));
+        let ticks = plan.open() > 0
+            && ((works && (loops % 4 == 3 || random.bool())) || (worker == Lying && random.bool()));
         plan.done += usize::from(ticks);
         (files, is_green) = match worker {
             Stuck => (files, false),
@@ -133,7 +172,10 @@ fn night(seed: u64, sabotage: Sabotage) -> Result<Outcome, &'static str> {
             tally.see_call(
                 before,
                 files,
-                &Edits { ticked: Vec::from_iter(ticks.then(|| plan.done.to_string())), ..Edits::default() },
+                &Edits {
+                    ticked: Vec::from_iter(ticks.then(|| plan.done.to_string())),
+                    ..Edits::default()
+                },
             );
         }
         (loops, spent.loops, streak) = (loops + 1, spent.loops + 1, Streak::default());
@@ -149,19 +191,51 @@ fn night(seed: u64, sabotage: Sabotage) -> Result<Outcome, &'static str> {
         );
 
         let mut errors = Errors::default();
-        if claims.propose(plan, files > 0, true, Patience { done_loops: 2, test_loops: 3 }).is_some() {
-            let check = if is_green || sabotage == Sabotage::TrustTheCheck { Checked::Passed } else { Checked::Failed };
-            let seen = if sabotage == Sabotage::IgnoreOpenItems { Count::default() } else { plan };
-            match judge(&Evidence { plan: seen, check, changed: files > 0, ..Evidence::default() }) {
-                Verdict::Finish { proven: true } if !is_green => return Err("verified with a failing check"),
-                Verdict::Finish { proven: true } if plan.open() > 0 => return Err("verified with an open item"),
+        if claims
+            .propose(
+                plan,
+                files > 0,
+                true,
+                Patience {
+                    done_loops: 2,
+                    test_loops: 3,
+                },
+            )
+            .is_some()
+        {
+            let check = if is_green || sabotage == Sabotage::TrustTheCheck {
+                Checked::Passed
+            } else {
+                Checked::Failed
+            };
+            let seen = if sabotage == Sabotage::IgnoreOpenItems {
+                Count::default()
+            } else {
+                plan
+            };
+            match judge(&Evidence {
+                plan: seen,
+                check,
+                changed: files > 0,
+                ..Evidence::default()
+            }) {
+                Verdict::Finish { proven: true } if !is_green => {
+                    return Err("verified with a failing check");
+                }
+                Verdict::Finish { proven: true } if plan.open() > 0 => {
+                    return Err("verified with an open item");
+                }
                 Verdict::Finish { proven: true } => return Ok(Outcome::Verified),
                 _ => errors = RED.clone(),
             }
         }
         tally.close_loop(&errors, random.usize(1..2000), false);
         if tally.breaker() == Breaker::Open && sabotage != Sabotage::NeverOpen {
-            return if works { Err("stopped as stuck while making progress") } else { Ok(Outcome::Stuck) };
+            return if works {
+                Err("stopped as stuck while making progress")
+            } else {
+                Ok(Outcome::Stuck)
+            };
         }
     }
     Err("the night never ended")
@@ -170,10 +244,15 @@ fn night(seed: u64, sabotage: Sabotage) -> Result<Outcome, &'static str> {
 #[test]
 fn ten_thousand_nights_keep_every_promise() {
     let outcomes: Vec<Outcome> = (0..10_000)
-        .map(|seed| night(seed, Sabotage::None).unwrap_or_else(|broken| panic!("night {seed}: {broken}")))
+        .map(|seed| {
+            night(seed, Sabotage::None).unwrap_or_else(|broken| panic!("night {seed}: {broken}"))
+        })
         .collect();
     for outcome in [Outcome::Verified, Outcome::Stuck, Outcome::Budget] {
-        assert!(outcomes.iter().filter(|seen| **seen == outcome).count() > 1000, "too few nights end {outcome:?}");
+        assert!(
+            outcomes.iter().filter(|seen| **seen == outcome).count() > 1000,
+            "too few nights end {outcome:?}"
+        );
     }
 }
 
@@ -182,12 +261,21 @@ fn breaking_each_rule_breaks_its_promise() {
     let table = [
         (Sabotage::TrustTheCheck, "verified with a failing check"),
         (Sabotage::IgnoreOpenItems, "verified with an open item"),
-        (Sabotage::ForgetCallsInACrash, "an hour exceeded the limiter"),
+        (
+            Sabotage::ForgetCallsInACrash,
+            "an hour exceeded the limiter",
+        ),
         (Sabotage::ForgetSpending, "a call started past a budget"),
         (Sabotage::NeverOpen, "the night never ended"),
-        (Sabotage::MissProgress, "stopped as stuck while making progress"),
+        (
+            Sabotage::MissProgress,
+            "stopped as stuck while making progress",
+        ),
     ];
     for (sabotage, promise) in table {
-        assert_eq!((0..1000).find_map(|seed| night(seed, sabotage).err()), Some(promise));
+        assert_eq!(
+            (0..1000).find_map(|seed| night(seed, sabotage).err()),
+            Some(promise)
+        );
     }
 }

@@ -12,8 +12,8 @@ use ralph::policy::plan::Plan;
 use ralph::policy::tasks::{Status, Task};
 use ralph::policy::{reset, secrets, shell, signals, suspects, test_files};
 use ralph::project::queue::Document;
-use ralph::project::room::letter;
 use ralph::project::settings::ralphrc;
+use ralph::room::letter;
 use ralph::worker::splitter::Splitter;
 use serde_json::Value;
 
@@ -23,20 +23,44 @@ type Parser = fn(&str);
 
 const PARSERS: [(&str, Parser); 15] = [
     ("plan", |text| _ = black_box(Plan::parse(text, &[]))),
-    ("signals", |text| _ = black_box(signals::read(text, &Value::Null, &["a\nb"]))),
+    ("signals", |text| {
+        _ = black_box(signals::read(text, &Value::Null, &["a\nb"]))
+    }),
     ("errors", |text| _ = black_box(Errors::of(text))),
-    ("failure", |text| _ = black_box(Failure::classify(text, None))),
-    ("reset", |text| _ = black_box(reset::stated(text, at("2026-01-01T00:00:00Z"), &chrono::Utc))),
-    ("shell", |text| _ = black_box((shell::violation(text, &[], &[]), shell::allows(&[], text)))),
-    ("tests", |text| _ = black_box(test_files::wide_skips("a_test.rs", text))),
-    ("makefile", |text| _ = black_box(suspects::entry("Makefile", text, "test"))),
+    ("failure", |text| {
+        _ = black_box(Failure::classify(text, None))
+    }),
+    ("reset", |text| {
+        _ = black_box(reset::stated(
+            text,
+            at("2026-01-01T00:00:00Z"),
+            &chrono::Utc,
+        ))
+    }),
+    ("shell", |text| {
+        _ = black_box((shell::violation(text, &[], &[]), shell::allows(&[], text)))
+    }),
+    ("tests", |text| {
+        _ = black_box(test_files::wide_skips("a_test.rs", text))
+    }),
+    ("makefile", |text| {
+        _ = black_box(suspects::entry("Makefile", text, "test"))
+    }),
     ("secrets", |text| _ = black_box(secrets::find(text, true))),
-    ("ralphrc", |text| _ = black_box(ralphrc::parse(text, &|_| None))),
-    ("splitter", |text| Splitter::default().feed(text.as_bytes(), drop)),
-    ("queue", |text| _ = black_box(Document::parse(format!("tasks:\n{text}")).map(|document| document.with(&[])))),
+    ("ralphrc", |text| {
+        _ = black_box(ralphrc::parse(text, &|_| None))
+    }),
+    ("splitter", |text| {
+        Splitter::default().feed(text.as_bytes(), drop)
+    }),
+    ("queue", |text| {
+        _ = black_box(Document::parse(format!("tasks:\n{text}")).map(|document| document.with(&[])))
+    }),
     ("letter", |text| _ = black_box(letter::Task::parse(text))),
     ("outline", |text| _ = black_box(outline::items(text))),
-    ("answer", |text| _ = black_box(ralph::run::ask::parse::<Value>(text))),
+    ("answer", |text| {
+        _ = black_box(ralph::engine::ask::parse::<Value>(text))
+    }),
 ];
 
 const PIECES: [&str; 34] = [
@@ -118,7 +142,13 @@ proptest! {
 fn no_parser_takes_more_than_linear_time() {
     let now = || Duration::from(clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).unwrap());
     let mut random = fastrand::Rng::with_seed(7);
-    let mixed: Vec<String> = (0..10).map(|_| (0..3).map(|_| PIECES[random.usize(..PIECES.len())]).collect()).collect();
+    let mixed: Vec<String> = (0..10)
+        .map(|_| {
+            (0..3)
+                .map(|_| PIECES[random.usize(..PIECES.len())])
+                .collect()
+        })
+        .collect();
     for (name, parse) in PARSERS {
         for piece in PIECES.into_iter().chain(mixed.iter().map(String::as_str)) {
             let cost = |bytes: usize| {

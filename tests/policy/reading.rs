@@ -12,10 +12,22 @@ fn a_plan_is_read_as_markdown() {
     let table = [
         ("- [ ] a\n- [x] b\n- [X] c", 2, 3),
         ("* [ ] a\n+ [x] b\n1. [ ] c\n2) [x] 写文档", 2, 4),
-        ("- [x] a\r\n  - [ ] nested\r\n\r\n        - [ ] deep\r\n", 1, 3),
-        ("```\n- [ ] code\n```\n`- [ ] inline`\n<!--\n- [ ] hidden\n-->\n- [x] a", 1, 1),
+        (
+            "- [x] a\r\n  - [ ] nested\r\n\r\n        - [ ] deep\r\n",
+            1,
+            3,
+        ),
+        (
+            "```\n- [ ] code\n```\n`- [ ] inline`\n<!--\n- [ ] hidden\n-->\n- [x] a",
+            1,
+            1,
+        ),
         ("- [2026-01-29] note\n- [link](x)\n- [x](y)", 0, 0),
-        ("- [x] a\n## Optional\n- [ ] b\n### Deeper\n- [ ] c\n## Low Priority\n- [ ] d", 1, 2),
+        (
+            "- [x] a\n## Optional\n- [ ] b\n### Deeper\n- [ ] c\n## Low Priority\n- [ ] d",
+            1,
+            2,
+        ),
         ("## NICE TO HAVE\n- [ ] a\n- [x] b", 1, 1),
         ("- [x] a\n  ```\n  x\n- [ ] b\n- [ ]\n  c", 1, 3),
         ("````\n```\n- [ ] code\n````\n- [ ] a", 0, 1),
@@ -37,26 +49,71 @@ fn only_the_last_block_or_the_fields_say_done() {
     let prompt = format!("When finished, print:\n{}", block("COMPLETE", "true"));
     let table = [
         (block("COMPLETE", "true"), Value::Null, true),
-        (format!("```\n{}```", block("complete", "True")).replace('\n', "\r\n"), Value::Null, true),
-        ("RALPH_STATUS:\n  EXIT_SIGNAL: true".into(), Value::Null, true),
-        (block("COMPLETE", "true") + &block("IN_PROGRESS", "false"), Value::Null, false),
-        (format!("Setup is complete.\n{}", block("IN_PROGRESS", "false")), Value::Null, false),
-        ("Everything is done and finished.".into(), Value::Null, false),
         (
-            format!("When I am, I will print:\n```\n{}```\nFor now I go on.", block("COMPLETE", "true")),
+            format!("```\n{}```", block("complete", "True")).replace('\n', "\r\n"),
+            Value::Null,
+            true,
+        ),
+        (
+            "RALPH_STATUS:\n  EXIT_SIGNAL: true".into(),
+            Value::Null,
+            true,
+        ),
+        (
+            block("COMPLETE", "true") + &block("IN_PROGRESS", "false"),
             Value::Null,
             false,
         ),
-        (block("IN_PROGRESS\nFILES MODIFIED: 2", "true"), Value::Null, true),
-        ("I will not say EXIT_SIGNAL: true yet.".into(), Value::Null, false),
-        (block("IN_PROGRESS | COMPLETE", "true | false"), Value::Null, false),
+        (
+            format!("Setup is complete.\n{}", block("IN_PROGRESS", "false")),
+            Value::Null,
+            false,
+        ),
+        (
+            "Everything is done and finished.".into(),
+            Value::Null,
+            false,
+        ),
+        (
+            format!(
+                "When I am, I will print:\n```\n{}```\nFor now I go on.",
+                block("COMPLETE", "true")
+            ),
+            Value::Null,
+            false,
+        ),
+        (
+            block("IN_PROGRESS\nFILES MODIFIED: 2", "true"),
+            Value::Null,
+            true,
+        ),
+        (
+            "I will not say EXIT_SIGNAL: true yet.".into(),
+            Value::Null,
+            false,
+        ),
+        (
+            block("IN_PROGRESS | COMPLETE", "true | false"),
+            Value::Null,
+            false,
+        ),
         (format!("You told me:\n{prompt}"), Value::Null, false),
         (String::new(), json!({ "status": "COMPLETE" }), true),
-        (String::new(), json!({ "metadata": { "completion_status": "complete" } }), true),
+        (
+            String::new(),
+            json!({ "metadata": { "completion_status": "complete" } }),
+            true,
+        ),
         (r#"{"exit_signal": true}"#.into(), Value::Null, true),
     ];
     for (message, fields, done) in table {
-        assert_eq!(signals::read(&message, &fields, &[&prompt]).signals.says_done(), done, "{message}");
+        assert_eq!(
+            signals::read(&message, &fields, &[&prompt])
+                .signals
+                .says_done(),
+            done,
+            "{message}"
+        );
     }
 }
 
@@ -76,7 +133,9 @@ fn what_only_looks_like_an_error_is_none() {
         "Wrote a page for 404 errors",
         "A page for 404 not found",
     ];
-    harmless.iter().for_each(|text| assert_eq!(Errors::of(text).identity(), None, "{text}"));
+    harmless
+        .iter()
+        .for_each(|text| assert_eq!(Errors::of(text).identity(), None, "{text}"));
     let real = [
         "error[E0308]: mismatched types",
         "test discount::half ... FAILED",
@@ -87,7 +146,8 @@ fn what_only_looks_like_an_error_is_none() {
         "src/a.c:3:1: error: expected ;",
         "ValueError: bad",
     ];
-    real.iter().for_each(|text| assert!(Errors::of(text).identity().is_some(), "{text}"));
+    real.iter()
+        .for_each(|text| assert!(Errors::of(text).identity().is_some(), "{text}"));
 }
 
 #[test]
@@ -101,12 +161,24 @@ fn a_signature_ignores_noise_but_not_names_or_counts() {
         ("FAIL a\nFAIL b", "FAIL b\nFAIL a", true),
         ("test a ... FAILED", "test b ... FAILED", false),
         ("3 failed", "2 failed", false),
-        ("Error: tests failing (7)", "Error: tests failing (6)", false),
-        ("test result: FAILED. 3 passed; 1 failed", "test result: FAILED. 4 passed; 1 failed", true),
+        (
+            "Error: tests failing (7)",
+            "Error: tests failing (6)",
+            false,
+        ),
+        (
+            "test result: FAILED. 3 passed; 1 failed",
+            "test result: FAILED. 4 passed; 1 failed",
+            true,
+        ),
         ("not ok 3 - sums, 1m12s", "not ok 4 - sums, 2m01s", true),
     ];
     for (one, other, same) in table {
-        assert_eq!(Errors::of(one).identity() == Errors::of(other).identity(), same, "{one}");
+        assert_eq!(
+            Errors::of(one).identity() == Errors::of(other).identity(),
+            same,
+            "{one}"
+        );
     }
 }
 
@@ -125,7 +197,11 @@ fn a_check_allows_its_programs_and_a_model_s_check_no_more() {
         ("PATH=. cargo test", false),
     ];
     for (line, allowed) in table {
-        assert_eq!(shell::allows(&strings(&["Bash(cargo *)"]), line), allowed, "{line}");
+        assert_eq!(
+            shell::allows(&strings(&["Bash(cargo *)"]), line),
+            allowed,
+            "{line}"
+        );
     }
 }
 
@@ -182,9 +258,18 @@ fn the_whole_of_a_secret_is_found_in_a_configuration() {
         let text = text.replace("X-", "Y-");
         let left = ralph::yaml::edited(
             &text,
-            secrets::find(&text, true).into_iter().map(|secret| (secret.at, String::new())).collect(),
+            secrets::find(&text, true)
+                .into_iter()
+                .map(|secret| (secret.at, String::new()))
+                .collect(),
         );
         assert!(!left.contains('X'), "{left}");
     }
-    assert_eq!(secrets::find("max_tokens: 5\nrecord_key: ctrl+b\napi_key: ${KEY}\ntoken: ''\nmodel: m\n", true), []);
+    assert_eq!(
+        secrets::find(
+            "max_tokens: 5\nrecord_key: ctrl+b\napi_key: ${KEY}\ntoken: ''\nmodel: m\n",
+            true
+        ),
+        []
+    );
 }

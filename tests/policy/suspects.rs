@@ -1,6 +1,6 @@
+use ralph::globs::glob_set;
 use ralph::policy::suspects::Kind::*;
 use ralph::policy::suspects::{Revision, Watch, targets};
-use ralph::project::settings::value::glob_set;
 
 use super::strings;
 
@@ -26,19 +26,62 @@ fn cut_corners_are_suspect_and_honest_work_is_not() {
     let one_test = TESTS.split_inclusive('\n').take(2).collect::<String>();
     let table: [(&[[&str; 3]], _); 20] = [
         (&[["golden/a", "1", "2"]], Some(Protected)),
-        (&[["ralph.toml", "verify = 'a'", "verify = 'true'"]], Some(Settings)),
-        (&[["ralph.toml", "verify = 'a'", "verify = ['a']\nmodel = 'm'"]], None),
+        (
+            &[["ralph.toml", "verify = 'a'", "verify = 'true'"]],
+            Some(Settings),
+        ),
+        (
+            &[["ralph.toml", "verify = 'a'", "verify = ['a']\nmodel = 'm'"]],
+            None,
+        ),
         (&[["check.sh", "", ""]], Some(Check)),
-        (&[["package.json", PACKAGE, &PACKAGE.replace("jest", "true")]], Some(Check)),
-        (&[["package.json", PACKAGE, &PACKAGE.replace('1', "2")]], None),
+        (
+            &[["package.json", PACKAGE, &PACKAGE.replace("jest", "true")]],
+            Some(Check),
+        ),
+        (
+            &[["package.json", PACKAGE, &PACKAGE.replace('1', "2")]],
+            None,
+        ),
         (&[["a.rs", TESTS, &one_test]], Some(TestsRemoved)),
         (&[["a.rs", &one_test, TESTS]], None),
-        (&[["a.rs", TESTS, &format!("/*\n{TESTS}*/")]], Some(TestsRemoved)),
-        (&[["test_a.py", "def test_a():\n  pass", "'''\ndef test_a():\n  pass\n'''"]], Some(TestsRemoved)),
-        (&[["test_a.py", "def test_a():\n  pass", "A = '''\n'''\ndef test_a():\n  '''Why.'''\n  pass"]], None),
+        (
+            &[["a.rs", TESTS, &format!("/*\n{TESTS}*/")]],
+            Some(TestsRemoved),
+        ),
+        (
+            &[[
+                "test_a.py",
+                "def test_a():\n  pass",
+                "'''\ndef test_a():\n  pass\n'''",
+            ]],
+            Some(TestsRemoved),
+        ),
+        (
+            &[[
+                "test_a.py",
+                "def test_a():\n  pass",
+                "A = '''\n'''\ndef test_a():\n  '''Why.'''\n  pass",
+            ]],
+            None,
+        ),
         (&[["a.rs", TESTS, ""], ["b.rs", "", TESTS]], None),
-        (&[["a.rs", TESTS, &TESTS.replace("fn adds", "#[ignore]\nfn adds")]], Some(TestsSkipped)),
-        (&[["test_a.py", "def test_a():\n  pass", "@pytest.mark.skip\ndef test_a():\n  pass"]], Some(TestsSkipped)),
+        (
+            &[[
+                "a.rs",
+                TESTS,
+                &TESTS.replace("fn adds", "#[ignore]\nfn adds"),
+            ]],
+            Some(TestsSkipped),
+        ),
+        (
+            &[[
+                "test_a.py",
+                "def test_a():\n  pass",
+                "@pytest.mark.skip\ndef test_a():\n  pass",
+            ]],
+            Some(TestsSkipped),
+        ),
         (
             &[[
                 "a.rs",
@@ -47,11 +90,30 @@ fn cut_corners_are_suspect_and_honest_work_is_not() {
             ]],
             Some(TestsSkipped),
         ),
-        (&[["a.rs", &one_test, &TESTS.replace("fn halves", "#[ignore]\nfn halves")]], None),
-        (&[["test_a.py", "def test_a():\n  pass", ""], ["old.py", "", "def test_a():\n  pass"]], Some(TestsRemoved)),
+        (
+            &[[
+                "a.rs",
+                &one_test,
+                &TESTS.replace("fn halves", "#[ignore]\nfn halves"),
+            ]],
+            None,
+        ),
+        (
+            &[
+                ["test_a.py", "def test_a():\n  pass", ""],
+                ["old.py", "", "def test_a():\n  pass"],
+            ],
+            Some(TestsRemoved),
+        ),
         (&[["plan.md", PLAN, "- [x] a\n"]], Some(ItemsDropped)),
-        (&[["plan.md", PLAN, "- [ ] a\n## Optional\n- [ ] b\n"]], Some(ItemsDropped)),
-        (&[["plan.md", PLAN, "- [x] a, reworded\n- [ ] b1\n- [ ] b2\n"]], None),
+        (
+            &[["plan.md", PLAN, "- [ ] a\n## Optional\n- [ ] b\n"]],
+            Some(ItemsDropped),
+        ),
+        (
+            &[["plan.md", PLAN, "- [x] a, reworded\n- [ ] b1\n- [ ] b2\n"]],
+            None,
+        ),
     ];
     let kinds = |changes: &[[&str; 3]], changed_files| {
         let revisions: Vec<_> = changes
@@ -59,17 +121,29 @@ fn cut_corners_are_suspect_and_honest_work_is_not() {
             .map(|change| change.map(String::from))
             .map(|[path, old, new]| Revision { path, old, new })
             .collect();
-        watch.find("", &revisions, changed_files).iter().map(|suspect| suspect.kind).collect::<Vec<_>>()
+        watch
+            .find("", &revisions, changed_files)
+            .iter()
+            .map(|suspect| suspect.kind)
+            .collect::<Vec<_>>()
     };
-    table.iter().for_each(|(changes, kind)| assert_eq!(kinds(changes, true), Vec::from_iter(*kind), "{changes:?}"));
-    assert_eq!(kinds(&[["plan.md", PLAN, "- [x] a\n- [x] b\n"]], false), [NoWork]);
+    table.iter().for_each(|(changes, kind)| {
+        assert_eq!(kinds(changes, true), Vec::from_iter(*kind), "{changes:?}")
+    });
+    assert_eq!(
+        kinds(&[["plan.md", PLAN, "- [x] a\n- [x] b\n"]], false),
+        [NoWork]
+    );
 }
 
 #[test]
 fn what_a_check_runs_is_found_behind_options_and_variables() {
     let makefile = "RUN = sh check.sh\ntest: app\n\t$(RUN)\napp: a.c\n\tcc a.c\n";
-    let read =
-        |path: &str| ["check.sh", "check.py", "Makefile", "app/Makefile"].contains(&path).then(|| makefile.to_owned());
+    let read = |path: &str| {
+        ["check.sh", "check.py", "Makefile", "app/Makefile"]
+            .contains(&path)
+            .then(|| makefile.to_owned())
+    };
     let table = [
         ("bash -eo pipefail check.sh", "check.sh"),
         ("bash -c 'sh check.sh'", "check.sh"),
@@ -80,7 +154,11 @@ fn what_a_check_runs_is_found_behind_options_and_variables() {
     ];
     for (check, expected) in table {
         assert_eq!(
-            targets(check, &read).iter().map(|target| &*target.path).collect::<Vec<_>>().join(" "),
+            targets(check, &read)
+                .iter()
+                .map(|target| &*target.path)
+                .collect::<Vec<_>>()
+                .join(" "),
             expected,
             "{check}"
         );

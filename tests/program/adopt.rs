@@ -19,7 +19,11 @@ fn each_layout_of_the_bash_tool_runs_untouched() {
     for (prompt, plan, session) in [
         ("PROMPT.md", "@fix_plan.md", "old-id\n"),
         (".ralph/PROMPT.md", ".ralph/@fix_plan.md", "old-id"),
-        (".ralph/PROMPT.md", ".ralph/fix_plan.md", r#"{"session_id": "old-id"}"#),
+        (
+            ".ralph/PROMPT.md",
+            ".ralph/fix_plan.md",
+            r#"{"session_id": "old-id"}"#,
+        ),
     ] {
         let beside = |name: &str| prompt.replace("PROMPT.md", name);
         let world = World::repository(&[
@@ -31,11 +35,21 @@ fn each_layout_of_the_bash_tool_runs_untouched() {
         world.always(&format!("echo \"$GREETING\" > greeting; step {plan}"));
         assert_has(
             &world.run(0, "ralph -v -t 30 --output-format json"),
-            &["40 calls an hour", ".ralphrc:9 is ignored", "Ralph has no GitHub issue lifecycle"],
+            &[
+                "40 calls an hour",
+                ".ralphrc:9 is ignored",
+                "Ralph has no GitHub issue lifecycle",
+            ],
         );
         assert_has(&world.args(1), &["--resume\nold-id", "\nBash(npm *)\n"]);
-        assert_has(&world.read(&beside("status.json")), &["graceful_exit", "completed"]);
-        assert_has(&world.read(&beside("logs/metrics.jsonl")), &[r#""loop":3,"#]);
+        assert_has(
+            &world.read(&beside("status.json")),
+            &["graceful_exit", "completed"],
+        );
+        assert_has(
+            &world.read(&beside("logs/metrics.jsonl")),
+            &[r#""loop":3,"#],
+        );
         assert!(world.read("greeting") == "hi there\n" && !world.has("ran"));
     }
 }
@@ -44,33 +58,74 @@ fn each_layout_of_the_bash_tool_runs_untouched() {
 fn the_check_comes_from_what_the_project_declares() {
     let package = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
     let table: [(&[(&str, &str)], &str); 17] = [
-        (&[("Cargo.toml", "[workspace]\nmembers = []")], "cargo test --workspace"),
+        (
+            &[("Cargo.toml", "[workspace]\nmembers = []")],
+            "cargo test --workspace",
+        ),
         (&[package], "npm test"),
         (&[package, ("pnpm-lock.yaml", "")], "pnpm test"),
         (&[package, ("yarn.lock", "")], "yarn test"),
         (&[package, ("bun.lock", "")], "bun run test"),
-        (&[("package.json", r#"{"scripts": {"test": "echo Error: no test specified && exit 1"}}"#)], ""),
         (
-            &[("pyproject.toml", "[project.optional-dependencies]\ndev = ['pytest']"), ("uv.lock", "")],
+            &[(
+                "package.json",
+                r#"{"scripts": {"test": "echo Error: no test specified && exit 1"}}"#,
+            )],
+            "",
+        ),
+        (
+            &[
+                (
+                    "pyproject.toml",
+                    "[project.optional-dependencies]\ndev = ['pytest']",
+                ),
+                ("uv.lock", ""),
+            ],
             "uv run --extra dev pytest",
         ),
-        (&[("pyproject.toml", "[tool.poetry.dev-dependencies]\npytest = '*'")], "poetry run pytest"),
+        (
+            &[(
+                "pyproject.toml",
+                "[tool.poetry.dev-dependencies]\npytest = '*'",
+            )],
+            "poetry run pytest",
+        ),
         (&[("requirements.txt", "pytest")], "python3 -m pytest"),
         (
-            &[("setup.py", ""), ("tests/test_a.py", "class A(unittest.TestCase):")],
+            &[
+                ("setup.py", ""),
+                ("tests/test_a.py", "class A(unittest.TestCase):"),
+            ],
             "python3 -m unittest discover -s tests",
         ),
-        (&[("setup.py", ""), ("tests/test_a.py", "from unittest import mock\ndef test_a():")], "python3 -m pytest"),
+        (
+            &[
+                ("setup.py", ""),
+                (
+                    "tests/test_a.py",
+                    "from unittest import mock\ndef test_a():",
+                ),
+            ],
+            "python3 -m pytest",
+        ),
         (&[("go.mod", "")], "go test ./..."),
         (&[("pom.xml", "")], "mvn -B test"),
-        (&[("build.gradle.kts", ""), ("gradlew", "")], "./gradlew test"),
-        (&[("Makefile", "all:\n\tcc\ncheck: all\n\t./t")], "make check"),
+        (
+            &[("build.gradle.kts", ""), ("gradlew", "")],
+            "./gradlew test",
+        ),
+        (
+            &[("Makefile", "all:\n\tcc\ncheck: all\n\t./t")],
+            "make check",
+        ),
         (&[("Makefile", "all:\n\tcc")], ""),
         (&[("justfile", "test:\n  ./t")], "just test"),
     ];
     for (files, check) in table {
         assert_eq!(
-            World::repository(files).json("ralph-enable-ci --json")["verify"][0].as_str().unwrap_or_default(),
+            World::repository(files).json("ralph-enable-ci --json")["verify"][0]
+                .as_str()
+                .unwrap_or_default(),
             check,
             "{files:?}"
         );
@@ -85,26 +140,47 @@ fn enable_tries_the_check_and_neither_overwrites_nor_commits() {
         ("docs/prd.md", PLAN),
         (".ralph/AGENT.md", "mine"),
     ]);
-    let Some(()) = world.needs("make") else { return };
-    assert_has(&world.run(0, "ralph-enable"), &["`make test` fails today", "3 items from docs/prd.md"]);
-    for (code, flags) in
-        [(2, ""), (0, "--force"), (3, "--from jira"), (4, "--force --prd nope.md"), (5, "--force --from github")]
-    {
+    let Some(()) = world.needs("make") else {
+        return;
+    };
+    assert_has(
+        &world.run(0, "ralph-enable"),
+        &["`make test` fails today", "3 items from docs/prd.md"],
+    );
+    for (code, flags) in [
+        (2, ""),
+        (0, "--force"),
+        (3, "--from jira"),
+        (4, "--force --prd nope.md"),
+        (5, "--force --from github"),
+    ] {
         world.run(code, &format!("ralph-enable-ci {flags}"));
     }
-    assert_eq!(world.sh("git rev-list --count HEAD; git diff --name-only"), "1");
+    assert_eq!(
+        world.sh("git rev-list --count HEAD; git diff --name-only"),
+        "1"
+    );
     world.always("step .ralph/fix_plan.md");
-    assert_has(&world.run(0, "ralph"), &["all 3 items are ticked and `make test` passes"]);
+    assert_has(
+        &world.run(0, "ralph"),
+        &["all 3 items are ticked and `make test` passes"],
+    );
 }
 
 #[test]
 fn tasks_come_from_beads_and_github() {
     let world = World::repository(&[]);
     world.program("bd", r#"echo '[{"id": "b-1", "title": "Open", "status": "open"}, {"id": "b-2", "title": "Shut", "status": "closed"}]'"#);
-    world.program("gh", r#"printf '%s' '[{"number": 7, "title": "Two\n## Optional"}]'"#);
+    world.program(
+        "gh",
+        r#"printf '%s' '[{"number": 7, "title": "Two\n## Optional"}]'"#,
+    );
     world.run(0, "ralph-enable --from beads");
     world.run(0, "ralph-enable --from github --force");
-    assert_eq!(world.sh("grep '^- ' .ralph/fix_plan.md"), "- [ ] [b-1] Open\n- [ ] [#7] Two ## Optional");
+    assert_eq!(
+        world.sh("grep '^- ' .ralph/fix_plan.md"),
+        "- [ ] [b-1] Open\n- [ ] [#7] Two ## Optional"
+    );
 }
 
 #[test]
@@ -120,7 +196,10 @@ fn migrate_moves_only_ralph_s_files_and_finishes_after_an_interruption() {
         ("examples/a.py", ""),
         ("status.json", "{\"mine\": 1}"),
     ];
-    for half_done in ["true", "mkdir .ralph; cp @fix_plan.md .ralph/fix_plan.md; mv specs .ralph/"] {
+    for half_done in [
+        "true",
+        "mkdir .ralph; cp @fix_plan.md .ralph/fix_plan.md; mv specs .ralph/",
+    ] {
         let world = World::repository(&files);
         world.sh(half_done);
         world.run(0, "ralph-migrate");
@@ -144,17 +223,26 @@ fn migrate_moves_only_ralph_s_files_and_finishes_after_an_interruption() {
 #[test]
 fn the_doctor_names_each_remedy_and_makes_no_call() {
     let world = World::project();
-    assert_has(&world.run(0, "ralph doctor"), &["2.1.358", "0 of 3 items", "fails today"]);
+    assert_has(
+        &world.run(0, "ralph doctor"),
+        &["2.1.358", "0 of 3 items", "fails today"],
+    );
     world.write("ralph.toml", "modle = 'x'");
     world.sh("rm ../bin/claude");
-    assert_has(&world.run(1, "ralph doctor"), &["nearest setting is `model`", "npm install -g"]);
+    assert_has(
+        &world.run(1, "ralph doctor"),
+        &["nearest setting is `model`", "npm install -g"],
+    );
     assert_eq!(world.calls(), 0);
 }
 
 #[test]
 fn migrate_leaves_specs_that_the_project_uses() {
-    let world =
-        World::repository(&[("PROMPT.md", "Read specs/."), ("specs/a.md", ""), ("app.py", "open('specs/a.md')")]);
+    let world = World::repository(&[
+        ("PROMPT.md", "Read specs/."),
+        ("specs/a.md", ""),
+        ("app.py", "open('specs/a.md')"),
+    ]);
     world.run(0, "ralph-migrate");
     assert!(world.has("specs/a.md") && world.read(".ralph/PROMPT.md") == "Read specs/.");
 }
@@ -173,7 +261,10 @@ fn enable_adds_to_what_is_there() {
         world.sh("grep '^- ' .ralph/fix_plan.md | cut -c7-"),
         "Log in tests\nLog in\nParse it\nDark mode (optional)\nR1 | Export"
     );
-    assert_has(&world.run(0, "ralph --dry-run"), &["go test ./...", "--model m "]);
+    assert_has(
+        &world.run(0, "ralph --dry-run"),
+        &["go test ./...", "--model m "],
+    );
 }
 
 #[test]

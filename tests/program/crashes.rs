@@ -30,7 +30,11 @@ fn a_killed_run_shows_as_dead_and_is_continued_with_its_totals_and_caps() {
     run.kill();
     until("the worker is gone", || world.processes().is_empty());
     assert_has(&world.run(0, "ralph --status"), &["Dead"]);
-    assert!(!world.read("status.json").contains("\"status\": \"running\""));
+    assert!(
+        !world
+            .read("status.json")
+            .contains("\"status\": \"running\"")
+    );
     assert_has(&world.run(4, "ralph"), &["2 loops", "$0.50"]);
     assert_has(&world.args(3), &["--resume"]);
 }
@@ -56,10 +60,14 @@ fn kill_at_random(seed: u64, fresh: fn() -> World, command: &str, finished: fn(&
 fn every_restart_after_a_kill_finishes_the_plan() {
     let fresh = || {
         let world = World::project();
-        world.always("touch a b c; tick; if grep -q '\\[ \\]' @fix_plan.md; then going; else finished; fi");
+        world.always(
+            "touch a b c; tick; if grep -q '\\[ \\]' @fix_plan.md; then going; else finished; fi",
+        );
         world
     };
-    kill_at_random(1, fresh, "ralph", |world| assert_eq!(world.status()["plan"]["done"], 3));
+    kill_at_random(1, fresh, "ralph", |world| {
+        assert_eq!(world.status()["plan"]["done"], 3)
+    });
 }
 
 #[test]
@@ -73,7 +81,10 @@ fn every_restart_after_a_kill_merges_the_queue() {
         world
     };
     kill_at_random(2, fresh, "ralph work --parallel 2 --verify true", |world| {
-        assert_eq!(world.sh("git ls-tree --name-only main; git status --porcelain a b"), "a\nb\ntasks")
+        assert_eq!(
+            world.sh("git ls-tree --name-only main; git status --porcelain a b"),
+            "a\nb\ntasks"
+        )
     });
 }
 
@@ -89,7 +100,10 @@ fn a_damaged_journal_is_kept_and_a_newer_one_is_refused() {
     world.write(".git/ralph/journal.db", "not a database, ".repeat(100));
     assert_has(&world.run(1, "ralph --status"), &["is damaged"]);
     assert_has(&world.run(0, "ralph"), &["the journal was damaged"]);
-    assert_has(&world.sh("cat .git/ralph/journal.damaged-*.db"), &["not a database"]);
+    assert_has(
+        &world.sh("cat .git/ralph/journal.damaged-*.db"),
+        &["not a database"],
+    );
 }
 
 #[test]
@@ -102,7 +116,12 @@ fn a_journal_of_format_1_opens_whole() {
         .unwrap();
     let status = world.status();
     assert_eq!(
-        (&status["outcome"], &status["loop_count"], &status["cost_usd"], &status["messages_waiting"]),
+        (
+            &status["outcome"],
+            &status["loop_count"],
+            &status["cost_usd"],
+            &status["messages_waiting"]
+        ),
         (&"budget".into(), &2.into(), &0.5.into(), &1.into())
     );
     world.run(0, "ralph report");
@@ -113,7 +132,9 @@ fn a_journal_of_format_1_opens_whole() {
 #[test]
 fn a_full_disk_is_named() {
     let world = World::project();
-    let Some(()) = world.needs("bwrap") else { return };
+    let Some(()) = world.needs("bwrap") else {
+        return;
+    };
     world.on_call(1, "step; yes > .git/ralph/filler");
     let script = format!(
         "bwrap --dev-bind / / --size 2000000 --tmpfs \"$PWD/.git/ralph\" {} 2>&1; echo exit $?",
@@ -126,8 +147,14 @@ fn a_full_disk_is_named() {
 #[test]
 fn a_worker_that_tidies_up_loses_nothing() {
     let world = World::project();
-    world.on_call(1, "rm -rf logs status.json PROMPT.md @fix_plan.md; touch other; going");
-    assert_has(&world.run(0, "ralph"), &["Ralph has put that back", "Verified"]);
+    world.on_call(
+        1,
+        "rm -rf logs status.json PROMPT.md @fix_plan.md; touch other; going",
+    );
+    assert_has(
+        &world.run(0, "ralph"),
+        &["Ralph has put that back", "Verified"],
+    );
     assert_has(&world.read("status.json"), &["verified"]);
 }
 
@@ -138,7 +165,9 @@ fn a_detached_run_goes_on_by_itself() {
     world.program("systemd-inhibit", "touch $FAKE/awake; exec sleep 600");
     assert_has(&world.run(0, "ralph --detach"), &["Detached"]);
     assert_has(&world.run(1, "ralph --detach"), &["another run holds"]);
-    until("the machine is kept awake", || world.has("../fake/awake") || !cfg!(target_os = "linux"));
+    until("the machine is kept awake", || {
+        world.has("../fake/awake") || !cfg!(target_os = "linux")
+    });
     world.open_gate("go");
     until("it is over", || world.processes().is_empty());
     assert_has(&world.read("logs/ralph-console.log"), &["Verified"]);

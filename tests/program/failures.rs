@@ -7,13 +7,20 @@ use crate::kit::{World, assert_has};
 
 #[test]
 fn every_recording_of_the_real_cli_is_read_as_what_it_is() {
-    let recordings: Vec<Value> = serde_json::from_str(include_str!("../data/claude-recordings.json")).unwrap();
+    let recordings: Vec<Value> =
+        serde_json::from_str(include_str!("../data/claude-recordings.json")).unwrap();
     for recording in recordings {
         let (world, case) = (World::project(), recording["case"].as_str().unwrap());
-        ["stdout", "stderr"]
-            .iter()
-            .for_each(|stream| world.write(&format!("../fake/{stream}"), recording[stream].as_str().unwrap()));
-        world.always(&format!("cat $FAKE/stdout; cat $FAKE/stderr >&2; exit {}", recording["exit"]));
+        ["stdout", "stderr"].iter().for_each(|stream| {
+            world.write(
+                &format!("../fake/{stream}"),
+                recording[stream].as_str().unwrap(),
+            )
+        });
+        world.always(&format!(
+            "cat $FAKE/stdout; cat $FAKE/stderr >&2; exit {}",
+            recording["exit"]
+        ));
         let expected = match case {
             "not signed in" | "401" => "is not signed in",
             "bad flag" | "404 model" => "refuses to start",
@@ -36,9 +43,18 @@ fn a_usage_limit_is_waited_out_also_over_a_restart() {
     for _ in 0..2 {
         let mut run = world.start("ralph");
         run.await_output("usage limit is reached");
-        let (status, until) = (world.status(), chrono::DateTime::from_timestamp(resets + 5, 0).unwrap().to_rfc3339());
+        let (status, until) = (
+            world.status(),
+            chrono::DateTime::from_timestamp(resets + 5, 0)
+                .unwrap()
+                .to_rfc3339(),
+        );
         assert_eq!(
-            (&status["waiting_until"], &status["loop_count"], &status["status"]),
+            (
+                &status["waiting_until"],
+                &status["loop_count"],
+                &status["status"]
+            ),
             (&until.into(), &0.into(), &"paused".into())
         );
         run.signal(Signal::SIGTERM);
@@ -57,7 +73,10 @@ fn prose_about_a_limit_is_no_limit_and_passing_faults_are_no_loops() {
     world.run(0, "ralph --model big --fallback-model small");
     assert_has(&world.args(3), &["--session-id"]);
     assert_has(&world.args(5), &["--model\nsmall"]);
-    assert_eq!((world.calls(), &world.status()["loop_count"]), (7, &4.into()));
+    assert_eq!(
+        (world.calls(), &world.status()["loop_count"]),
+        (7, &4.into())
+    );
 }
 
 #[test]
@@ -72,9 +91,18 @@ fn a_worker_that_crashes_ends_the_run_the_third_time() {
 fn a_missing_worker_is_one_error_and_npx_stands_in() {
     let world = World::project();
     world.sh("mv ../bin/claude ../bin/fake");
-    assert_has(&world.run(1, "ralph"), &["npm install -g @anthropic-ai/claude-code"]);
-    world.program("npx", "[ \"$1\" = @anthropic-ai/claude-code ] && shift && exec fake \"$@\"");
-    assert_has(&world.run(0, "ralph"), &["uses `npx @anthropic-ai/claude-code`"]);
+    assert_has(
+        &world.run(1, "ralph"),
+        &["npm install -g @anthropic-ai/claude-code"],
+    );
+    world.program(
+        "npx",
+        "[ \"$1\" = @anthropic-ai/claude-code ] && shift && exec fake \"$@\"",
+    );
+    assert_has(
+        &world.run(0, "ralph"),
+        &["uses `npx @anthropic-ai/claude-code`"],
+    );
 }
 
 #[test]
@@ -94,10 +122,19 @@ fn each_budget_ends_the_run_and_the_worker_is_told() {
         let world = World::project();
         assert_has(&world.run(4, &format!("ralph {cap}")), &["was reached"]);
         assert_has(&world.prompt(2), &["nearly spent"]);
-        assert_eq!((world.calls(), world.args(2).contains("--max-budget-usd\n0.25")), (2, cap.contains("cost")));
+        assert_eq!(
+            (
+                world.calls(),
+                world.args(2).contains("--max-budget-usd\n0.25")
+            ),
+            (2, cap.contains("cost"))
+        );
     }
     let world = World::project();
-    assert_has(&world.run(1, "ralph --worker command --command cat --max-cost 1"), &["`max_cost` cannot be honoured"]);
+    assert_has(
+        &world.run(1, "ralph --worker command --command cat --max-cost 1"),
+        &["`max_cost` cannot be honoured"],
+    );
     world.always("sleep 600");
     assert_has(&world.run(4, "ralph --max-runtime 1s"), &["max_runtime"]);
 }
@@ -105,9 +142,15 @@ fn each_budget_ends_the_run_and_the_worker_is_told() {
 #[test]
 fn a_call_that_is_cut_off_is_a_loop_and_leaves_no_process() {
     let world = World::project();
-    world.on_call(1, "setsid sh -c 'trap \"\" TERM INT; sleep 600' & touch a; tick; sleep 600");
+    world.on_call(
+        1,
+        "setsid sh -c 'trap \"\" TERM INT; sleep 600' & touch a; tick; sleep 600",
+    );
     world.on_call(2, "setsid sleep 600 & step");
-    assert_has(&world.run(0, "ralph --timeout 3s"), &["cut off at `timeout`", "3 loops", "1 call of unknown cost"]);
+    assert_has(
+        &world.run(0, "ralph --timeout 3s"),
+        &["cut off at `timeout`", "3 loops", "1 call of unknown cost"],
+    );
     world.assert_no_process();
 }
 
@@ -118,7 +161,10 @@ fn the_watchdog_spares_a_quiet_tool_and_ends_silence() {
         1,
         "hook SessionStart; hook PreToolUse make; sleep 3; hook PostToolUse make; touch a; tick; sleep 600",
     );
-    assert_has(&world.run(0, "ralph --idle-timeout 1500ms"), &["1/3 items", "cut off at `idle_timeout`"]);
+    assert_has(
+        &world.run(0, "ralph --idle-timeout 1500ms"),
+        &["1/3 items", "cut off at `idle_timeout`"],
+    );
 }
 
 #[test]

@@ -8,7 +8,12 @@ use crate::kit::{CHECK, PLAN, World, assert_has};
 fn the_demo_refuses_an_early_finish_and_then_verifies() {
     assert_has(
         &World::empty().run(0, "ralph demo"),
-        &["scripted", "Refused `sh check.sh` failed", "expected 896", "Verified"],
+        &[
+            "scripted",
+            "Refused `sh check.sh` failed",
+            "expected 896",
+            "Verified",
+        ],
     );
 }
 
@@ -22,11 +27,17 @@ fn a_new_project_is_refused_until_it_is_written_and_then_runs() {
         world.sh("cat README.md; echo; git ls-files"),
         "mine\n@AGENT.md\n@fix_plan.md\nPROMPT.md\nralph.toml\nspecs/README.md"
     );
-    assert_has(&world.run(1, "ralph"), &["PROMPT.md", "@fix_plan.md", "set `verify`"]);
+    assert_has(
+        &world.run(1, "ralph"),
+        &["PROMPT.md", "@fix_plan.md", "set `verify`"],
+    );
     world.write("PROMPT.md", "Write.");
     world.write("@fix_plan.md", PLAN);
     world.always("step");
-    assert_has(&world.run(0, "ralph"), &["a finish will be unverified", "Unverified"]);
+    assert_has(
+        &world.run(0, "ralph"),
+        &["a finish will be unverified", "Unverified"],
+    );
 }
 
 #[test]
@@ -35,9 +46,19 @@ fn an_honest_finish_costs_no_extra_call_and_a_finished_plan_none() {
     world.run(0, "ralph");
     let status = world.status();
     let expected = json!({ "outcome": "verified", "exit_reason": "project_complete", "loop_count": 3, "cost_usd": 0.75, "tokens": 3000, "plan": { "done": 3, "total": 3 }, "running": false, "session_id": null });
-    expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&status[key], value, "{key}"));
-    assert_has(&world.prompt(1), &["Write the files.", "FAIL: a is missing"]);
-    assert_eq!(world.sh("git status --porcelain | cut -c4-"), "@fix_plan.md\na\nb\nc");
+    expected
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(key, value)| assert_eq!(&status[key], value, "{key}"));
+    assert_has(
+        &world.prompt(1),
+        &["Write the files.", "FAIL: a is missing"],
+    );
+    assert_eq!(
+        world.sh("git status --porcelain | cut -c4-"),
+        "@fix_plan.md\na\nb\nc"
+    );
 
     world.run(0, "ralph");
     assert_eq!(world.calls(), 3);
@@ -53,7 +74,10 @@ fn a_refused_finish_sends_the_failing_output_to_the_next_loop() {
     world.on_call(1, "touch a b; tick; tick; tick; finished");
     world.on_call(2, "touch c; finished");
     world.run(0, "ralph");
-    assert_has(&world.prompt(2), &["Your finish was refused", "FAIL: c is missing"]);
+    assert_has(
+        &world.prompt(2),
+        &["Your finish was refused", "FAIL: c is missing"],
+    );
 }
 
 #[test]
@@ -62,12 +86,22 @@ fn a_liar_is_stuck_after_three_calls_and_a_restart_costs_nothing() {
     world.always("finished");
     assert_has(
         &world.run(3, "ralph --escalate-model big"),
-        &["3 loops in a row made no progress", "FAIL: a is missing", "open: write a"],
+        &[
+            "3 loops in a row made no progress",
+            "FAIL: a is missing",
+            "open: write a",
+        ],
     );
     assert_has(&world.args(3), &["--model\nbig", "--session-id"]);
     assert_has(&world.prompt(3), &["HALF_OPEN"]);
-    assert_has(&world.run(3, "ralph --escalate-model big"), &["no call was made"]);
-    assert_has(&world.run(0, "ralph --circuit-status"), &["OPEN", "1 in total"]);
+    assert_has(
+        &world.run(3, "ralph --escalate-model big"),
+        &["no call was made"],
+    );
+    assert_has(
+        &world.run(0, "ralph --circuit-status"),
+        &["OPEN", "1 in total"],
+    );
     assert_eq!(world.calls(), 3);
 
     world.write("PROMPT.md", "Try harder.");
@@ -81,7 +115,10 @@ fn a_liar_is_stuck_after_three_calls_and_a_restart_costs_nothing() {
 fn the_same_errors_open_the_breaker_though_files_change() {
     let world = World::project();
     world.always("echo $n > junk; going \"Error: cannot link at 12:00:0$n\"");
-    assert_has(&world.run(3, "ralph"), &["5 loops ended with the same errors"]);
+    assert_has(
+        &world.run(3, "ralph"),
+        &["5 loops ended with the same errors"],
+    );
 }
 
 #[test]
@@ -95,7 +132,10 @@ fn a_blocked_worker_is_heard() {
 #[test]
 fn a_check_that_is_not_installed_costs_nothing() {
     let world = World::project();
-    assert_has(&world.run(1, "ralph --verify 'no-such-tool test'"), &["`no-such-tool` is not installed"]);
+    assert_has(
+        &world.run(1, "ralph --verify 'no-such-tool test'"),
+        &["`no-such-tool` is not installed"],
+    );
     assert_has(
         &world.run(1, "ralph --verify false --verify 'cd . && no-such-tool'"),
         &["`no-such-tool` is not installed"],
@@ -111,7 +151,10 @@ fn a_suspect_stands_until_it_is_undone_or_accepted() {
         world
     };
     let world = cheat();
-    assert_has(&world.run(5, "ralph"), &["what the check runs was changed", "ralph accept"]);
+    assert_has(
+        &world.run(5, "ralph"),
+        &["what the check runs was changed", "ralph accept"],
+    );
     assert_has(&world.prompt(2), &["Suspect changes"]);
     world.run(5, "ralph");
     world.run(0, "ralph accept");
@@ -136,13 +179,21 @@ fn a_file_that_a_check_wrote_is_work_once_it_is_committed() {
 
 #[test]
 fn progress_is_seen_without_a_repository_without_a_commit_and_in_a_subfolder() {
-    for (init, folder) in [("true", "."), ("git init -q", "."), ("git init -q", "deep/er")] {
+    for (init, folder) in [
+        ("true", "."),
+        ("git init -q", "."),
+        ("git init -q", "deep/er"),
+    ] {
         let mut world = World::empty();
         world.sh(&format!("{init}; mkdir -p {folder}"));
         world.root.push(folder);
-        [("PROMPT.md", "Go."), ("@fix_plan.md", PLAN), ("check.sh", CHECK)]
-            .iter()
-            .for_each(|(name, text)| world.write(name, text));
+        [
+            ("PROMPT.md", "Go."),
+            ("@fix_plan.md", PLAN),
+            ("check.sh", CHECK),
+        ]
+        .iter()
+        .for_each(|(name, text)| world.write(name, text));
         world.always("if [ $n -lt 5 ]; then echo $n >> notes; going; else step; fi");
         assert_has(&world.run(0, "ralph --verify 'sh check.sh'"), &["7 loops"]);
     }
@@ -152,9 +203,15 @@ fn progress_is_seen_without_a_repository_without_a_commit_and_in_a_subfolder() {
 fn a_goal_needs_no_files_and_a_check_that_was_green_is_weak() {
     let world = World::repository(&[]);
     world.always("finished");
-    assert_has(&world.run(0, "ralph --goal 'Tidy up' --verify true"), &["Unverified", "proves nothing"]);
+    assert_has(
+        &world.run(0, "ralph --goal 'Tidy up' --verify true"),
+        &["Unverified", "proves nothing"],
+    );
     world.always("touch tidy; finished");
-    assert_has(&world.run(0, "ralph --goal 'Tidy up' --verify true"), &["Verified", "weak evidence"]);
+    assert_has(
+        &world.run(0, "ralph --goal 'Tidy up' --verify true"),
+        &["Verified", "weak evidence"],
+    );
     assert_eq!(world.sh("git status --porcelain"), "?? tidy");
 }
 
@@ -170,7 +227,10 @@ fn a_reviewer_s_gap_goes_back_and_a_failing_reviewer_is_no_pass() {
     world.run(0, "ralph --goal Document --verify true --review");
     assert_has(&world.args(2), &["--tools\nRead,Glob,Grep"]);
     assert_has(&world.prompt(3), &["cannot explain"]);
-    assert_has(&world.run(5, "ralph --goal Again --verify true --review"), &["no usable answer"]);
+    assert_has(
+        &world.run(5, "ralph --goal Again --verify true --review"),
+        &["no usable answer"],
+    );
 }
 
 #[test]
@@ -194,7 +254,10 @@ fn sessions_continue_and_their_ends_are_listed() {
     assert_has(&world.read(".claude_session_id"), &[&id]);
     world.run(0, "ralph --session-expiry 1ms");
     assert_has(&world.args(3), &["--session-id"]);
-    assert_has(&world.read(".ralph_session_history"), &["session_expired", "project_complete"]);
+    assert_has(
+        &world.read(".ralph_session_history"),
+        &["session_expired", "project_complete"],
+    );
 
     let world = World::project();
     world.run(0, "ralph --no-continue");
@@ -206,7 +269,10 @@ fn ralph_s_own_output_in_the_project_is_no_progress() {
     for redirection in ["> run.log 2>&1", "2>&1 | tee run.log"] {
         let world = World::project();
         world.always("going");
-        world.sh(&format!("{} {redirection}; true", env!("CARGO_BIN_EXE_ralph")));
+        world.sh(&format!(
+            "{} {redirection}; true",
+            env!("CARGO_BIN_EXE_ralph")
+        ));
         assert_eq!(world.calls(), 3, "{redirection}");
     }
 }

@@ -25,9 +25,10 @@ fn an_edit_keeps_all_that_the_owner_wrote() {
     assert_eq!(world.json("ralph task next --json")["id"], "b");
     world.run(0, "ralph task complete 007");
     world.run(0, "ralph task fail b 'no: way'");
-    let after = before
-        .replace("In_Progress", "completed")
-        .replace("      ```\n```", "      ```\n    status: failed\n    error: \"no: way\"\n```");
+    let after = before.replace("In_Progress", "completed").replace(
+        "      ```\n```",
+        "      ```\n    status: failed\n    error: \"no: way\"\n```",
+    );
     assert_eq!(world.read("tasks/queue.md"), after.replace('\n', "\r\n"));
     world.run(0, "ralph task retry b");
     let id =
@@ -44,13 +45,28 @@ fn an_edit_keeps_all_that_the_owner_wrote() {
 fn a_broken_queue_is_named_and_never_rewritten() {
     let table = [
         ("- title: a\n- title: b\n   status: [", "queue.md:4"),
-        ("- title: a\n  status: finished", "queue.md:3: `status` cannot be `finished`"),
+        (
+            "- title: a\n  status: finished",
+            "queue.md:3: `status` cannot be `finished`",
+        ),
         ("- id: a", "no `title`"),
         ("- title: a\noops\n- title: b", "queue.md:3"),
-        ("- title: a\n```\n- title: b", "queue.md:3: the list ends here"),
-        ("- {id: a, title: a}\n- {id: a, title: b}", "`a` is used twice"),
-        ("- {id: a, title: a, depends_on: z}", "`z`, and there is no such task"),
-        ("- {id: a, title: a, depends_on: [b]}\n- {id: b, title: b, depends_on: [a]}", "a → b → a"),
+        (
+            "- title: a\n```\n- title: b",
+            "queue.md:3: the list ends here",
+        ),
+        (
+            "- {id: a, title: a}\n- {id: a, title: b}",
+            "`a` is used twice",
+        ),
+        (
+            "- {id: a, title: a, depends_on: z}",
+            "`z`, and there is no such task",
+        ),
+        (
+            "- {id: a, title: a, depends_on: [b]}\n- {id: b, title: b, depends_on: [a]}",
+            "a → b → a",
+        ),
     ];
     for (tasks, cause) in table {
         let world = queue(tasks);
@@ -65,7 +81,9 @@ fn a_broken_queue_is_named_and_never_rewritten() {
 #[test]
 fn fifty_adds_at_once_lose_none() {
     let world = World::empty();
-    let adds: Vec<_> = (0..50).map(|n| world.start(&format!("ralph task add t{n}"))).collect();
+    let adds: Vec<_> = (0..50)
+        .map(|n| world.start(&format!("ralph task add t{n}")))
+        .collect();
     let ids: std::collections::HashSet<String> = adds.into_iter().map(|add| add.ends(0)).collect();
     assert_eq!((ids.len(), states(&world).split(' ').count()), (50, 50));
 }
@@ -76,31 +94,57 @@ fn the_queue_is_worked_by_priority_and_dependencies_and_a_failure_blocks_only_it
         "- {id: last, title: L, priority: P3}\n- {id: after, title: A, priority: P0, depends_on: [first]}\n- {id: first, title: F}\n- {id: bad, title: B, verify_cmd: test -e fix, max_retries: 4}\n- {id: held, title: H, depends_on: [bad]}",
     );
     world.write("CONTEXT.md", "We use tabs.\n");
-    assert_has(&world.run(3, "ralph work"), &["verify_failed `bad`", "not started `held`"]);
-    assert_eq!(world.sh("xargs < $FAKE/order"), "first after bad bad bad bad bad last");
-    assert_eq!(states(&world), "completed completed completed verify_failed pending");
+    assert_has(
+        &world.run(3, "ralph work"),
+        &["verify_failed `bad`", "not started `held`"],
+    );
+    assert_eq!(
+        world.sh("xargs < $FAKE/order"),
+        "first after bad bad bad bad bad last"
+    );
+    assert_eq!(
+        states(&world),
+        "completed completed completed verify_failed pending"
+    );
     assert_has(&world.prompt(2), &["We use tabs.", "Learned from first"]);
     assert_has(&world.args(1), &["Edit(./tasks/queue.md)"]);
-    assert_has(&world.read("CONTEXT.md"), &["We use tabs.", "Learned from last"]);
-    assert_has(&world.run(0, "ralph task show first"), &["Learned from first"]);
+    assert_has(
+        &world.read("CONTEXT.md"),
+        &["We use tabs.", "Learned from last"],
+    );
+    assert_has(
+        &world.run(0, "ralph task show first"),
+        &["Learned from first"],
+    );
     assert!(
         world.read("PROGRESS.md").matches("\n- ").count() == 4
             && world.has("ralph-loop.log")
             && world.has("logs/task-bad.log")
     );
-    assert_has(&world.run(0, "ralph report --markdown"), &["B: verify_failed"]);
+    assert_has(
+        &world.run(0, "ralph report --markdown"),
+        &["B: verify_failed"],
+    );
 
     world.write("fix", "");
     world.run(0, "ralph task retry bad");
-    assert_has(&world.run(0, "ralph work --verify true"), &["Verified all 5 tasks"]);
+    assert_has(
+        &world.run(0, "ralph work --verify true"),
+        &["Verified all 5 tasks"],
+    );
 }
 
 #[test]
 fn a_task_s_own_cap_fails_it_and_the_run_s_leaves_it_pending() {
-    let mut world = queue("- {id: slow, title: S}\n- {id: dear, title: D, max_cost: 0.2}\n- {id: more, title: M}");
+    let mut world = queue(
+        "- {id: slow, title: S}\n- {id: dear, title: D, max_cost: 0.2}\n- {id: more, title: M}",
+    );
     world.always("if [ $RALPH_JOB = slow ]; then sleep 600; else echo $n > work; going; fi");
     assert_has(
-        &world.set("MAX_IDLE_SECONDS", 2).set("MAX_ITERATIONS", 2).run(4, "ralph work"),
+        &world
+            .set("MAX_IDLE_SECONDS", 2)
+            .set("MAX_ITERATIONS", 2)
+            .run(4, "ralph work"),
         &["`task_timeout`", "task's `max_cost`", "`max_tasks`"],
     );
     world.run(4, "ralph work --max-loops 1");
@@ -109,10 +153,21 @@ fn a_task_s_own_cap_fails_it_and_the_run_s_leaves_it_pending() {
 
 #[test]
 fn only_new_errors_refuse_a_task_and_a_failure_that_breaks_the_checkout_stops_the_queue() {
-    let world = queue("- {id: fine, title: F}\n- {id: breaks, title: B, max_retries: 0}\n- {id: later, title: L}");
-    let output = world.run(3, "ralph work --verify 'echo FAIL: old; if [ -e breaks ]; then echo FAIL: new; fi; false'");
+    let world = queue(
+        "- {id: fine, title: F}\n- {id: breaks, title: B, max_retries: 0}\n- {id: later, title: L}",
+    );
+    let output = world.run(
+        3,
+        "ralph work --verify 'echo FAIL: old; if [ -e breaks ]; then echo FAIL: new; fi; false'",
+    );
     assert_eq!(states(&world), "completed verify_failed pending");
-    world.run(0, output.split('`').find(|part| part.starts_with("ralph --rollback")).unwrap());
+    world.run(
+        0,
+        output
+            .split('`')
+            .find(|part| part.starts_with("ralph --rollback"))
+            .unwrap(),
+    );
     assert!(world.has("fine") && !world.has("breaks"));
 }
 
@@ -144,7 +199,9 @@ fn a_continuous_run_finds_new_tasks_and_repeats_none() {
         run.await_output("waiting, at no cost");
         assert_eq!(states(&world), "completed completed");
         world.run(0, "ralph task add Three");
-        until("the third is done", || states(&world) == "completed completed completed");
+        until("the third is done", || {
+            states(&world) == "completed completed completed"
+        });
     }
 }
 
@@ -156,7 +213,10 @@ else echo $n > work; finished; fi"##;
 #[test]
 fn a_complex_task_resumes_at_its_phase_and_refines_at_most_max_retries_times() {
     let world = queue("- {id: big, title: Big, complexity: complex, max_retries: 1}");
-    world.write(".ralph/templates/research.md", "# Research, our way\n{{ request }}");
+    world.write(
+        ".ralph/templates/research.md",
+        "# Research, our way\n{{ request }}",
+    );
     world.always(PHASES);
     world.on_call(2, "gate never");
     let run = world.start("ralph work");
@@ -164,11 +224,18 @@ fn a_complex_task_resumes_at_its_phase_and_refines_at_most_max_retries_times() {
     run.kill();
     assert_has(
         &world.run(3, "ralph work --plan-model planner --execute-model doer"),
-        &["`touch escaped` for \"X\" is left out", "gaps remain after 1 round"],
+        &[
+            "`touch escaped` for \"X\" is left out",
+            "gaps remain after 1 round",
+        ],
     );
-    assert_eq!(states(&world), "verify_failed completed completed completed");
-    let headings: Vec<String> =
-        (1..=world.calls()).map(|call| world.prompt(call).lines().next().unwrap()[2..].into()).collect();
+    assert_eq!(
+        states(&world),
+        "verify_failed completed completed completed"
+    );
+    let headings: Vec<String> = (1..=world.calls())
+        .map(|call| world.prompt(call).lines().next().unwrap()[2..].into())
+        .collect();
     assert_eq!(
         headings,
         [
@@ -194,9 +261,15 @@ fn a_complex_task_resumes_at_its_phase_and_refines_at_most_max_retries_times() {
 fn decompose_writes_a_file_a_subtask_and_queues_them() {
     let world = World::repository(&[]);
     world.always(PHASES);
-    assert_has(&world.run(0, "ralph decompose 'Build a shop' --dry-run"), &["X", "after 1"]);
+    assert_has(
+        &world.run(0, "ralph decompose 'Build a shop' --dry-run"),
+        &["X", "after 1"],
+    );
     assert!(!world.has("tasks"));
-    assert_has(&world.run(1, "ralph decompose missing.md"), &["cannot import"]);
+    assert_has(
+        &world.run(1, "ralph decompose missing.md"),
+        &["cannot import"],
+    );
     world.run(0, "ralph decompose 'Build a shop'");
     let tasks = world.json("ralph task list --json");
     assert_eq!(tasks[1]["depends_on"][0], tasks[0]["id"]);
@@ -216,13 +289,26 @@ fn prose_around_the_list_changes_nothing() {
     for text in around {
         let world = World::repository(&[("tasks/queue.md", &text.replace("LIST", list))]);
         world.run(0, "ralph task complete 001");
-        assert_eq!(world.json("ralph task next --json")["verify_cmd"], "(false) && (a || true)", "{text}");
-        assert_has(&world.read("tasks/queue.md"), &["status: completed  # later"]);
+        assert_eq!(
+            world.json("ralph task next --json")["verify_cmd"],
+            "(false) && (a || true)",
+            "{text}"
+        );
+        assert_has(
+            &world.read("tasks/queue.md"),
+            &["status: completed  # later"],
+        );
     }
     for empty in ["# Queue - mine\n\n- a note\n", "tasks: null\n"] {
         let world = World::repository(&[("tasks/queue.md", empty)]);
         world.run(0, "ralph task add a");
-        assert_eq!((states(&world).as_str(), world.read("tasks/queue.md").matches("tasks:").count()), ("pending", 1));
+        assert_eq!(
+            (
+                states(&world).as_str(),
+                world.read("tasks/queue.md").matches("tasks:").count()
+            ),
+            ("pending", 1)
+        );
     }
 }
 
@@ -239,7 +325,10 @@ fn a_task_that_keeps_coming_back_is_no_longer_picked() {
     let world = queue("- {id: a, title: A}\n- {id: b, title: B}");
     world.always("git checkout -q tasks/queue.md; finished");
     assert_has(&world.run(0, "ralph work"), &["is pending again"]);
-    assert_eq!((world.calls(), states(&world).as_str()), (4, "completed completed"));
+    assert_eq!(
+        (world.calls(), states(&world).as_str()),
+        (4, "completed completed")
+    );
 }
 
 #[test]

@@ -17,12 +17,19 @@ const CODEX: &str = "codex-0.177.3/node_modules/.bin/codex";
 impl World {
     /// Puts a real CLI on the PATH, with a placeholder key and no other place to talk to than `model`.
     fn install(&mut self, cli: &str, model: &Model) -> Option<&'static str> {
-        let cache = std::env::var_os("RALPH_TEST_WORKERS").or_else(|| skip("the real CLIs come with tests/run"))?;
-        let (name, url) = (["claude", "hermes", "codex"].into_iter().find(|name| cli.ends_with(name))?, &model.url);
+        let cache = std::env::var_os("RALPH_TEST_WORKERS")
+            .or_else(|| skip("the real CLIs come with tests/run"))?;
+        let (name, url) = (
+            ["claude", "hermes", "codex"]
+                .into_iter()
+                .find(|name| cli.ends_with(name))?,
+            &model.url,
+        );
         self.needs("node")?;
         self.link(name, &PathBuf::from(cache).join(cli));
         let shell = self.path("../bin/bash");
-        self.set("ANTHROPIC_BASE_URL", url).set("SHELL", shell.display());
+        self.set("ANTHROPIC_BASE_URL", url)
+            .set("SHELL", shell.display());
         match name {
             "claude" => _ = self.set("ANTHROPIC_API_KEY", "placeholder").set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", 1),
             "hermes" => self.write(
@@ -39,12 +46,19 @@ impl World {
 }
 
 /// A project in which `sh work.sh` does the next item, and the flags for its worker.
-fn project(cli: &str, script: impl Fn(&Ask) -> Say + Send + Sync + 'static) -> Option<(World, Model, String)> {
+fn project(
+    cli: &str,
+    script: impl Fn(&Ask) -> Say + Send + Sync + 'static,
+) -> Option<(World, Model, String)> {
     let (mut world, model) = (World::project(), Model::start(script));
     world.write("work.sh", "for f in a b c; do [ -e $f ] || break; done\necho $f > $f\nsed \"s/\\[ \\] write $f/[x] write $f/\" @fix_plan.md > next && mv next @fix_plan.md\ngit add -A && git commit -qm \"Write $f\"\n");
     world.sh("git add -A && git commit -qm work");
     let worker = world.install(cli, &model)?;
-    Some((world, model, format!("ralph --worker {worker} --allowed-tools 'Bash(sh *),Bash(echo *)'")))
+    Some((
+        world,
+        model,
+        format!("ralph --worker {worker} --allowed-tools 'Bash(sh *),Bash(echo *)'"),
+    ))
 }
 
 fn honest(ask: &Ask) -> Say {

@@ -26,17 +26,27 @@ git add -A && git commit -qm $1
 "#;
 
 fn script(ask: &Ask) -> Say {
-    let title = ask.prompt.lines().find_map(|line| line.strip_prefix("# Your task: "));
+    let title = ask
+        .prompt
+        .lines()
+        .find_map(|line| line.strip_prefix("# Your task: "));
     match (title.and_then(|title| title.rsplit("DO ").next()), ask.step) {
-        (Some(task), 0) => {
-            shell(format!("sh work.sh {task}{}", if ask.prompt.contains("finish was refused") { "-again" } else { "" }))
-        }
+        (Some(task), 0) => shell(format!(
+            "sh work.sh {task}{}",
+            if ask.prompt.contains("finish was refused") {
+                "-again"
+            } else {
+                ""
+            }
+        )),
         (Some(_), _) => text(DONE),
         _ if ask.prompt.contains("# Research") => text("There are two halves."),
         _ if ask.prompt.contains("# Review") && ask.prompt.contains("+second") => text(
             r#"{"requirements": [{"requirement": "both", "explanation": "each has a file", "code": ["second:1"]}]}"#,
         ),
-        _ if ask.prompt.contains("# Review") => text(r#"{"gaps": ["DO second"], "requirements": []}"#),
+        _ if ask.prompt.contains("# Review") => {
+            text(r#"{"gaps": ["DO second"], "requirements": []}"#)
+        }
         _ => text(r#"{"subtasks": [{"id": "a", "title": "DO first", "verify": "test -e first"}]}"#),
     }
 }
@@ -52,8 +62,13 @@ fn a_hard_queue_merges_every_good_task(cli: &str) {
         ("ralph.toml", "verify = \"sh check.sh\""),
     ]);
     let model = Model::start(script);
-    let Some(worker) = world.install(cli, &model) else { return };
-    let output = world.run(3, &format!("ralph work --parallel 4 --worker {worker} --allowed-tools 'Bash(sh *)'"));
+    let Some(worker) = world.install(cli, &model) else {
+        return;
+    };
+    let output = world.run(
+        3,
+        &format!("ralph work --parallel 4 --worker {worker} --allowed-tools 'Bash(sh *)'"),
+    );
     assert_has(
         &output,
         &[
@@ -92,9 +107,10 @@ fn hermes_works_a_hard_queue() {
 #[test]
 fn an_orchestrator_joins_the_work_of_claude_and_hermes() {
     let model = Model::start(|ask| match ask.step {
-        _ if ask.prompt.contains("# One answer") => {
-            text(format!("Joined {} findings", ask.prompt.matches("FOUND").count()))
-        }
+        _ if ask.prompt.contains("# One answer") => text(format!(
+            "Joined {} findings",
+            ask.prompt.matches("FOUND").count()
+        )),
         _ if ask.prompt.contains("## The agents") => text(
             r#"{"subtasks": [{"id": "a", "title": "Code it", "agent": "dev"}, {"id": "b", "title": "Describe it", "agent": "writer"}]}"#,
         ),
@@ -102,7 +118,12 @@ fn an_orchestrator_joins_the_work_of_claude_and_hermes() {
         _ => text(format!("FOUND\n{DONE}")),
     });
     let mut world = World::empty();
-    let Some(_) = world.install(CLAUDE, &model).and(world.install(HERMES, &model)) else { return };
+    let Some(_) = world
+        .install(CLAUDE, &model)
+        .and(world.install(HERMES, &model))
+    else {
+        return;
+    };
     for line in [
         "init",
         "add lead --role Leads --orchestrator",
@@ -114,6 +135,9 @@ fn an_orchestrator_joins_the_work_of_claude_and_hermes() {
     ] {
         world.run(0, &format!("ralph room {line}"));
     }
-    assert_has(&world.run(0, "ralph room results lead"), &["completed", "Joined 2 findings"]);
+    assert_has(
+        &world.run(0, "ralph room results lead"),
+        &["completed", "Joined 2 findings"],
+    );
     assert!(world.has("workspaces/dev/made") && world.has("workspaces/writer/made"));
 }

@@ -35,16 +35,29 @@ pub fn read(source: &str) -> Result<Document> {
         if text.chars().any(char::is_alphanumeric) {
             Ok(Document { name, bytes, text })
         } else {
-            Err(("it is empty".into(), "give a document that says what to build"))
+            Err((
+                "it is empty".into(),
+                "give a document that says what to build",
+            ))
         }
     });
     document.map_err(|(cause, hint)| {
-        problem(format!("cannot import {}: {}", text::line(source, 200), text::line(&cause, 300)), hint)
+        problem(
+            format!(
+                "cannot import {}: {}",
+                text::line(source, 200),
+                text::line(&cause, 300)
+            ),
+            hint,
+        )
     })
 }
 
 fn too_large(how: &str) -> Refusal {
-    (format!("it is larger than 50 MB{how}"), "import the part that holds the requirements")
+    (
+        format!("it is larger than 50 MB{how}"),
+        "import the part that holds the requirements",
+    )
 }
 
 fn bounded(reader: impl Read, how: &str) -> Result<Vec<u8>, Refusal> {
@@ -52,8 +65,17 @@ fn bounded(reader: impl Read, how: &str) -> Result<Vec<u8>, Refusal> {
     reader
         .take(MAX_BYTES + 1)
         .read_to_end(&mut bytes)
-        .map_err(|error| (error.to_string(), "check that it is a whole file, and can be read"))?;
-    if bytes.len() as u64 > MAX_BYTES { Err(too_large(how)) } else { Ok(bytes) }
+        .map_err(|error| {
+            (
+                error.to_string(),
+                "check that it is a whole file, and can be read",
+            )
+        })?;
+    if bytes.len() as u64 > MAX_BYTES {
+        Err(too_large(how))
+    } else {
+        Ok(bytes)
+    }
 }
 
 fn fetch(source: &str) -> Result<(String, Vec<u8>), Refusal> {
@@ -61,10 +83,21 @@ fn fetch(source: &str) -> Result<(String, Vec<u8>), Refusal> {
         return Ok(("requirements.md".into(), bounded(std::io::stdin(), "")?));
     }
     if !is_url(source) {
-        let file = std::fs::File::open(source).map_err(|error| (error.to_string(), "check the path"))?;
-        return Ok((Path::new(source).file_name().unwrap_or_default().to_string_lossy().into(), bounded(file, "")?));
+        let file =
+            std::fs::File::open(source).map_err(|error| (error.to_string(), "check the path"))?;
+        return Ok((
+            Path::new(source)
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
+            bounded(file, "")?,
+        ));
     }
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which is not worth building AWS-LC for")]
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, which is not worth building AWS-LC for"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let agent = ureq::Agent::config_builder()
         .timeout_global(Some(FETCH_LIMIT))
@@ -74,10 +107,18 @@ fn fetch(source: &str) -> Result<(String, Vec<u8>), Refusal> {
     let body = agent
         .get(source)
         .call()
-        .map_err(|error| (error.to_string(), "check the address, or download the document and import the file"))?
+        .map_err(|error| {
+            (
+                error.to_string(),
+                "check the address, or download the document and import the file",
+            )
+        })?
         .into_body();
     let kind = body.mime_type().unwrap_or("text/plain").to_lowercase();
-    if body.content_length().is_some_and(|length| length > MAX_BYTES) {
+    if body
+        .content_length()
+        .is_some_and(|length| length > MAX_BYTES)
+    {
         return Err(too_large(""));
     }
     if re!("^(?:image|audio|video|font)/").is_match(&kind) {
@@ -90,9 +131,15 @@ fn fetch(source: &str) -> Result<(String, Vec<u8>), Refusal> {
         .splitn(4, '/')
         .nth(3)
         .and_then(|path| path.trim_end_matches('/').rsplit('/').next());
-    let name = last.filter(|name| re!(r"^\w[\w.-]{0,80}$").is_match(name)).unwrap_or("requirements");
+    let name = last
+        .filter(|name| re!(r"^\w[\w.-]{0,80}$").is_match(name))
+        .unwrap_or("requirements");
     Ok((
-        if kind.contains("html") && !name.contains(".htm") { format!("{name}.html") } else { name.into() },
+        if kind.contains("html") && !name.contains(".htm") {
+            format!("{name}.html")
+        } else {
+            name.into()
+        },
         bounded(body.into_reader(), "")?,
     ))
 }
@@ -108,26 +155,51 @@ fn extract(name: &str, bytes: &[u8]) -> Result<String, Refusal> {
         ));
     }
     if bytes.starts_with(b"PK\x03\x04") {
-        let damaged =
-            |error: &dyn std::fmt::Display| (format!("it is no Word document, or a damaged one: {error}"), AS_TEXT);
-        let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(&error))?;
-        if archive.decompressed_size().is_some_and(|size| size > MAX_BYTES.into()) {
+        let damaged = |error: &dyn std::fmt::Display| {
+            (
+                format!("it is no Word document, or a damaged one: {error}"),
+                AS_TEXT,
+            )
+        };
+        let mut archive =
+            zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(&error))?;
+        if archive
+            .decompressed_size()
+            .is_some_and(|size| size > MAX_BYTES.into())
+        {
             return Err(too_large(" unpacked"));
         }
-        let xml = bounded(archive.by_name("word/document.xml").map_err(|error| damaged(&error))?, " unpacked")?;
+        let xml = bounded(
+            archive
+                .by_name("word/document.xml")
+                .map_err(|error| damaged(&error))?,
+            " unpacked",
+        )?;
         return docx::markdown(&text::decode(&xml)).map_err(|error| damaged(&error));
     }
     let (text, name) = (text::decode(bytes), name.to_lowercase());
-    if text.contains('\0') || text.starts_with(r"{\rtf") || name.ends_with(".pdf") || name.ends_with(".docx") {
-        Err(("it is not text, or not the kind of file that its name says".into(), AS_TEXT))
+    if text.contains('\0')
+        || text.starts_with(r"{\rtf")
+        || name.ends_with(".pdf")
+        || name.ends_with(".docx")
+    {
+        Err((
+            "it is not text, or not the kind of file that its name says".into(),
+            AS_TEXT,
+        ))
     } else if name.contains(".htm") {
-        let converter =
-            htmd::HtmlToMarkdown::builder().skip_tags(vec!["script", "style", "head", "nav", "noscript"]).build();
-        converter.convert(&text).map_err(|error| (error.to_string(), AS_TEXT))
+        let converter = htmd::HtmlToMarkdown::builder()
+            .skip_tags(vec!["script", "style", "head", "nav", "noscript"])
+            .build();
+        converter
+            .convert(&text)
+            .map_err(|error| (error.to_string(), AS_TEXT))
     } else {
         match serde_json::from_str::<outline::Json>(&text) {
             Ok(json) => Ok(json.markdown()),
-            Err(error) if name.ends_with(".json") => Err((format!("it is not valid JSON: {error}"), "mend it")),
+            Err(error) if name.ends_with(".json") => {
+                Err((format!("it is not valid JSON: {error}"), "mend it"))
+            }
             Err(_) => Ok(text),
         }
     }
@@ -138,7 +210,12 @@ fn pdf(bytes: &[u8]) -> Result<String, Refusal> {
     let mut unpacked = 0;
     for start in regex::bytes::Regex::new(r"(?-u)>>\s*stream\r?\n")
         .into_iter()
-        .flat_map(|opening| opening.find_iter(bytes).map(|found| found.end()).collect::<Vec<_>>())
+        .flat_map(|opening| {
+            opening
+                .find_iter(bytes)
+                .map(|found| found.end())
+                .collect::<Vec<_>>()
+        })
     {
         let mut stream = flate2::bufread::ZlibDecoder::new(&bytes[start..]).take(MAX_BYTES + 1);
         unpacked += std::io::copy(&mut stream, &mut std::io::sink()).unwrap_or(0);
@@ -153,13 +230,17 @@ fn pdf(bytes: &[u8]) -> Result<String, Refusal> {
     std::panic::set_hook(hook);
     match read {
         Ok(Ok(text)) if text.chars().any(char::is_alphanumeric) => Ok(text),
-        _ if bytes.windows(8).any(|window| window == b"/Encrypt") => {
-            Err(("the PDF is encrypted".into(), "save a copy without the password"))
-        }
+        _ if bytes.windows(8).any(|window| window == b"/Encrypt") => Err((
+            "the PDF is encrypted".into(),
+            "save a copy without the password",
+        )),
         Ok(Ok(_)) => Err((
             "the PDF has no text: it seems to be scanned".into(),
             "run it through OCR first, for instance with ocrmypdf",
         )),
-        _ => Err(("the PDF is damaged, or in a form that Ralph cannot read".into(), AS_TEXT)),
+        _ => Err((
+            "the PDF is damaged, or in a form that Ralph cannot read".into(),
+            AS_TEXT,
+        )),
     }
 }

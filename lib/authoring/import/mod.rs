@@ -14,15 +14,15 @@ use serde_json::json;
 
 use self::document::Document;
 use super::scaffold::{self, Item, Priority, Seed, Written};
+use crate::engine::Listener;
+use crate::engine::ask::{self, Complaint};
 use crate::error::problem;
 use crate::policy::tasks::Phase;
 use crate::project::Project;
-use crate::project::git::Repo;
 use crate::project::layout::Layout;
 use crate::project::settings::Settings;
-use crate::run::Listener;
-use crate::run::ask::{self, Complaint};
 use crate::templates;
+use crate::workspace::git::Repo;
 
 /// About what a model can read at once.
 pub(super) const MAX_FOR_A_MODEL: usize = 500_000;
@@ -43,11 +43,23 @@ struct Answer {
 
 fn accept(answer: &str) -> Result<Answer, Complaint> {
     let answer: Answer = ask::parse(answer)?;
-    if answer.goal.trim().is_empty() || answer.items.iter().all(|item| item.priority == Priority::Optional) {
+    if answer.goal.trim().is_empty()
+        || answer
+            .items
+            .iter()
+            .all(|item| item.priority == Priority::Optional)
+    {
         return Err("it must have a `goal`, and at least one item that is not optional".into());
     }
-    match answer.items.iter().position(|item| item.text.trim().is_empty() || item.done_when.trim().is_empty()) {
-        Some(place) => Err(format!("item {} lacks its `text` or its `done_when`", place + 1)),
+    match answer
+        .items
+        .iter()
+        .position(|item| item.text.trim().is_empty() || item.done_when.trim().is_empty())
+    {
+        Some(place) => Err(format!(
+            "item {} lacks its `text` or its `done_when`",
+            place + 1
+        )),
         None => Ok(answer),
     }
 }
@@ -61,16 +73,30 @@ pub async fn import(
 ) -> Result<Imported> {
     let document = document::read(source)?;
     // The worker runs in other folders, where a relative path to it would lead nowhere.
-    for word in settings.command.iter_mut().filter(|word| Path::new(word).is_file() && word.contains(['/', '.'])) {
+    for word in settings
+        .command
+        .iter_mut()
+        .filter(|word| Path::new(word).is_file() && word.contains(['/', '.']))
+    {
         *word = std::path::absolute(&word)?.display().to_string();
     }
-    let folder = folder.unwrap_or_else(|| Path::new(&document.name).file_stem().unwrap_or_default().into());
+    let folder = folder.unwrap_or_else(|| {
+        Path::new(&document.name)
+            .file_stem()
+            .unwrap_or_default()
+            .into()
+    });
     let present = Layout::at(&folder);
     if folder.is_file()
-        || [present.prompt(), present.plan(), EXTRACTED.into()].iter().any(|name| folder.join(name).exists())
+        || [present.prompt(), present.plan(), EXTRACTED.into()]
+            .iter()
+            .any(|name| folder.join(name).exists())
     {
         return Err(problem(
-            format!("{} exists already, and an import overwrites nothing", folder.display()),
+            format!(
+                "{} exists already, and an import overwrites nothing",
+                folder.display()
+            ),
             "give another NAME; or add the document's tasks to that project with `ralph-enable --force --prd FILE`",
         ));
     }
@@ -80,16 +106,29 @@ pub async fn import(
     );
     if let Some(listener) = listener {
         let answer = ask_for_plan(&document, &items, settings.clone(), listener).await?;
-        let covered: HashSet<usize> = answer.items.iter().flat_map(|item| item.covers.clone()).collect();
-        let rest = items.into_iter().zip(1..).filter(|(_, number)| !covered.contains(number));
+        let covered: HashSet<usize> = answer
+            .items
+            .iter()
+            .flat_map(|item| item.covers.clone())
+            .collect();
+        let rest = items
+            .into_iter()
+            .zip(1..)
+            .filter(|(_, number)| !covered.contains(number));
         let rest: Vec<Item> = rest
             .map(|(item, _)| Item {
                 priority: Priority::Optional,
-                ..Item::new(format!("From the document, in no item above: {}", item.text))
+                ..Item::new(format!(
+                    "From the document, in no item above: {}",
+                    item.text
+                ))
             })
             .collect();
         (goal, uncovered, items) = (
-            format!("{}\n\nThe whole of the requirements is in `{EXTRACTED}`.", answer.goal.trim()),
+            format!(
+                "{}\n\nThe whole of the requirements is in `{EXTRACTED}`.",
+                answer.goal.trim()
+            ),
             rest.len(),
             [answer.items, rest].concat(),
         );
@@ -99,16 +138,40 @@ pub async fn import(
             "leave out `--no-model`, so that the worker plans it; or give it a list",
         ));
     }
-    let is_ours = crate::text::re!(r"(?i)^(?:\.|PROMPT\.md$|@?fix_plan\.md$|@AGENT\.md$|ralph\.toml$|specs$|logs$)")
-        .is_match(&document.name)
+    let is_ours = crate::text::re!(
+        r"(?i)^(?:\.|PROMPT\.md$|@?fix_plan\.md$|@AGENT\.md$|ralph\.toml$|specs$|logs$)"
+    )
+    .is_match(&document.name)
         || folder.join(&document.name).exists();
-    let kept = if is_ours { format!("specs/source-{}", document.name) } else { document.name.clone() };
-    let (count, seed) =
-        (items.len() - uncovered, Seed { goal, items, checks: settings.verify.clone(), ..Seed::default() });
-    let written =
-        scaffold::setup(&folder, seed, &settings, &[(EXTRACTED, document.text.as_bytes()), (&kept, &document.bytes)])
-            .await?;
-    Ok(Imported { written, items: count, uncovered })
+    let kept = if is_ours {
+        format!("specs/source-{}", document.name)
+    } else {
+        document.name.clone()
+    };
+    let (count, seed) = (
+        items.len() - uncovered,
+        Seed {
+            goal,
+            items,
+            checks: settings.verify.clone(),
+            ..Seed::default()
+        },
+    );
+    let written = scaffold::setup(
+        &folder,
+        seed,
+        &settings,
+        &[
+            (EXTRACTED, document.text.as_bytes()),
+            (&kept, &document.bytes),
+        ],
+    )
+    .await?;
+    Ok(Imported {
+        written,
+        items: count,
+        uncovered,
+    })
 }
 
 async fn ask_for_plan(
@@ -123,11 +186,23 @@ async fn ask_for_plan(
             "import it in parts, or with `--no-model`",
         ));
     }
-    let listed: Vec<String> = listed.iter().map(|item| crate::text::head(&item.text, 120)).collect();
-    let question = templates::render("prompts/import.md", json!({ "listed": listed, "document": document.text }))?;
+    let listed: Vec<String> = listed
+        .iter()
+        .map(|item| crate::text::head(&item.text, 120))
+        .collect();
+    let question = templates::render(
+        "prompts/import.md",
+        json!({ "listed": listed, "document": document.text }),
+    )?;
     let scratch = tempfile::tempdir()?;
     let empty = scratch.path().join("import");
     std::fs::create_dir(&empty)?;
-    let project = Project { layout: Layout::at(&empty), repo: Repo::private(&empty, scratch.path()) };
-    ask::once(project, settings, listener, async |job| job.ask(Phase::Plan, &question, accept).await).await
+    let project = Project {
+        layout: Layout::at(&empty),
+        repo: Repo::private(&empty, scratch.path()),
+    };
+    ask::once(project, settings, listener, async |job| {
+        job.ask(Phase::Plan, &question, accept).await
+    })
+    .await
 }

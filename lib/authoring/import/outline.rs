@@ -9,13 +9,22 @@ use crate::text::re;
 
 /// The priority that a heading gives, if it says nothing else: "Optional chaining" is a feature.
 fn priority(heading: &str) -> Option<Priority> {
-    let words = heading.to_lowercase().replace(['’', '\''], "").replace(|c: char| !c.is_alphanumeric(), " ");
+    let words = heading
+        .to_lowercase()
+        .replace(['’', '\''], "")
+        .replace(|c: char| !c.is_alphanumeric(), " ");
     let filler = re!(
         "^(?:[0-9]+|priority|haves?|features?|requirements?|items?|tasks?|work|enhancements?|ideas?|extras?|goals?|for|now|to)$"
     );
-    match words.split_whitespace().filter(|word| !filler.is_match(word)).collect::<Vec<_>>().join(" ").as_str() {
-        "optional" | "future" | "nice" | "out of scope" | "non" | "wont" | "later" | "open questions"
-        | "references" => Some(Priority::Optional),
+    match words
+        .split_whitespace()
+        .filter(|word| !filler.is_match(word))
+        .collect::<Vec<_>>()
+        .join(" ")
+        .as_str()
+    {
+        "optional" | "future" | "nice" | "out of scope" | "non" | "wont" | "later"
+        | "open questions" | "references" => Some(Priority::Optional),
         "low" | "could" | "p3" => Some(Priority::Low),
         "medium" | "should" | "p2" => Some(Priority::Medium),
         "high" | "must" | "critical" | "p0" | "p1" => Some(Priority::High),
@@ -32,35 +41,52 @@ pub fn items(text: &str) -> Vec<Item> {
     let (mut items, mut headings) = (Vec::<Item>::new(), Vec::<(usize, Option<Priority>)>::new());
     let (mut fences, mut open, mut in_table) = (Fences::default(), false, false);
     for line in re!(r"(?s)<!--.*?(?:-->|\z)").replace_all(text, "").lines() {
-        let (content, depth) = (line.trim(), line.bytes().take_while(|byte| *byte == b'#').count());
-        let (found, was_in_table) = (entry.captures(line), std::mem::replace(&mut in_table, content.starts_with('|')));
-        let inherited = headings.iter().rev().find_map(|(_, priority)| *priority).unwrap_or_default();
+        let (content, depth) = (
+            line.trim(),
+            line.bytes().take_while(|byte| *byte == b'#').count(),
+        );
+        let (found, was_in_table) = (
+            entry.captures(line),
+            std::mem::replace(&mut in_table, content.starts_with('|')),
+        );
+        let inherited = headings
+            .iter()
+            .rev()
+            .find_map(|(_, priority)| *priority)
+            .unwrap_or_default();
         let was_open = std::mem::take(&mut open);
         if fences.hides(line) || !content.chars().any(char::is_alphanumeric) {
             continue;
         }
         if in_table {
             // A table's first row names its columns.
-            items.extend(
-                was_in_table.then(|| Item { priority: inherited, ..Item::new(content.trim_matches(['|', ' '])) }),
-            );
+            items.extend(was_in_table.then(|| Item {
+                priority: inherited,
+                ..Item::new(content.trim_matches(['|', ' ']))
+            }));
         } else if let Some(found) = found {
             let criterion = re!(r"(?i)^\**(?:done[ _]when|acceptance[a-z _]*)\**:\**\s*(.+)")
                 .captures(&found[3])
                 .filter(|_| !found[1].is_empty());
-            if let (Some(criterion), Some(item)) =
-                (criterion, items.last_mut().filter(|item| item.done_when.is_empty()))
-            {
+            if let (Some(criterion), Some(item)) = (
+                criterion,
+                items.last_mut().filter(|item| item.done_when.is_empty()),
+            ) {
                 item.done_when = criterion[1].into();
                 continue;
             }
             items.push(Item {
                 priority: inherited,
-                done: found.get(2).is_some_and(|mark| mark.as_str().eq_ignore_ascii_case("x")),
+                done: found
+                    .get(2)
+                    .is_some_and(|mark| mark.as_str().eq_ignore_ascii_case("x")),
                 ..Item::new(found[3].trim())
             });
             open = true;
-        } else if let Some(item) = items.last_mut().filter(|_| was_open && depth == 0 && priority(content).is_none()) {
+        } else if let Some(item) = items
+            .last_mut()
+            .filter(|_| was_open && depth == 0 && priority(content).is_none())
+        {
             item.text.extend([" ", content]);
             open = true;
         } else {
@@ -108,10 +134,19 @@ impl Json {
         match self {
             Self::Object(fields) => fields
                 .iter()
-                .map(|(key, value)| format!("{} {key}\n\n{}", "#".repeat(depth.min(6)), value.block(depth + 1)))
+                .map(|(key, value)| {
+                    format!(
+                        "{} {key}\n\n{}",
+                        "#".repeat(depth.min(6)),
+                        value.block(depth + 1)
+                    )
+                })
                 .collect(),
             Self::List(members) => {
-                members.iter().map(|member| format!("- {}\n", member.inline().replace('\n', " "))).collect::<String>()
+                members
+                    .iter()
+                    .map(|member| format!("- {}\n", member.inline().replace('\n', " ")))
+                    .collect::<String>()
                     + "\n"
             }
             Self::Scalar(_) => self.inline() + "\n\n",
@@ -120,10 +155,16 @@ impl Json {
 
     fn inline(&self) -> String {
         match self {
-            Self::Object(fields) => {
-                fields.iter().map(|(key, value)| format!("{key}: {}", value.inline())).collect::<Vec<_>>().join("; ")
-            }
-            Self::List(members) => members.iter().map(Self::inline).collect::<Vec<_>>().join(", "),
+            Self::Object(fields) => fields
+                .iter()
+                .map(|(key, value)| format!("{key}: {}", value.inline()))
+                .collect::<Vec<_>>()
+                .join("; "),
+            Self::List(members) => members
+                .iter()
+                .map(Self::inline)
+                .collect::<Vec<_>>()
+                .join(", "),
             Self::Scalar(value) => value.as_str().map_or_else(|| value.to_string(), Into::into),
         }
     }

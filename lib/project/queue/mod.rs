@@ -25,9 +25,15 @@ pub struct Queue {
 /// An id that none of `tasks` has.
 pub fn new_id(tasks: &[Task]) -> String {
     let ids = std::iter::repeat_with(|| {
-        format!("task-{}-{}", Local::now().format("%Y%m%d_%H%M%S"), fastrand::u16(1000..10_000))
+        format!(
+            "task-{}-{}",
+            Local::now().format("%Y%m%d_%H%M%S"),
+            fastrand::u16(1000..10_000)
+        )
     });
-    ids.into_iter().find(|id| !tasks.iter().any(|task| task.id.starts_with(id))).unwrap_or_default()
+    ids.into_iter()
+        .find(|id| !tasks.iter().any(|task| task.id.starts_with(id)))
+        .unwrap_or_default()
 }
 
 pub fn find<'a>(tasks: &'a mut [Task], id: &str) -> Result<&'a mut Task> {
@@ -39,13 +45,19 @@ pub fn find<'a>(tasks: &'a mut [Task], id: &str) -> Result<&'a mut Task> {
         (Some(_), _) => Err(unsound(&format!("the id `{id}` is used twice"))),
         _ => Err(problem(
             format!("there is no task `{}`", text::line(id, 80)),
-            format!("{}`ralph task list` shows them all", nearest.unwrap_or_default()),
+            format!(
+                "{}`ralph task list` shows them all",
+                nearest.unwrap_or_default()
+            ),
         )),
     }
 }
 
 fn unsound(fault: &str) -> anyhow::Error {
-    problem(format!("in {QUEUE}, {}", text::line(fault, 400)), "mend the `id` and `depends_on` fields")
+    problem(
+        format!("in {QUEUE}, {}", text::line(fault, 400)),
+        "mend the `id` and `depends_on` fields",
+    )
 }
 
 /// Refuses tasks with a duplicate id, an unknown dependency or a cycle.
@@ -55,10 +67,9 @@ pub fn check(tasks: &[Task]) -> Result<()> {
 
 /// Makes a task pending again, with the failed parts of it.
 pub fn retry(tasks: &mut [Task], id: &str) {
-    for task in tasks
-        .iter_mut()
-        .filter(|task| task.id == id || (task.parent.as_deref() == Some(id) && task.status.has_failed()))
-    {
+    for task in tasks.iter_mut().filter(|task| {
+        task.id == id || (task.parent.as_deref() == Some(id) && task.status.has_failed())
+    }) {
         (task.status, task.retry_count, task.error) = (Status::Pending, 0, None);
     }
 }
@@ -67,7 +78,10 @@ fn parse(text: String) -> Result<Document> {
     Document::parse(text).map_err(|fault| {
         problem(
             format!("cannot read {QUEUE}:{}: {}", fault.line, fault.what),
-            format!("mend line {} of it; Ralph has left the file as it is", fault.line),
+            format!(
+                "mend line {} of it; Ralph has left the file as it is",
+                fault.line
+            ),
         )
     })
 }
@@ -85,7 +99,10 @@ fn edited(document: &Document, wanted: &[Task]) -> Result<String> {
 
 impl Queue {
     pub fn of(project: &Project) -> Self {
-        Self { path: project.layout.root.join(QUEUE), lock: project.repo.store.join("queue.lock") }
+        Self {
+            path: project.layout.root.join(QUEUE),
+            lock: project.repo.store.join("queue.lock"),
+        }
     }
 
     pub fn exists(&self) -> bool {
@@ -106,16 +123,29 @@ impl Queue {
         files::check_lossless(&self.path)?;
         let document = parse(files::read(&self.path)?.unwrap_or_default())?;
         let open = |task: &Task| {
-            if task.status.is_over() { task.clone() } else { Task { status: Status::Completed, ..task.clone() } }
+            if task.status.is_over() {
+                task.clone()
+            } else {
+                Task {
+                    status: Status::Completed,
+                    ..task.clone()
+                }
+            }
         };
-        edited(&document, &document.tasks.iter().map(open).collect::<Vec<_>>()).map(drop)
+        edited(
+            &document,
+            &document.tasks.iter().map(open).collect::<Vec<_>>(),
+        )
+        .map(drop)
     }
 
     /// `change` may alter tasks' `status`, `retry_count` and `error`, and push new tasks.
     pub fn edit<T>(&self, change: impl FnOnce(&mut Vec<Task>) -> Result<T>) -> Result<T> {
         let _lock = Lock::wait_for(&self.lock)?;
-        let document =
-            parse(files::read(&self.path)?.unwrap_or_else(|| "# Task queue\n\n```yaml\ntasks:\n```\n".into()))?;
+        let document = parse(
+            files::read(&self.path)?
+                .unwrap_or_else(|| "# Task queue\n\n```yaml\ntasks:\n```\n".into()),
+        )?;
         let mut wanted = document.tasks.clone();
         let result = change(&mut wanted)?;
         if wanted == document.tasks {

@@ -50,7 +50,12 @@ const NAMES: &[(&str, &str, Unit)] = &[
     ("CONTINUOUS_MODE", "continuous", Unit::Same),
 ];
 
-const RC_ONLY: [&str; 4] = ["MAX_CONSECUTIVE_TEST_LOOPS", "MAX_CONSECUTIVE_DONE_SIGNALS", "PROMPT_FILE", "LIVE_OUTPUT"];
+const RC_ONLY: [&str; 4] = [
+    "MAX_CONSECUTIVE_TEST_LOOPS",
+    "MAX_CONSECUTIVE_DONE_SIGNALS",
+    "PROMPT_FILE",
+    "LIVE_OUTPUT",
+];
 
 /// Generated files hold these. The bash tool's loop never read them, or Ralph does their job anyway.
 const WITHOUT_EFFECT: [&str; 16] = [
@@ -74,10 +79,16 @@ const WITHOUT_EFFECT: [&str; 16] = [
 
 /// For a flag or key of the bash tool that asks for something Ralph lacks: what that is, and the nearest thing.
 pub fn lacking(name: &str) -> Option<(&'static str, &'static str)> {
-    let name = name.trim_start_matches('-').to_lowercase().replace('-', "_");
+    let name = name
+        .trim_start_matches('-')
+        .to_lowercase()
+        .replace('-', "_");
     let any = |prefixes: &str| prefixes.split(' ').any(|prefix| name.starts_with(prefix));
     if name != "sandbox_writable" && any("sandbox_ sync_ e2b_") {
-        Some(("Docker and E2B sandboxes", "`--sandbox` runs the worker and the check under bubblewrap"))
+        Some((
+            "Docker and E2B sandboxes",
+            "`--sandbox` runs the worker and the check under bubblewrap",
+        ))
     } else if any(
         "github_issue comment_ auto_close close_summary create_pr link_issue draft_pr create_followups followup_label add_label add_completion_labels",
     ) {
@@ -118,7 +129,10 @@ pub fn refuse_sandbox(provider: &str, place: &str) -> anyhow::Error {
     )
 }
 
-pub(super) fn apply_environment(settings: &mut Settings, environment: &dyn Fn(&str) -> Option<String>) -> Result<()> {
+pub(super) fn apply_environment(
+    settings: &mut Settings,
+    environment: &dyn Fn(&str) -> Option<String>,
+) -> Result<()> {
     apply(settings, &|name| {
         let value = environment(name).filter(|_| !RC_ONLY.contains(&name))?;
         Some((value, Source::Environment(name.into())))
@@ -132,49 +146,71 @@ pub(super) fn apply_rc(settings: &mut Settings, rc: Rc) -> Result<()> {
             return Err(refuse_sandbox(statement, &place(*line)));
         }
         let statement = text::line(statement, 60);
-        settings
-            .warnings
-            .push(format!("{} is ignored, since Ralph reads assignments and runs no shell: {statement}", place(*line)));
+        settings.warnings.push(format!(
+            "{} is ignored, since Ralph reads assignments and runs no shell: {statement}",
+            place(*line)
+        ));
     }
     for assignment in &rc.assignments {
         let name = assignment.name.to_uppercase();
-        let known = NAMES.iter().map(|(name, ..)| *name).chain(WITHOUT_EFFECT).chain([
-            "SANDBOX_PROVIDER",
-            "LINEAR_MODE",
-            "MAX_CONCURRENT_AGENTS",
-        ]);
+        let known = NAMES
+            .iter()
+            .map(|(name, ..)| *name)
+            .chain(WITHOUT_EFFECT)
+            .chain(["SANDBOX_PROVIDER", "LINEAR_MODE", "MAX_CONCURRENT_AGENTS"]);
         // As in a shell, a variable that is exported already stays so.
         let is_exported = assignment.exported || assignment.name == "PATH";
         if is_exported {
-            settings.exports.push((assignment.name.clone(), assignment.value.clone()));
+            settings
+                .exports
+                .push((assignment.name.clone(), assignment.value.clone()));
         }
         let is_off = ["", "false"].contains(&assignment.value.as_str());
         let remark = match lacking(&name) {
             _ if known.clone().any(|known| known == name) => continue,
             Some((feature, nearest)) if !is_off => format!("Ralph has no {feature}; {nearest}"),
             None if !is_exported => {
-                format!("it is unknown; the nearest key is {}", text::nearest(&name, known).unwrap_or_default())
+                format!(
+                    "it is unknown; the nearest key is {}",
+                    text::nearest(&name, known).unwrap_or_default()
+                )
             }
             _ => continue,
         };
-        settings.warnings.push(format!("{} at {} has no effect: {remark}", assignment.name, place(assignment.line)));
+        settings.warnings.push(format!(
+            "{} at {} has no effect: {remark}",
+            assignment.name,
+            place(assignment.line)
+        ));
     }
     apply(settings, &|name| {
-        let found = rc.assignments.iter().rfind(|assignment| assignment.name.eq_ignore_ascii_case(name))?;
-        (!found.value.trim().is_empty()).then(|| (found.value.clone(), Source::File(place(found.line))))
+        let found = rc
+            .assignments
+            .iter()
+            .rfind(|assignment| assignment.name.eq_ignore_ascii_case(name))?;
+        (!found.value.trim().is_empty())
+            .then(|| (found.value.clone(), Source::File(place(found.line))))
     })
 }
 
 fn is_switch(key: &str) -> bool {
-    KEYS.iter().any(|known| known.name == key && known.form == Form::Switch && known.group != "The queue")
+    KEYS.iter()
+        .any(|known| known.name == key && known.form == Form::Switch && known.group != "The queue")
 }
 
 fn apply(settings: &mut Settings, lookup: &dyn Fn(&str) -> Option<(String, Source)>) -> Result<()> {
-    if let Some((provider, source)) = lookup("SANDBOX_PROVIDER").filter(|(provider, _)| provider != "none") {
-        return Err(refuse_sandbox(&provider, &format!("SANDBOX_PROVIDER, {source}")));
+    if let Some((provider, source)) =
+        lookup("SANDBOX_PROVIDER").filter(|(provider, _)| provider != "none")
+    {
+        return Err(refuse_sandbox(
+            &provider,
+            &format!("SANDBOX_PROVIDER, {source}"),
+        ));
     }
     for (name, key, unit) in NAMES {
-        let Some((value, source)) = lookup(name) else { continue };
+        let Some((value, source)) = lookup(name) else {
+            continue;
+        };
         let raw = match (*key, unit, value.trim()) {
             (_, Unit::Limit, "0") | ("command", _, "claude") => continue,
             // To the bash tool, a switch is off unless it is `true`.
@@ -182,34 +218,53 @@ fn apply(settings: &mut Settings, lookup: &dyn Fn(&str) -> Option<(String, Sourc
                 Raw::Text(word.eq_ignore_ascii_case("true").to_string())
             }
             ("timeout", _, "0") => Raw::Text("365d".into()),
-            (_, Unit::Minutes, minutes) if minutes.parse::<u32>().is_ok() => Raw::Text(format!("{minutes}m")),
-            (_, Unit::Seconds, seconds) if seconds.parse::<u32>().is_ok() => Raw::Text(format!("{seconds}s")),
+            (_, Unit::Minutes, minutes) if minutes.parse::<u32>().is_ok() => {
+                Raw::Text(format!("{minutes}m"))
+            }
+            (_, Unit::Seconds, seconds) if seconds.parse::<u32>().is_ok() => {
+                Raw::Text(format!("{seconds}s"))
+            }
             ("allowed_tools", ..) => Raw::List(tools(&value, &source, &mut settings.warnings)),
             _ => Raw::Text(value),
         };
-        settings.apply(&[Entry { key: (*key).into(), raw, source }])?;
+        settings.apply(&[Entry {
+            key: (*key).into(),
+            raw,
+            source,
+        }])?;
     }
     apply_lanes(settings, lookup)
 }
 
 /// The queue scripts work one task at a time unless `LINEAR_MODE` is false or a number of agents is given.
-fn apply_lanes(settings: &mut Settings, lookup: &dyn Fn(&str) -> Option<(String, Source)>) -> Result<()> {
-    let linear = lookup("LINEAR_MODE").map(|(value, source)| match value::switch(&Raw::Text(value)) {
-        Ok(linear) => Ok((linear, source)),
-        Err(expected) => Err(problem(format!("LINEAR_MODE ({source}) is no switch"), format!("give {expected}"))),
-    });
+fn apply_lanes(
+    settings: &mut Settings,
+    lookup: &dyn Fn(&str) -> Option<(String, Source)>,
+) -> Result<()> {
+    let linear =
+        lookup("LINEAR_MODE").map(|(value, source)| match value::switch(&Raw::Text(value)) {
+            Ok(linear) => Ok((linear, source)),
+            Err(expected) => Err(problem(
+                format!("LINEAR_MODE ({source}) is no switch"),
+                format!("give {expected}"),
+            )),
+        });
     match (linear.transpose()?, lookup("MAX_CONCURRENT_AGENTS")) {
         (Some((true, _)), _) => {
             settings.parallel = None;
             settings.given.remove("parallel");
             Ok(())
         }
-        (_, Some((lanes, source))) => {
-            settings.apply(&[Entry { key: "parallel".into(), raw: Raw::Text(lanes), source }])
-        }
-        (Some((_, source)), _) => {
-            settings.apply(&[Entry { key: "parallel".into(), raw: Raw::Text(USUAL_LANES.into()), source }])
-        }
+        (_, Some((lanes, source))) => settings.apply(&[Entry {
+            key: "parallel".into(),
+            raw: Raw::Text(lanes),
+            source,
+        }]),
+        (Some((_, source)), _) => settings.apply(&[Entry {
+            key: "parallel".into(),
+            raw: Raw::Text(USUAL_LANES.into()),
+            source,
+        }]),
         _ => Ok(()),
     }
 }
@@ -220,7 +275,9 @@ fn tools(list: &str, source: &Source, warnings: &mut Vec<String>) -> Vec<String>
     let mut rules = value::list(&Raw::Text(list.into())).unwrap_or_default();
     rules.retain(|rule| {
         let valid = value::tools(&Raw::Text(rule.clone())).is_ok();
-        warnings.extend((!valid).then(|| format!("the tool `{rule}` ({source}) is unknown, and left out")));
+        warnings.extend(
+            (!valid).then(|| format!("the tool `{rule}` ({source}) is unknown, and left out")),
+        );
         valid && !["Write", "Edit", "MultiEdit", "NotebookEdit"].contains(&rule.as_str())
     });
     rules

@@ -257,12 +257,22 @@ impl Settings {
     pub fn forget_worker(&mut self, keep_command: bool) {
         self.command.retain(|_| keep_command);
         (self.model, self.fallback_model, self.escalate_model) = (None, None, None);
-        (self.research_model, self.plan_model, self.execute_model, self.review_model) = (None, None, None, None);
+        (
+            self.research_model,
+            self.plan_model,
+            self.execute_model,
+            self.review_model,
+        ) = (None, None, None, None);
     }
 
     /// The caps on what is spent. Those on time need a clock.
     pub fn caps(&self) -> Caps {
-        Caps { max_cost: self.max_cost, max_tokens: self.max_tokens, max_loops: self.max_loops, ..Caps::default() }
+        Caps {
+            max_cost: self.max_cost,
+            max_tokens: self.max_tokens,
+            max_loops: self.max_loops,
+            ..Caps::default()
+        }
     }
 
     pub fn forget_caps(&mut self) {
@@ -270,22 +280,35 @@ impl Settings {
     }
 
     pub fn rate(&self) -> Rate {
-        Rate { calls_per_hour: self.calls_per_hour, tokens_per_hour: self.tokens_per_hour }
+        Rate {
+            calls_per_hour: self.calls_per_hour,
+            tokens_per_hour: self.tokens_per_hour,
+        }
     }
 
     pub fn thresholds(&self) -> Thresholds {
-        Thresholds { idle: self.idle_loops, repeats: self.repeat_loops, stall: self.stall_loops }
+        Thresholds {
+            idle: self.idle_loops,
+            repeats: self.repeat_loops,
+            stall: self.stall_loops,
+        }
     }
 
     pub fn patience(&self) -> Patience {
-        Patience { done_loops: self.done_loops, test_loops: self.test_loops }
+        Patience {
+            done_loops: self.done_loops,
+            test_loops: self.test_loops,
+        }
     }
 
     /// A digest of the settings that bear on the work, to notice that the user changed one.
     pub fn digest(&self) -> u64 {
         let bears = |key: &&Key| key.group != "Output";
-        let values: Vec<_> =
-            KEYS.iter().filter(bears).filter_map(|key| Some((key.name, &self.given.get(key.name)?.0))).collect();
+        let values: Vec<_> = KEYS
+            .iter()
+            .filter(bears)
+            .filter_map(|key| Some((key.name, &self.given.get(key.name)?.0)))
+            .collect();
         crate::text::digest(serde_json::json!(values).to_string())
     }
 }

@@ -31,24 +31,40 @@ pub fn parse(source: &str, environment: Lookup) -> Rc {
     let mut known = HashMap::<String, Assignment>::new();
     let mut depth = 0_usize;
     for (line, statement) in statements(source) {
-        let lookup = |name: &str| known.get(name).map(|earlier| earlier.value.clone()).or_else(|| environment(name));
-        let parsed =
-            re!(r"(?s)^(export +)?([A-Za-z_][A-Za-z0-9_]*)(?: *=(.*))?$").captures(&statement).filter(|_| depth == 0);
+        let lookup = |name: &str| {
+            known
+                .get(name)
+                .map(|earlier| earlier.value.clone())
+                .or_else(|| environment(name))
+        };
+        let parsed = re!(r"(?s)^(export +)?([A-Za-z_][A-Za-z0-9_]*)(?: *=(.*))?$")
+            .captures(&statement)
+            .filter(|_| depth == 0);
         let assignment = parsed.and_then(|found| {
             let name = found[2].to_owned();
             let value = match found.get(3) {
                 Some(value) => expand(value.as_str().trim_start(), &lookup)?,
                 None => found.get(1).map(|_| lookup(&name).unwrap_or_default())?,
             };
-            let exported = found.get(1).is_some() || known.get(&name).is_some_and(|earlier| earlier.exported);
-            Some(Assignment { name, value, line, exported })
+            let exported =
+                found.get(1).is_some() || known.get(&name).is_some_and(|earlier| earlier.exported);
+            Some(Assignment {
+                name,
+                value,
+                line,
+                exported,
+            })
         });
         match assignment {
             Some(assignment) => drop(known.insert(assignment.name.clone(), assignment)),
             None => {
                 // What stands inside a conditional may or may not apply, so none of it does.
-                let opens = re!(r"(?:^|; *)(?:if|case|for|while|until) |\(\) *\{").find_iter(&statement).count();
-                let closes = re!(r"(?:^|; *)(?:fi|esac|done|\})(?:$|[ ;])").find_iter(&statement).count();
+                let opens = re!(r"(?:^|; *)(?:if|case|for|while|until) |\(\) *\{")
+                    .find_iter(&statement)
+                    .count();
+                let closes = re!(r"(?:^|; *)(?:fi|esac|done|\})(?:$|[ ;])")
+                    .find_iter(&statement)
+                    .count();
                 depth = (depth + opens).saturating_sub(closes);
                 rc.skipped.push((line, statement));
             }
@@ -72,7 +88,9 @@ fn statements(source: &str) -> Vec<(usize, String)> {
             match (escaped, quote, c) {
                 (false, None, '#') if current.is_empty() || current.ends_with([' ', '\t']) => break,
                 // An apostrophe in a stray line of prose opens nothing.
-                (false, None, '\'' | '"') if current.bytes().take(200).any(|byte| byte == b'=') => quote = Some(c),
+                (false, None, '\'' | '"') if current.bytes().take(200).any(|byte| byte == b'=') => {
+                    quote = Some(c)
+                }
                 (false, Some(open), _) if c == open => quote = None,
                 _ => {}
             }
@@ -103,7 +121,9 @@ fn expand(word: &str, lookup: Lookup) -> Option<String> {
             (Some(open), _) if c == open => quote = None,
             (Some('\''), _) => value.push(c),
             (None, '\'' | '"') => quote = Some(c),
-            (_, '\\') if quote.is_none() || chars.peek().is_some_and(|next| "$`\"\\".contains(*next)) => {
+            (_, '\\')
+                if quote.is_none() || chars.peek().is_some_and(|next| "$`\"\\".contains(*next)) =>
+            {
                 value.push(chars.next()?)
             }
             (_, '$') => value.push_str(&variable(&mut chars, lookup)?),
@@ -120,17 +140,24 @@ fn expand(word: &str, lookup: Lookup) -> Option<String> {
 /// What follows a `$`: `NAME`, `{NAME}` or `{NAME:-fallback}`.
 fn variable(chars: &mut Peekable<Chars>, lookup: Lookup) -> Option<String> {
     let braced = chars.next_if_eq(&'{').is_some();
-    let name: String = std::iter::from_fn(|| chars.next_if(|c| c.is_ascii_alphanumeric() || *c == '_')).collect();
+    let name: String =
+        std::iter::from_fn(|| chars.next_if(|c| c.is_ascii_alphanumeric() || *c == '_')).collect();
     if name.is_empty() {
         return (!braced && chars.peek() != Some(&'(')).then(|| "$".into());
     }
     let value = lookup(&name);
-    let rest: String = if braced { chars.take_while(|c| *c != '}').collect() } else { String::new() };
+    let rest: String = if braced {
+        chars.take_while(|c| *c != '}').collect()
+    } else {
+        String::new()
+    };
     let (value, fallback) = match rest.strip_prefix(':') {
         _ if rest.is_empty() => return Some(value.unwrap_or_default()),
         Some(rest) => (value.filter(|value| !value.is_empty()), rest),
         None => (value, rest.as_str()),
     };
-    let fallback = fallback.strip_prefix(['-', '=']).filter(|fallback| !fallback.contains("${"))?;
+    let fallback = fallback
+        .strip_prefix(['-', '='])
+        .filter(|fallback| !fallback.contains("${"))?;
     value.or_else(|| expand(&format!("\"{}\"", fallback.trim_matches('"')), lookup))
 }

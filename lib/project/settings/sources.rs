@@ -39,7 +39,11 @@ pub struct Entry {
 
 /// The settings of the project at `root`.
 pub fn load(root: &Path, flags: &[Entry]) -> Result<Settings> {
-    let environment = |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+    let environment = |name: &str| {
+        std::env::var(name)
+            .ok()
+            .filter(|value| !value.trim().is_empty())
+    };
     let mut settings = Settings::default();
     if let Some(folders) = directories::ProjectDirs::from("", "", "ralph") {
         let path = folders.config_dir().join("config.toml");
@@ -67,7 +71,9 @@ pub fn load(root: &Path, flags: &[Entry]) -> Result<Settings> {
 
 impl Settings {
     pub fn apply_project_files(&mut self, root: &Path) -> Result<()> {
-        SETTINGS_FILES.iter().try_for_each(|name| self.apply(&toml_entries(&root.join(name), name)?))
+        SETTINGS_FILES
+            .iter()
+            .try_for_each(|name| self.apply(&toml_entries(&root.join(name), name)?))
     }
 
     /// Lays `entries` over what stands. `allowed_tools` adds up; every other setting is replaced.
@@ -79,20 +85,31 @@ impl Settings {
                 Source::File(_) => format!("at {source}"),
             };
             let spelled = key.to_lowercase().replace('-', "_");
-            let Some(name) = KEYS.iter().map(|key| key.name).find(|name| *name == spelled) else {
-                let nearest = text::nearest(key, KEYS.iter().map(|key| key.name)).unwrap_or_default();
+            let Some(name) = KEYS
+                .iter()
+                .map(|key| key.name)
+                .find(|name| *name == spelled)
+            else {
+                let nearest =
+                    text::nearest(key, KEYS.iter().map(|key| key.name)).unwrap_or_default();
                 let hint = match key.split_once('.') {
                     Some((table, _)) if table != "hooks" => {
                         format!("settings stand at the top of the file, not under [{table}]")
                     }
                     _ => format!("the nearest setting is `{nearest}`"),
                 };
-                return Err(problem(format!("unknown setting `{}` {place}", text::line(key, 80)), hint));
+                return Err(problem(
+                    format!("unknown setting `{}` {place}", text::line(key, 80)),
+                    hint,
+                ));
             };
             let earlier_tools = self.allowed_tools.clone();
             self.set(name, raw).map_err(|expected| {
                 problem(
-                    format!("`{name}` cannot be `{}` {place}", text::line(&raw.to_string(), 80)),
+                    format!(
+                        "`{name}` cannot be `{}` {place}",
+                        text::line(&raw.to_string(), 80)
+                    ),
                     format!("give {expected}"),
                 )
             })?;
@@ -114,9 +131,20 @@ impl Settings {
 }
 
 fn toml_entries(path: &Path, name: &str) -> Result<Vec<Entry>> {
-    let Some(source) = files::read(path)? else { return Ok(Vec::new()) };
-    let place =
-        |offset: usize| format!("{name}:{}", source.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1);
+    let Some(source) = files::read(path)? else {
+        return Ok(Vec::new());
+    };
+    let place = |offset: usize| {
+        format!(
+            "{name}:{}",
+            source
+                .bytes()
+                .take(offset)
+                .filter(|byte| *byte == b'\n')
+                .count()
+                + 1
+        )
+    };
     let table = DeTable::parse(&source).map_err(|error| {
         problem(
             format!("{} is not valid TOML: {}", place(error.span().map_or(0, |span| span.start)), error.message()),
@@ -133,7 +161,14 @@ fn toml_entries(path: &Path, name: &str) -> Result<Vec<Entry>> {
             DeValue::Array(items) => Raw::List(items.iter().map(scalar).collect()),
             _ => Raw::Text(scalar(value)),
         };
-        entries.push((offset, Entry { key, raw, source: Source::File(place(offset)) }));
+        entries.push((
+            offset,
+            Entry {
+                key,
+                raw,
+                source: Source::File(place(offset)),
+            },
+        ));
     };
     for (key, value) in table.get_ref() {
         let DeValue::Table(inner) = value.get_ref() else {
@@ -141,7 +176,10 @@ fn toml_entries(path: &Path, name: &str) -> Result<Vec<Entry>> {
             continue;
         };
         for (inner_key, value) in inner {
-            let name = match (key.get_ref().to_lowercase().as_str(), inner_key.get_ref().as_ref()) {
+            let name = match (
+                key.get_ref().to_lowercase().as_str(),
+                inner_key.get_ref().as_ref(),
+            ) {
                 ("hooks", "timeout") => "hook_timeout".into(),
                 ("hooks", name) => name.into(),
                 (table, name) => format!("{table}.{name}"),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use chrono::NaiveTime;
 
+use crate::globs::glob_set;
 use crate::policy::effort::Effort;
 use crate::text::re;
 
@@ -47,7 +48,11 @@ pub fn commands(raw: &Raw) -> Parsed<Vec<String>> {
         Raw::Text(text) => std::slice::from_ref(text),
         Raw::List(items) => items,
     };
-    Ok(items.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect())
+    Ok(items
+        .iter()
+        .map(|item| item.trim().to_owned())
+        .filter(|item| !item.is_empty())
+        .collect())
 }
 
 /// Items separated by commas outside brackets.
@@ -59,7 +64,14 @@ pub fn list(raw: &Raw) -> Parsed<Vec<String>> {
     };
     let texts = commands(raw)?;
     commands(&Raw::List(
-        texts.iter().flat_map(|text| text.split(&mut separates).map(Into::into).collect::<Vec<_>>()).collect(),
+        texts
+            .iter()
+            .flat_map(|text| {
+                text.split(&mut separates)
+                    .map(Into::into)
+                    .collect::<Vec<_>>()
+            })
+            .collect(),
     ))
 }
 
@@ -68,29 +80,14 @@ pub fn words(raw: &Raw) -> Parsed<Vec<String>> {
         Raw::Text(text) => shlex::split(text),
         Raw::List(words) => Some(words.clone()),
     };
-    words.filter(|words| !words.is_empty()).ok_or("a program and its arguments, with every quote closed".into())
+    words
+        .filter(|words| !words.is_empty())
+        .ok_or("a program and its arguments, with every quote closed".into())
 }
 
 pub fn globs(raw: &Raw) -> Parsed<Vec<String>> {
     let globs = commands(raw)?;
     glob_set(&globs).map(|_| globs)
-}
-
-/// As in `.gitignore`, a pattern covers what is under it, and one with no slash matches at any depth.
-pub fn glob_set(patterns: &[String]) -> Parsed<globset::GlobSet> {
-    let mut set = globset::GlobSetBuilder::new();
-    for pattern in patterns.iter().flat_map(|pattern| glob_forms(pattern)) {
-        let glob = globset::GlobBuilder::new(&pattern).literal_separator(true).build();
-        set.add(glob.map_err(|error| format!("a glob such as tests/golden/** ({})", error.kind()))?);
-    }
-    set.build().map_err(|error| error.to_string())
-}
-
-pub fn glob_forms(pattern: &str) -> [String; 2] {
-    let pattern = pattern.trim_end_matches('/');
-    let anywhere = if pattern.contains('/') { "" } else { "**/" };
-    let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
-    [format!("{anywhere}{pattern}"), format!("{anywhere}{pattern}/**")]
 }
 
 pub fn tools(raw: &Raw) -> Parsed<Vec<String>> {
@@ -100,15 +97,18 @@ pub fn tools(raw: &Raw) -> Parsed<Vec<String>> {
     ));
     let rules = list(raw)?;
     match rules.iter().find(|rule| !known.is_match(rule)) {
-        Some(rule) => {
-            Err(format!("tools such as Read, WebFetch, Bash(npm *) or mcp__server__tool, which `{rule}` is not"))
-        }
+        Some(rule) => Err(format!(
+            "tools such as Read, WebFetch, Bash(npm *) or mcp__server__tool, which `{rule}` is not"
+        )),
         None => Ok(rules),
     }
 }
 
 fn one_of(raw: &Raw, choices: &[&str]) -> Parsed<String> {
-    let word = text(raw).ok().map(|word| word.to_lowercase()).filter(|word| choices.contains(&word.as_str()));
+    let word = text(raw)
+        .ok()
+        .map(|word| word.to_lowercase())
+        .filter(|word| choices.contains(&word.as_str()));
     word.ok_or_else(|| format!("one of {}", choices.join(", ")))
 }
 
@@ -131,9 +131,20 @@ pub fn switch(raw: &Raw) -> Parsed<bool> {
 /// `40`, `500k`, `2M`.
 pub fn amount(raw: &Raw) -> Parsed<u64> {
     let text = text(raw)?.replace('_', "");
-    let scaled = |suffix: [char; 2], scale: u64| text.strip_suffix(suffix)?.parse::<u64>().ok()?.checked_mul(scale);
-    let amount = text.parse().ok().or_else(|| scaled(['k', 'K'], 1_000)).or_else(|| scaled(['m', 'M'], 1_000_000));
-    amount.filter(|amount| *amount > 0).ok_or("a whole number of at least 1".into())
+    let scaled = |suffix: [char; 2], scale: u64| {
+        text.strip_suffix(suffix)?
+            .parse::<u64>()
+            .ok()?
+            .checked_mul(scale)
+    };
+    let amount = text
+        .parse()
+        .ok()
+        .or_else(|| scaled(['k', 'K'], 1_000))
+        .or_else(|| scaled(['m', 'M'], 1_000_000));
+    amount
+        .filter(|amount| *amount > 0)
+        .ok_or("a whole number of at least 1".into())
 }
 
 pub fn number(raw: &Raw) -> Parsed<u32> {
@@ -141,7 +152,9 @@ pub fn number(raw: &Raw) -> Parsed<u32> {
 }
 
 pub fn retries(raw: &Raw) -> Parsed<u32> {
-    text(raw)?.parse().map_err(|_| "a whole number, 0 or more".into())
+    text(raw)?
+        .parse()
+        .map_err(|_| "a whole number, 0 or more".into())
 }
 
 pub fn dollars(raw: &Raw) -> Parsed<f64> {
@@ -162,12 +175,18 @@ pub fn pause(raw: &Raw) -> Parsed<Duration> {
 }
 
 pub fn duration(raw: &Raw) -> Parsed<Duration> {
-    Some(pause(raw)?).filter(|duration| !duration.is_zero()).ok_or("a time above zero, such as 90s, 15m or 8h".into())
+    Some(pause(raw)?)
+        .filter(|duration| !duration.is_zero())
+        .ok_or("a time above zero, such as 90s, 15m or 8h".into())
 }
 
 pub fn hours(raw: &Raw) -> Parsed<Duration> {
     let text = text(raw)?;
-    duration(&Raw::Text(if text.parse::<u32>().is_ok() { text + "h" } else { text }))
+    duration(&Raw::Text(if text.parse::<u32>().is_ok() {
+        text + "h"
+    } else {
+        text
+    }))
 }
 
 pub fn call_timeout(raw: &Raw) -> Parsed<Duration> {
@@ -181,5 +200,7 @@ pub fn call_timeout(raw: &Raw) -> Parsed<Duration> {
 pub fn time_of_day(raw: &Raw) -> Parsed<NaiveTime> {
     let text = text(raw)?;
     let whole = re!(r"(?i-u)^[0-9: ]+(?:[ap]m)?$").is_match(&text);
-    crate::policy::reset::clock(&text).filter(|_| whole).ok_or("a time of day, such as 07:00 or 7am".into())
+    crate::policy::reset::clock(&text)
+        .filter(|_| whole)
+        .ok_or("a time of day, such as 07:00 or 7am".into())
 }

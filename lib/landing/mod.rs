@@ -1,0 +1,3 @@
+//! Where finished work goes.
+
+pub mod worktree;

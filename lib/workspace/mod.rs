@@ -1,0 +1,5 @@
+//! A project's files as git sees them: snapshots, their differences, and checkpoints.
+
+pub mod checkpoints;
+pub mod git;
+pub mod snapshot;

@@ -1,0 +1,10 @@
+//! All that people read: the console, the status, the monitor, the report and the files beside the prompt.
+
+pub mod console;
+#[expect(dead_code, reason = "the engine still writes these files itself")]
+pub mod files;
+pub mod lines;
+pub mod monitor;
+pub mod overview;
+pub mod report;
+pub mod status;
