@@ -1,6 +1,7 @@
 //! The commands that act on a run from outside it.
 
-use crate::view::lines::{self, Line, Tone, clock};
+use crate::view::lines::{self, Line, Tone};
+use crate::view::words;
 use anyhow::Result;
 use ralph::engine::control::{self, Control, Runs};
 use ralph::policy::effort::Effort;
@@ -112,8 +113,14 @@ pub async fn roll_back(checkpoint: Option<String>, flags: &Flags) -> Result<u8> 
     }
     console::table(
         ["Checkpoint", "Made", "Holds the files", "Ref"],
-        all.into_iter()
-            .map(|one| [one.number.to_string(), clock(one.at), one.label, one.name]),
+        all.into_iter().map(|one| {
+            [
+                one.number.to_string(),
+                words::clock(one.at),
+                one.label,
+                one.name,
+            ]
+        }),
     );
     Ok(0)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::view::lines::{Line, Tone};
+use crate::view::words;
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use ralph::engine::bus;
@@ -362,7 +363,7 @@ async fn list(room: &Room, as_json: bool) -> Result<()> {
             &agent.waiting.to_string(),
             &agent.working.to_string(),
             &agent.finished.to_string(),
-            &agent.spent.cost(),
+            &words::total_cost(&agent.spent),
             &agent.role,
         ]
         .map(Into::into)

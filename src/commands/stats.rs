@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use crate::view::status::iso;
+use crate::view::words;
 use anyhow::Result;
 use ralph::journal::Journal;
 use ralph::policy::budget::Spent;
@@ -118,7 +119,11 @@ pub async fn stats(as_json: bool) -> Result<u8> {
             );
             say(
                 "Spent",
-                format!("{}, {} tokens", spent.cost(), quantity(spent.tokens)),
+                format!(
+                    "{}, {} tokens",
+                    words::total_cost(&spent),
+                    quantity(spent.tokens)
+                ),
             );
         }
     }

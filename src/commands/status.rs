@@ -4,10 +4,10 @@ use crate::view::files::Views;
 use crate::view::lines::{Line, Tone};
 use crate::view::overview;
 use crate::view::status::{Status, TaskRow};
+use crate::view::words;
 use anyhow::Result;
 use chrono::Utc;
 use ralph::journal::{Journal, lock};
-use ralph::policy::budget::dollars;
 use ralph::policy::plan::Plan;
 use ralph::policy::state::State;
 use ralph::project::Project;
@@ -59,7 +59,7 @@ pub const TASK_COLUMNS: [&str; 6] = ["Task", "State", "Phase", "Worker", "Cost",
 pub fn task_cells(task: &TaskRow) -> [String; 6] {
     let (phase, cost) = (
         task.phase.map_or("", |phase| phase.name()),
-        task.cost_usd.map(dollars).unwrap_or_default(),
+        task.cost_usd.map(words::dollars).unwrap_or_default(),
     );
     [
         task.id.clone(),
@@ -108,7 +108,7 @@ pub async fn circuit(as_json: bool) -> Result<u8> {
     let job = state.focus().1.cloned().unwrap_or_default();
     let (tally, now) = (&job.tally, state.run.spent.loops);
     if as_json {
-        let counts = json!({ "state": tally.breaker(), "reason": tally.reason(), "idle": tally.idle, "repeats": tally.repeats, "last_progress_loop": job.last_progress_loop, "current_loop": now, "total_opens": job.opens });
+        let counts = json!({ "state": tally.breaker(), "reason": words::breaker_reason(tally), "idle": tally.idle, "repeats": tally.repeats, "last_progress_loop": job.last_progress_loop, "current_loop": now, "total_opens": job.opens });
         console::json(&counts);
         return Ok(0);
     }

@@ -1,6 +1,7 @@
 //! `ralph task` and `ralph decompose`.
 
 use crate::view::lines::{Line, Tone};
+use crate::view::words;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use ralph::authoring::decompose;
@@ -305,7 +306,7 @@ fn show_task(project: &Project, task: &Task, as_json: bool) -> Result<()> {
                 .with([format!(
                     "{}, {}",
                     count(ended.spent.loops, "loop"),
-                    ended.spent.cost()
+                    words::total_cost(&ended.spent)
                 )]),
         );
         out(format!("\n{}", text::plain(&ended.result)));

@@ -5,6 +5,7 @@ use std::io::{IsTerminal, Write};
 use std::rc::Rc;
 
 use crate::view::lines::{self, Line, Tone};
+use crate::view::words;
 use console::Style;
 use indicatif::{ProgressBar, ProgressStyle};
 use ralph::engine::Listener;
@@ -190,7 +191,7 @@ impl Listener for Console {
             .map(|jobs| format!("{jobs} running; {}: ", text::line(&row.id, 40)));
         let spent = Some(state.run.spent)
             .filter(|spent| spent.cost_usd > 0.0)
-            .map(|spent| format!("  {} so far", spent.cost()));
+            .map(|spent| format!("  {} so far", words::total_cost(&spent)));
         let message = format!(
             "{}{}{}",
             others.unwrap_or_default(),

@@ -1,10 +1,11 @@
 //! Events in words. The console, the logs, the monitor's feed and the report all say the same thing.
 
-use chrono::{Local, Utc};
+use chrono::Utc;
 
+use crate::view::words;
 use ralph::policy::Time;
 use ralph::policy::breaker::Breaker;
-use ralph::policy::budget::{Caps, dollars};
+use ralph::policy::budget::Caps;
 use ralph::policy::event::{Check, Event, Loop, MAIN, Mode, Occasion, Record, RunStart};
 use ralph::policy::gate::{Checked, Refusal};
 use ralph::policy::job::JobState;
@@ -17,25 +18,6 @@ pub use ralph::journal::lines::{Line, Tone};
 
 fn safe(text: &str) -> String {
     text::plain(&text::head(text, 1000)).replace('\n', " ")
-}
-
-/// A time as the user's clock shows it, with the day unless that is today.
-pub fn clock(at: Time) -> String {
-    let at = at.with_timezone(&Local);
-    at.format(if at.date_naive() == Local::now().date_naive() {
-        "%H:%M:%S"
-    } else {
-        "%a %-d %b %H:%M"
-    })
-    .to_string()
-}
-
-pub fn quoted(commands: &[impl AsRef<str>]) -> String {
-    commands
-        .iter()
-        .map(|command| format!("`{}`", text::line(command.as_ref(), 200)))
-        .collect::<Vec<_>>()
-        .join(", ")
 }
 
 /// What a running job is doing, and since when.
@@ -75,8 +57,8 @@ pub fn doing(row: &Row, job: Option<&JobState>, paused: bool) -> (String, String
             "Waiting".into(),
             format!(
                 "{left} more, until {}: {}",
-                clock(wait.until),
-                wait.reason.describe()
+                words::clock(wait.until),
+                words::wait_reason(wait.reason)
             ),
         )
     } else {
@@ -95,11 +77,11 @@ pub fn describe(record: &Record) -> Option<Line> {
         Event::RunStarted(start) => starting(start),
         Event::RunEnded(end) => Line::new(
             end.ending.outcome.into(),
-            end.ending.outcome.label(),
+            words::outcome_label(end.ending.outcome),
             &end.ending.why,
         )
         .with(&end.ending.details)
-        .with([end.totals()]),
+        .with([words::run_totals(end)]),
         Event::Notice {
             warning: true,
             text,
@@ -122,7 +104,7 @@ pub fn describe(record: &Record) -> Option<Line> {
             Occasion::Proposal(proposal) => Line::new(
                 Good,
                 "Checking",
-                format!("{}; running {command}", proposal.describe()),
+                format!("{}; running {command}", words::proposal(*proposal)),
             ),
             _ => Line::new(Detail, "Checking", command),
         },
@@ -169,7 +151,7 @@ pub fn describe(record: &Record) -> Option<Line> {
         } => Line::new(
             Caution,
             "Recovered",
-            format!("{} ({})", failure.text, call.usage.cost()),
+            format!("{} ({})", failure.text, words::call_cost(&call.usage)),
         ),
         Event::CallFailed {
             failure,
@@ -191,7 +173,11 @@ pub fn describe(record: &Record) -> Option<Line> {
         Event::Answered { phase, call } => Line::new(
             Good,
             capital(phase.name()),
-            format!("answered  {}  {}", seconds(call.seconds), call.usage.cost()),
+            format!(
+                "answered  {}  {}",
+                seconds(call.seconds),
+                words::call_cost(&call.usage)
+            ),
         ),
         Event::LoopEnded(ended) => looped(ended),
         Event::Refused(refused)
@@ -233,8 +219,8 @@ pub fn describe(record: &Record) -> Option<Line> {
                 "Waiting",
                 format!(
                     "{time}, until {}: {}",
-                    clock(wait.until),
-                    wait.reason.describe()
+                    words::clock(wait.until),
+                    words::wait_reason(wait.reason)
                 ),
             )
         }
@@ -366,7 +352,7 @@ fn starting(start: &RunStart) -> Line {
     });
     let check = match (start.verify.is_empty(), start.mode) {
         (_, Mode::Question) => String::new(),
-        (false, _) => format!(", verify {}", quoted(&start.verify)),
+        (false, _) => format!(", verify {}", words::quoted(&start.verify)),
         (true, Mode::Plan | Mode::Goal | Mode::Queue) => {
             ", no `verify`: a finish will be unverified".into()
         }
@@ -391,19 +377,20 @@ fn starting(start: &RunStart) -> Line {
 
 fn caps(caps: &Caps) -> String {
     let parts = [
-        Some(caps.max_cost.map_or("none on cost".into(), dollars)),
+        Some(caps.max_cost.map_or("none on cost".into(), words::dollars)),
         caps.max_tokens
             .map(|tokens| format!("{} tokens", quantity(tokens))),
         caps.max_loops.map(|loops| count(loops, "loop")),
         caps.max_runtime_secs.map(seconds),
-        caps.until.map(|until| format!("until {}", clock(until))),
+        caps.until
+            .map(|until| format!("until {}", words::clock(until))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 fn checked(check: &Check) -> Option<Line> {
     Some(match (check.occasion, check.result) {
-        (Occasion::First, _) => Line::new(Tone::Good, "First check", check.verdict()),
+        (Occasion::First, _) => Line::new(Tone::Good, "First check", words::check_verdict(check)),
         (_, Checked::Passed) => Line::new(
             Tone::Good,
             "Passed",
@@ -411,7 +398,8 @@ fn checked(check: &Check) -> Option<Line> {
         ),
         // The refusal that follows says it.
         (Occasion::Proposal(_), Checked::Failed) => return None,
-        _ => Line::new(Tone::Caution, "Failing", check.verdict()).with(check.evidence()),
+        _ => Line::new(Tone::Caution, "Failing", words::check_verdict(check))
+            .with(words::check_evidence(check)),
     })
 }
 
@@ -423,7 +411,7 @@ fn looped(ended: &Loop) -> Line {
             .then(|| format!("{}/{} items", observed.plan.done, observed.plan.total)),
         Some(format!("{:<7}", count(observed.files_changed, "file"))),
         Some(seconds(ended.call.seconds)),
-        Some(usage.cost()),
+        Some(words::call_cost(&usage)),
         (usage.tokens > 0).then(|| format!("{} tokens", quantity(usage.tokens))),
         Some(ended.summary.clone()),
     ];
@@ -432,7 +420,7 @@ fn looped(ended: &Loop) -> Line {
     } else {
         Tone::Good
     };
-    let denials = ended.denials.iter().map(|denial| denial.describe());
+    let denials = ended.denials.iter().map(words::denial);
     let suspects = observed
         .suspects
         .iter()

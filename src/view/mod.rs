@@ -8,3 +8,4 @@ pub mod monitor;
 pub mod overview;
 pub mod report;
 pub mod status;
+pub mod words;

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use chrono::Utc;
 
-use super::lines::{self, Line, Tone, clock};
+use super::lines::{self, Line, Tone};
 use super::status::Status;
+use crate::view::words;
 use ralph::policy::between;
 use ralph::policy::breaker::Breaker;
 use ralph::policy::job::JobState;
@@ -14,11 +15,11 @@ use ralph::policy::steering::Stage;
 use ralph::text::{self, count, quantity, span};
 
 pub fn breaker(job: &JobState, cooldown: Duration) -> Line {
-    let (state, reason) = (job.tally.breaker(), job.tally.reason());
+    let (state, reason) = (job.tally.breaker(), words::breaker_reason(&job.tally));
     let lifts = job.opened.map(|opened| {
         format!(
             "a change to the project, `ralph --reset-circuit` or a start after {} lifts it",
-            clock(opened.at + cooldown)
+            words::clock(opened.at + cooldown)
         )
     });
     match state {
@@ -45,7 +46,7 @@ fn headline(state: &State, status: &Status) -> Line {
         ),
         (Some(end), _) => Line::new(
             end.ending.outcome.into(),
-            end.ending.outcome.label(),
+            words::outcome_label(end.ending.outcome),
             &end.ending.why,
         )
         .with(&end.ending.details),
@@ -54,7 +55,7 @@ fn headline(state: &State, status: &Status) -> Line {
             "Dead",
             format!(
                 "the run died at {}; the same command carries it on",
-                clock(run.alive_at)
+                words::clock(run.alive_at)
             ),
         ),
         (_, Some(row)) => {
@@ -116,7 +117,7 @@ pub fn lines(state: &State, status: &Status, cooldown: Duration) -> Vec<Line> {
         .start
         .caps
         .max_cost
-        .map(|cap| format!(" of {}", ralph::policy::budget::dollars(cap)))
+        .map(|cap| format!(" of {}", words::dollars(cap)))
         .unwrap_or_default();
     let session = job
         .and_then(|job| job.session.as_ref())
@@ -161,7 +162,7 @@ pub fn lines(state: &State, status: &Status, cooldown: Duration) -> Vec<Line> {
             "Spent",
             format!(
                 "{}{cap}, {} tokens; {} of {} calls this hour",
-                run.spent.cost(),
+                words::total_cost(&run.spent),
                 quantity(run.spent.tokens),
                 status.calls_made_this_hour,
                 status.max_calls_per_hour
@@ -187,8 +188,8 @@ pub fn lines(state: &State, status: &Status, cooldown: Duration) -> Vec<Line> {
                 "Limit",
                 format!(
                     "{}; a start waits until {}, unless `ralph --reset-circuit` lifts it",
-                    wait.reason.describe(),
-                    clock(wait.until)
+                    words::wait_reason(wait.reason),
+                    words::clock(wait.until)
                 ),
             )
         }),

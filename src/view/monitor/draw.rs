@@ -3,8 +3,8 @@
 use crate::view::lines::{self, Tone};
 use crate::view::overview;
 use crate::view::status::Status;
+use crate::view::words;
 use chrono::Local;
-use ralph::policy::budget::dollars;
 use ralph::text::{self, quantity};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -176,7 +176,7 @@ impl Screen {
             .collect();
         let most = values.iter().max().copied().unwrap_or(0);
         let title = if is_priced {
-            format!("Cost by loop, max {}", dollars(most as f64 / 1e6))
+            format!("Cost by loop, max {}", words::dollars(most as f64 / 1e6))
         } else {
             format!("Tokens by loop, max {}", quantity(most))
         };

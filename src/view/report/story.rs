@@ -1,12 +1,13 @@
 //! A run's events, gathered into what the report's templates show.
 
-use crate::view::lines::{self, Line, Tone, quoted};
+use crate::view::lines::{self, Line, Tone};
 use crate::view::overview;
 use crate::view::status::Status;
+use crate::view::words;
 use anyhow::Result;
 use chrono::Local;
 use ralph::journal::Journal;
-use ralph::policy::budget::{Spent, dollars};
+use ralph::policy::budget::Spent;
 use ralph::policy::event::{CallEnd, Event, Loop, Occasion, Record};
 use ralph::policy::{Time, between, tasks};
 use ralph::text::{self, count, quantity, seconds};
@@ -119,7 +120,7 @@ impl LoopStory {
                 "{} · {} · {} · {} tokens",
                 count(seen.files_changed, "file"),
                 seconds(ended.call.seconds),
-                usage.cost(),
+                words::call_cost(&usage),
                 quantity(usage.tokens)
             ),
             message: Some(text::plain(&text::ends(&ended.message, 6000)))
@@ -243,7 +244,7 @@ impl Story {
             });
         story.peaks = (
             if cost > 0.0 {
-                dollars(cost)
+                words::dollars(cost)
             } else {
                 String::new()
             },
@@ -280,7 +281,7 @@ impl Story {
         let figures = [
             ("Loops", story.loops.len().to_string()),
             ("Time", story.span.clone()),
-            ("Cost", spent.cost()),
+            ("Cost", words::total_cost(&spent)),
             ("Tokens", quantity(spent.tokens)),
             ("Files", story.files.len().to_string()),
         ];
@@ -333,7 +334,7 @@ impl Teller {
                 String::new()
             };
             let title = if let Event::CheckEnded(check) = &record.event {
-                check.verdict()
+                words::check_verdict(check)
             } else {
                 title
             };
@@ -375,7 +376,7 @@ impl Teller {
                 let check = if start.verify.is_empty() {
                     "no check".into()
                 } else {
-                    format!("checked by {}", quoted(&start.verify))
+                    format!("checked by {}", words::quoted(&start.verify))
                 };
                 story.worker = text::line(
                     &format!(
@@ -392,9 +393,10 @@ impl Teller {
                 self.has_tasks = start.mode.has_tasks();
             }
             Event::LoopEnded(ended) => {
-                ended.denials.iter().for_each(|denial| {
-                    need("Denied", denial.describe().replacen("denied: ", "", 1))
-                });
+                ended
+                    .denials
+                    .iter()
+                    .for_each(|denial| need("Denied", words::denied_call(denial)));
                 return story
                     .loops
                     .push(LoopStory::of(&record.job, self.has_tasks, ended));
@@ -408,7 +410,7 @@ impl Teller {
                 );
                 if let Some(task) = story.tasks.iter_mut().rfind(|task| task.id == record.job) {
                     (task.cost, task.why) = (
-                        end.spent.cost(),
+                        words::total_cost(&end.spent),
                         text::line(
                             if end.ending.outcome.is_finish() {
                                 &end.result
@@ -450,7 +452,7 @@ impl Teller {
                     } else {
                         "Last check"
                     },
-                    check.verdict(),
+                    words::check_verdict(check),
                 ));
                 story.check_output.clone_from(&check.output);
             }

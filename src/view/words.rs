@@ -1,0 +1,206 @@
+//! The words for the library's values, so that every view says the same thing in the same way.
+
+use chrono::Local;
+use ralph::policy::Time;
+use ralph::policy::admission::WaitKind;
+use ralph::policy::breaker::{Breaker, Tally};
+use ralph::policy::budget::{Spent, Usage};
+use ralph::policy::event::{Check, Cut, RunEnd};
+use ralph::policy::gate::{Checked, Proposal};
+use ralph::policy::outcome::Outcome;
+use ralph::policy::tools::Denial;
+use ralph::text::{self, count, quantity, seconds};
+
+/// An amount below this would round to `$0.00`, so it is given with more digits.
+const HALF_A_CENT: f64 = 0.005;
+/// How many of a failed check's errors are shown.
+const ERRORS_SHOWN: usize = 5;
+/// How many of its last lines are shown when no error was recognised.
+const LAST_LINES_SHOWN: usize = 3;
+/// The most bytes that are shown of a command, or of one line of its output.
+const MAX_EXCERPT: usize = 200;
+/// After this many times the stall threshold, changed files no longer count as progress.
+const STALL_FACTOR: u32 = 3;
+
+/// Returns the label of a run's last line.
+pub fn outcome_label(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Verified => "Verified",
+        Outcome::Unverified => "Unverified",
+        Outcome::Error => "Error",
+        Outcome::Stuck => "Stuck",
+        Outcome::Budget => "Budget",
+        Outcome::NeedsReview => "Needs review",
+        Outcome::Stopped => "Stopped",
+    }
+}
+
+/// Says why a job waits.
+pub fn wait_reason(kind: WaitKind) -> &'static str {
+    match kind {
+        WaitKind::HourlyLimit => "the hourly limit is used up",
+        WaitKind::UsageLimit => "the account's usage limit is reached",
+        WaitKind::Retry => "the last call failed",
+        WaitKind::Pacing => "calls are spread over the hour",
+    }
+}
+
+/// Says why the work may be finished.
+pub fn proposal(proposal: Proposal) -> &'static str {
+    match proposal {
+        Proposal::ProjectComplete => "the worker says it is done",
+        Proposal::CompletionSignals => "the worker keeps saying it is done",
+        Proposal::TestSaturation => "the worker is only running tests",
+        Proposal::PlanComplete => "the plan is ticked to its end",
+    }
+}
+
+/// Says why Ralph ended a call.
+#[expect(dead_code, reason = "the engine puts this in a loop's summary itself")]
+pub fn cut(cut: Cut) -> &'static str {
+    match cut {
+        Cut::Timeout => "cut off at `timeout`",
+        Cut::Idle => "cut off at `idle_timeout`, having gone silent",
+        Cut::ToolLoop => "cut off for repeating one tool call, with the same result each time",
+        Cut::Budget => "cut off when time ran out",
+        Cut::Interrupt => "interrupted by a message",
+        Cut::Stop => "stopped on request",
+    }
+}
+
+/// Says that a tool call was denied, and what would allow it.
+pub fn denial(denial: &Denial) -> String {
+    format!("denied: {}", denied_call(denial))
+}
+
+/// Names a denied tool call and what would allow it, for a place that is labelled already.
+pub fn denied_call(denial: &Denial) -> String {
+    let Denial { what, rule } = denial;
+    if rule.is_empty() {
+        format!("{what}, by the `before_tool` hook")
+    } else {
+        format!("{what}; allowed_tools = [{rule:?}] would allow it")
+    }
+}
+
+/// Says why the breaker is not closed. The text is empty if it is closed.
+pub fn breaker_reason(tally: &Tally) -> String {
+    if tally.breaker() == Breaker::Closed {
+        return String::new();
+    }
+    let repeats_left = tally.thresholds.repeats.saturating_sub(tally.repeats);
+    let idle_loops_left = tally.thresholds.idle.saturating_sub(tally.idle);
+    if repeats_left < idle_loops_left {
+        let loops = count(tally.repeats, "loop");
+        format!("{loops} ended with the same errors")
+    } else if tally.stalled > tally.thresholds.stall.saturating_mul(STALL_FACTOR) {
+        let loops = count(tally.stalled, "loop");
+        format!("{loops} without finishing an item or reducing the errors")
+    } else {
+        let loops = count(tally.idle, "loop");
+        format!("{loops} in a row made no progress")
+    }
+}
+
+/// Formats an amount of money, such as `$0.41` or `$0.0012`.
+pub fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < HALF_A_CENT {
+        format!("${amount:.4}")
+    } else {
+        format!("${amount:.2}")
+    }
+}
+
+/// Says what one call cost.
+pub fn call_cost(usage: &Usage) -> String {
+    match usage.cost_usd {
+        Some(amount) => dollars(amount),
+        None => "cost unknown".into(),
+    }
+}
+
+/// Says what several calls cost, and how many of them had no price.
+pub fn total_cost(spent: &Spent) -> String {
+    if spent.unpriced_calls == 0 {
+        return dollars(spent.cost_usd);
+    }
+    if spent.unpriced_calls == spent.calls {
+        return "cost unknown".into();
+    }
+    let known = dollars(spent.cost_usd);
+    let unpriced = count(spent.unpriced_calls, "call");
+    format!("{known} and {unpriced} of unknown cost")
+}
+
+/// Says in one sentence how a check went.
+pub fn check_verdict(check: &Check) -> String {
+    let command = &check.command;
+    let time = seconds(check.seconds);
+    match (check.result, check.exit_code) {
+        (Checked::Passed, _) => format!("{command} passed in {time}"),
+        (Checked::NoWorse, _) => {
+            format!("{command} fails as it did before the task, with no new error")
+        }
+        (_, Some(code)) => format!("{command} failed in {time} (exit {code})"),
+        (_, None) => format!("{command} ran out of time after {time}"),
+    }
+}
+
+/// Lists a failed check's errors, or else its last lines, and then where its full output is.
+pub fn check_evidence(check: &Check) -> Vec<String> {
+    let errors = &check.errors.examples;
+    let mut evidence = if errors.is_empty() {
+        last_lines(&check.output)
+    } else {
+        errors.iter().take(ERRORS_SHOWN).cloned().collect()
+    };
+    evidence.push(format!("full output: {}", check.log));
+    evidence
+}
+
+/// Returns the last few lines that are not blank, in their order.
+fn last_lines(output: &str) -> Vec<String> {
+    let mut lines: Vec<String> = output
+        .lines()
+        .rev()
+        .filter(|line| !line.trim().is_empty())
+        .take(LAST_LINES_SHOWN)
+        .map(|line| text::line(line, MAX_EXCERPT))
+        .collect();
+    lines.reverse();
+    lines
+}
+
+/// Sums a run up, such as `3 loops, 11m 39s, $1.16, 412k tokens, 7 files changed`.
+pub fn run_totals(end: &RunEnd) -> String {
+    let mut parts = vec![
+        count(end.spent.loops, "loop"),
+        seconds(end.seconds),
+        total_cost(&end.spent),
+    ];
+    if end.spent.tokens > 0 {
+        parts.push(format!("{} tokens", quantity(end.spent.tokens)));
+    }
+    parts.push(format!("{} changed", count(end.files_changed, "file")));
+    parts.join(", ")
+}
+
+/// Formats a time as the user's clock shows it, with the day unless that is today.
+pub fn clock(at: Time) -> String {
+    let local = at.with_timezone(&Local);
+    let format = if local.date_naive() == Local::now().date_naive() {
+        "%H:%M:%S"
+    } else {
+        "%a %-d %b %H:%M"
+    };
+    local.format(format).to_string()
+}
+
+/// Lists commands, each in backticks.
+pub fn quoted(commands: &[impl AsRef<str>]) -> String {
+    let quoted: Vec<String> = commands
+        .iter()
+        .map(|command| format!("`{}`", text::line(command.as_ref(), MAX_EXCERPT)))
+        .collect();
+    quoted.join(", ")
+}
