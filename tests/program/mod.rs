@@ -12,4 +12,5 @@ mod room;
 mod safety;
 mod settings;
 mod steering;
+mod wording;
 mod worktrees;
