@@ -1,154 +1,224 @@
 //! `ralph doctor`: checks all that a run needs, without a call to a model.
 
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 
-use super::enable::try_check;
-use crate::error::{explain, problem};
-use crate::exec::process;
+use super::enable::{CheckResult, CheckRun, try_check};
+use crate::error::problem;
+use crate::exec::process::{self, Captured, Program};
 use crate::exec::sandbox::Sandbox;
 use crate::journal::Journal;
-use crate::journal::lines::{Line, Tone};
+use crate::policy::plan::Count;
 use crate::project::Project;
 use crate::project::layout::Layout;
 use crate::project::queue::Queue;
 use crate::project::settings::{self, Entry, Settings};
-use crate::text::{self, count};
-use crate::worker;
+use crate::text;
+use crate::worker::{self, Worker};
 use crate::workspace::git::Git;
 
-fn finding(label: &str, result: Result<String>) -> Line {
-    match result {
-        Ok(text) => Line::new(Tone::Good, label, text),
-        Err(error) => {
-            let (cause, hint) = explain(&error);
-            Line::new(Tone::Bad, label, cause).with(hint.map(|hint| format!("hint: {hint}")))
+/// How long the worker's CLI may take to give its version, or to say whether it is signed in.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_VERSION_BYTES: usize = 100;
+
+/// One thing that the doctor found.
+pub enum Finding {
+    /// Git runs.
+    Git { version: String },
+    /// The settings can be read, and this many are not at their defaults.
+    Settings { given: usize },
+    /// Something in the settings has no effect.
+    SettingsWarning(String),
+    /// The worker is installed, and can honour the settings.
+    Worker {
+        name: &'static str,
+        version: Option<String>,
+        remarks: Vec<String>,
+    },
+    /// The worker says that it is signed in.
+    SignedIn,
+    /// The worker cannot tell whether it is signed in without a call.
+    SignInUnknown,
+    /// The project says what to do.
+    Work(Work),
+    /// No `verify` is set.
+    NoCheck,
+    /// One command of `verify` was run.
+    Check(CheckRun),
+    /// The sandbox starts.
+    SandboxWorks,
+    /// The sandbox does not start, but the settings do not ask for it.
+    UnusedSandboxBroken(Error),
+    /// Something that a run needs does not work.
+    Broken { part: Part, error: Error },
+}
+
+impl Finding {
+    /// Returns whether this would keep a run from working.
+    pub fn is_failure(&self) -> bool {
+        match self {
+            Self::Broken { .. } => true,
+            Self::Check(run) => matches!(run.result, CheckResult::NotInstalled { .. }),
+            _ => false,
         }
+    }
+
+    fn broken(part: Part, error: Error) -> Self {
+        Self::Broken { part, error }
     }
 }
 
-/// Tells `show` of each finding as it is made.
-pub async fn examine(folder: &Path, flags: &[Entry], mut show: impl FnMut(Line)) {
-    show(finding("Git", Git::at(folder, ["--version"]).text().await));
+/// The things that a run needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Git,
+    Settings,
+    Worker,
+    SignIn,
+    Plan,
+    Journal,
+    Check,
+    Sandbox,
+}
+
+/// What a run of the project would work on.
+pub enum Work {
+    Queue { tasks: usize },
+    Plan { file: String, items: Count },
+}
+
+/// Examines the project that `folder` is in. A check may take minutes, so each finding goes to
+/// `report` as soon as it is made.
+pub async fn examine(folder: &Path, flags: &[Entry], mut report: impl FnMut(Finding)) {
+    report(examine_git(folder).await);
+
     let layout = Layout::find(folder);
-    let loaded = settings::load(&layout.root, flags);
-    let settings = loaded.as_ref().cloned().unwrap_or_default();
-    show(finding(
-        "Settings",
-        loaded.map(|settings| format!("{} set, the rest at their defaults", settings.given.len())),
-    ));
-    settings
-        .warnings
-        .iter()
-        .for_each(|warning| show(Line::new(Tone::Caution, "Settings", warning)));
-    examine_worker(&settings, &layout.root, &mut show).await;
+    let settings = examine_settings(&layout.root, flags, &mut report);
+    match open_worker(&settings, &layout.root).await {
+        Ok(worker) => {
+            report(describe_worker(&*worker, &settings, &layout.root).await);
+            report(examine_sign_in(&*worker, &layout.root).await);
+        }
+        Err(error) => report(Finding::broken(Part::Worker, error)),
+    }
+
     let Ok(project) = Project::of(layout).await else {
         return;
     };
-    show(finding("Plan", plan(&project, &settings)));
+    match find_work(&project, &settings) {
+        Ok(work) => report(Finding::Work(work)),
+        Err(error) => report(Finding::broken(Part::Plan, error)),
+    }
     if let Err(error) = Journal::existing(&project.repo.store) {
-        show(finding("Journal", Err(error)));
+        report(Finding::broken(Part::Journal, error));
     }
+    examine_checks(&project.layout.root, &settings, &mut report).await;
+    report(examine_sandbox(&project, &settings).await);
+}
+
+async fn examine_git(folder: &Path) -> Finding {
+    match Git::at(folder, ["--version"]).text().await {
+        Ok(version) => Finding::Git { version },
+        Err(error) => Finding::broken(Part::Git, error),
+    }
+}
+
+/// Returns the project's settings. If they cannot be read, it returns the defaults, so that the
+/// rest can still be examined.
+fn examine_settings(root: &Path, flags: &[Entry], report: &mut impl FnMut(Finding)) -> Settings {
+    let settings = match settings::load(root, flags) {
+        Ok(settings) => settings,
+        Err(error) => {
+            report(Finding::broken(Part::Settings, error));
+            return Settings::default();
+        }
+    };
+    let given = settings.given.len();
+    report(Finding::Settings { given });
+    for warning in &settings.warnings {
+        report(Finding::SettingsWarning(warning.clone()));
+    }
+    settings
+}
+
+async fn open_worker(settings: &Settings, root: &Path) -> Result<Rc<dyn Worker>> {
+    let worker = worker::open(settings, root).await?;
+    worker::check_abilities(&*worker, settings)?;
+    Ok(worker)
+}
+
+async fn describe_worker(worker: &dyn Worker, settings: &Settings, root: &Path) -> Finding {
+    Finding::Worker {
+        name: worker.name(),
+        version: version_of(worker, root).await,
+        remarks: worker.remarks(settings),
+    }
+}
+
+async fn version_of(worker: &dyn Worker, root: &Path) -> Option<String> {
+    let output = probe(worker.version_check(), root).await?;
+    let first_line = output.stdout.lines().next()?;
+    Some(text::line(first_line, MAX_VERSION_BYTES))
+}
+
+async fn examine_sign_in(worker: &dyn Worker, root: &Path) -> Finding {
+    let Some(output) = probe(worker.sign_in_check(), root).await else {
+        return Finding::SignInUnknown;
+    };
+    if output.code == Some(0) {
+        return Finding::SignedIn;
+    }
+    let error = problem("the worker is not signed in", worker.sign_in());
+    Finding::broken(Part::SignIn, error)
+}
+
+/// Runs one of the worker's commands. Returns `None` if it has no such command, or that cannot
+/// be started.
+async fn probe(command: Option<Program>, root: &Path) -> Option<Captured> {
+    process::capture(&command?, root, PROBE_TIMEOUT).await.ok()
+}
+
+fn find_work(project: &Project, settings: &Settings) -> Result<Work> {
+    let layout = &project.layout;
+    let has_prompt = layout.root.join(layout.prompt()).exists();
+    if Queue::of(project).exists() && !has_prompt {
+        let tasks = count_queued_tasks(project, settings)?;
+        return Ok(Work::Queue { tasks });
+    }
+    layout.check_written(settings)?;
+    Ok(Work::Plan {
+        file: layout.plan(),
+        items: layout.read_plan(settings)?.count(),
+    })
+}
+
+fn count_queued_tasks(project: &Project, settings: &Settings) -> Result<usize> {
+    Ok(crate::engine::queue::survey(project, settings)?.len())
+}
+
+async fn examine_checks(root: &Path, settings: &Settings, report: &mut impl FnMut(Finding)) {
     if settings.verify.is_empty() {
-        show(
-            Line::new(
-                Tone::Caution,
-                "Check",
-                "no `verify` is set, so a finish will be unverified",
-            )
-            .with(["hint: set it in ralph.toml, such as verify = \"cargo test\""]),
-        );
+        report(Finding::NoCheck);
     }
-    for check in &settings.verify {
-        show(
-            try_check(&project.layout.root, check, &settings)
-                .await
-                .unwrap_or_else(|error| finding("Check", Err(error))),
-        );
+    for command in &settings.verify {
+        match try_check(root, command, settings).await {
+            Ok(run) => report(Finding::Check(run)),
+            Err(error) => report(Finding::broken(Part::Check, error)),
+        }
     }
-    let trial = Settings {
+}
+
+async fn examine_sandbox(project: &Project, settings: &Settings) -> Finding {
+    let without_writable_folders = Settings {
         sandbox_writable: Vec::new(),
         ..settings.clone()
     };
-    let sandbox = finding(
-        "Sandbox",
-        Sandbox::open(&trial, &project.repo, Vec::new())
-            .await
-            .map(|_| "bubblewrap starts, so `--sandbox` works".into()),
-    );
-    show(if sandbox.tone == Tone::Bad && !settings.sandbox {
-        Line {
-            tone: Tone::Caution,
-            text: format!("not in use; {}", sandbox.text),
-            ..sandbox
-        }
-    } else {
-        sandbox
-    });
-}
-
-async fn examine_worker(settings: &Settings, root: &Path, show: &mut impl FnMut(Line)) {
-    let worker = match worker::open(settings, root)
-        .await
-        .and_then(|worker| worker::check_abilities(&*worker, settings).map(|()| worker))
-    {
-        Ok(worker) => worker,
-        Err(error) => return show(finding("Worker", Err(error))),
-    };
-    let ask = async |program| {
-        process::capture(&program?, root, Duration::from_secs(30))
-            .await
-            .ok()
-    };
-    let version = ask(worker.version_check())
-        .await
-        .and_then(|ran| Some(format!(": {}", text::line(ran.stdout.lines().next()?, 100))));
-    show(
-        Line::new(
-            Tone::Good,
-            "Worker",
-            format!("{}{}", worker.name(), version.unwrap_or_default()),
-        )
-        .with(worker.remarks(settings)),
-    );
-    show(match ask(worker.sign_in_check()).await {
-        Some(ran) if ran.code == Some(0) => finding("Sign-in", Ok("signed in".into())),
-        Some(_) => finding(
-            "Sign-in",
-            Err(problem("the worker is not signed in", worker.sign_in())),
-        ),
-        None => Line::new(
-            Tone::Caution,
-            "Sign-in",
-            "this worker cannot tell without a call",
-        ),
-    });
-}
-
-fn plan(project: &Project, settings: &Settings) -> Result<String> {
-    let layout = &project.layout;
-    if Queue::of(project).exists() && !layout.root.join(layout.prompt()).exists() {
-        return Ok(format!(
-            "the queue has {}",
-            count(
-                crate::engine::queue::survey(project, settings)?.len(),
-                "task"
-            )
-        ));
+    match Sandbox::open(&without_writable_folders, &project.repo, Vec::new()).await {
+        Ok(_) => Finding::SandboxWorks,
+        Err(error) if settings.sandbox => Finding::broken(Part::Sandbox, error),
+        Err(error) => Finding::UnusedSandboxBroken(error),
     }
-    layout.check_written(settings)?;
-    Ok(match layout.read_plan(settings)?.count() {
-        plan if plan.total == 0 => format!(
-            "{} has no items, so the prompt alone is the job",
-            layout.plan()
-        ),
-        plan => format!(
-            "{} of {} ticked in {}",
-            plan.done,
-            count(plan.total, "item"),
-            layout.plan()
-        ),
-    })
 }

@@ -10,12 +10,13 @@ use anyhow::Result;
 use chrono::Local;
 
 use super::detect::detect;
-use super::scaffold::Written;
+use super::scaffold::write_settings;
 use crate::error::problem;
 use crate::globs;
 use crate::project::layout::{GENERATED, Layout};
 use crate::project::settings::Settings;
 use crate::workspace::git::Git;
+use crate::written::Written;
 use crate::{files, text};
 
 const CONTROL: [(&str, &str); 6] = [
@@ -164,7 +165,7 @@ pub async fn migrate(root: &Path, settings: &Settings) -> Result<Option<Migrated
         })?;
     }
     let (mut written, detected) = (Written::at(root), detect(root));
-    written.settings(&detected.checks, &detected.tools, settings)?;
+    write_settings(&mut written, &detected.checks, &detected.tools, settings)?;
     for (from, to) in &moves {
         let content = if is_control(to) {
             mended(&root.join(from))?.unwrap_or_default().into()

@@ -11,25 +11,25 @@ use crate::error::problem;
 use crate::journal::{Journal, lock};
 use crate::policy::budget::Spent;
 use crate::policy::event::{Event, Loop};
-use crate::room::letter::{Answer, Task};
-use crate::room::mailbox::{ARCHIVE, Claim, INBOX, OUTBOX, WORKING};
+use crate::room::letter::{Answer, Letter, Sections};
+use crate::room::mailbox::{Claim, Folder};
 use crate::room::{Agent, Room};
 use crate::{files, text, worker};
 
 /// Puts a task in an agent's inbox, and returns its id.
-pub fn send(room: &Room, agent: &Agent, task: Task) -> Result<String> {
+pub fn send(room: &Room, agent: &Agent, task: Letter) -> Result<String> {
     if task.title().is_empty() {
         return Err(problem(
             "the task has no text",
             "say what the agent should do",
         ));
     }
-    if !agent.mailbox.0.is_dir() && !agent.mailbox.0.starts_with(&room.bus) {
+    if !agent.mailbox.root().is_dir() && !agent.mailbox.root().starts_with(&room.bus) {
         return Err(problem(
             format!(
                 "the `task_queue` of {}, {}, does not exist",
                 agent.name,
-                agent.mailbox.0.display()
+                agent.mailbox.root().display()
             ),
             "create it, or correct the registry",
         ));
@@ -53,7 +53,7 @@ pub fn send(room: &Room, agent: &Agent, task: Task) -> Result<String> {
     );
     agent
         .mailbox
-        .send(&Task {
+        .send(&Letter {
             id: id.clone(),
             assigned_to: agent.name.clone(),
             created_by,
@@ -110,9 +110,9 @@ pub async fn standings(room: &Room) -> Result<Vec<Standing>> {
         served: stores
             .iter()
             .any(|store| lock::is_held(&serving_lock(store, &agent.name))),
-        waiting: agent.mailbox.list(INBOX).len(),
-        working: agent.mailbox.list(WORKING).len(),
-        finished: agent.mailbox.list(ARCHIVE).len(),
+        waiting: agent.mailbox.list(Folder::Inbox).len(),
+        working: agent.mailbox.list(Folder::Working).len(),
+        finished: agent.mailbox.list(Folder::Archive).len(),
         spent: spent.get(&agent.name).copied().unwrap_or_default(),
     });
     Ok(standings.collect())
@@ -124,7 +124,7 @@ pub fn results(room: &Room, wanted: Option<&str>) -> Result<Vec<Answer>> {
     for agent in &room.agents {
         let all = agent
             .mailbox
-            .list(OUTBOX)
+            .list(Folder::Outbox)
             .into_iter()
             .filter_map(|name| agent.mailbox.answer(&name));
         answers.extend(all.filter(|answer| {
@@ -149,7 +149,7 @@ fn waiting(room: &Room, id: &str) -> Result<(Claim, Answer)> {
     let all = room.agents.iter().flat_map(|agent| {
         agent
             .mailbox
-            .list(WORKING)
+            .list(Folder::Working)
             .into_iter()
             .map(move |name| (&agent.mailbox, name))
     });
@@ -198,22 +198,19 @@ pub fn approve(room: &Room, id: &str) -> Result<()> {
         ),
     )?;
     Ok(std::fs::remove_file(
-        claim.mailbox.path(OUTBOX, &claim.name),
+        claim.mailbox.path(Folder::Outbox, &claim.name),
     )?)
 }
 
 pub fn reject(room: &Room, id: &str, reason: &str) -> Result<()> {
     let (claim, asked) = waiting(room, id)?;
-    let facts = std::array::from_fn(|place| {
-        if place == 0 {
-            format!(
-                "The owner rejected the request below: {}",
-                text::line(reason, 2000)
-            )
-        } else {
-            String::new()
-        }
-    });
+    let facts = Sections {
+        result: format!(
+            "The owner rejected the request below: {}",
+            text::line(reason, 2000)
+        ),
+        ..Sections::default()
+    };
     let body = asked
         .body
         .rsplit_once("# Recommended Next Action")

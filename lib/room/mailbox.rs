@@ -1,7 +1,9 @@
-//! An agent's four folders. A task keeps one file name from its claim on, and its result has the same name.
+//! An agent's four folders, and how a task moves through them.
 //!
-//! Whoever works a task holds a lock on its file. So a file in `working/` that nobody has locked is a claim whose
-//! owner died, or one that waits for approval or for other agents.
+//! A task keeps one file name from its claim on, and its answer has the same name.
+//!
+//! Whoever works a task holds a lock on its file. So a file in `working/` that nobody has locked
+//! is either a claim whose owner died, or a task that waits for approval or for other agents.
 
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
@@ -9,51 +11,63 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::letter::{Answer, Task};
-use crate::files;
+use super::letter::{Answer, Letter};
+use crate::{files, text};
 
-pub const INBOX: &str = "inbox";
-pub const WORKING: &str = "working";
-pub const OUTBOX: &str = "outbox";
-pub const ARCHIVE: &str = "archive";
-/// In the order in which a task passes through them.
-pub const FOLDERS: [&str; 4] = [INBOX, WORKING, OUTBOX, ARCHIVE];
+/// How much of a letter's id its answer repeats.
+const MAX_ID_BYTES: usize = 200;
 
+/// One of a mailbox's folders. It displays as its name on disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Folder {
+    /// Letters that no server has taken.
+    Inbox,
+    /// Letters that were taken, and have no final answer yet.
+    Working,
+    /// Answers.
+    Outbox,
+    /// Letters that have their final answer.
+    Archive,
+}
+
+/// The place where one agent gets its tasks and leaves its results.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Mailbox(pub PathBuf);
-
-/// The sole right to a task in `working/`.
-pub struct Claim {
-    pub mailbox: Mailbox,
-    pub name: String,
-    _lock: File,
-}
-
-/// Hidden and temporary files are their writer's.
-pub fn is_letter(name: &str) -> bool {
-    crate::text::re!(r"(?i)^[^.].*\.(?:md|markdown|txt)$").is_match(name)
-}
-
-fn lock(path: &Path) -> Option<File> {
-    let file = File::open(path)
-        .ok()
-        .filter(|file| file.try_lock().is_ok())?;
-    // Its last owner may have moved it on between the opening and the locking.
-    (file.metadata().ok()?.ino() == path.symlink_metadata().ok()?.ino()).then_some(file)
+pub struct Mailbox {
+    root: PathBuf,
 }
 
 impl Mailbox {
-    pub fn path(&self, folder: &str, name: &str) -> PathBuf {
-        self.0.join(folder).join(name)
+    /// Returns the mailbox whose four folders are in `root`. None of them need exist.
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
     }
 
-    pub fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.0.join(folder))
-            .into_iter()
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn folder(&self, folder: Folder) -> PathBuf {
+        self.root.join(folder.to_string())
+    }
+
+    pub fn path(&self, folder: Folder, name: &str) -> PathBuf {
+        self.folder(folder).join(name)
+    }
+
+    /// Returns the path at which an orchestrator keeps the parts that it split a task into.
+    pub fn route_file(&self, name: &str) -> PathBuf {
+        self.path(Folder::Working, &format!(".{name}.parts.json"))
+    }
+
+    /// Returns the sorted names of the letters or answers in a folder. Links are left out.
+    pub fn list(&self, folder: Folder) -> Vec<String> {
+        let Ok(entries) = fs::read_dir(self.folder(folder)) else {
+            return Vec::new();
+        };
+        let mut names: Vec<String> = entries
             .flatten()
-            .flatten();
-        let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-        let mut names: Vec<String> = plain
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
             .filter_map(|entry| entry.file_name().into_string().ok())
             .filter(|name| is_letter(name))
             .collect();
@@ -61,130 +75,166 @@ impl Mailbox {
         names
     }
 
+    /// Returns whether any of the folders has a file of this name.
     pub fn has(&self, name: &str) -> bool {
-        FOLDERS
-            .iter()
+        self.path(Folder::Inbox, name).exists() || self.was_claimed(name)
+    }
+
+    /// Returns whether a task has had this name beyond the inbox.
+    fn was_claimed(&self, name: &str) -> bool {
+        [Folder::Working, Folder::Outbox, Folder::Archive]
+            .into_iter()
             .any(|folder| self.path(folder, name).exists())
     }
 
-    pub fn task(&self, folder: &str, name: &str) -> Result<Task, String> {
-        Task::parse(
-            &files::read(&self.path(folder, name))
-                .map_err(|error| format!("{error:#}"))?
-                .unwrap_or_default(),
-        )
+    /// Reads a letter. The error is a clause that says why that cannot be done.
+    pub fn letter(&self, folder: Folder, name: &str) -> Result<Letter, String> {
+        match files::read(&self.path(folder, name)) {
+            Ok(document) => Letter::parse(&document.unwrap_or_default()),
+            Err(error) => Err(format!("{error:#}")),
+        }
     }
 
-    /// A result that another program wrote without front matter is taken as it is.
+    /// Reads an answer from the outbox. One that another program wrote without front matter is
+    /// taken as it is, with the status `unknown`.
     pub fn answer(&self, name: &str) -> Option<Answer> {
-        let document = files::read(&self.path(OUTBOX, name)).ok()??;
-        Some(Answer::parse(&document).unwrap_or_else(|_| Answer {
+        let Ok(Some(document)) = files::read(&self.path(Folder::Outbox, name)) else {
+            return None;
+        };
+        let answer = Answer::parse(&document).unwrap_or_else(|_| Answer {
             task_id: name.into(),
             status: "unknown".into(),
             body: document,
             ..Answer::default()
-        }))
+        });
+        Some(answer)
     }
 
-    /// The result of the task that was sent as `ID.md`. Another program may have given it a name of its own.
+    /// Finds the answer to the letter that was sent as `ID.md`. Another program may have given
+    /// it a longer name, such as `RESULT-ID.md`.
     pub fn answer_to(&self, id: &str) -> Option<Answer> {
-        self.answer(&format!("{id}.md")).or_else(|| {
-            self.list(OUTBOX)
-                .iter()
-                .filter(|name| name.contains(id))
-                .filter_map(|name| self.answer(name))
-                .find(|answer| answer.task_id == id)
-        })
+        if let Some(answer) = self.answer(&format!("{id}.md")) {
+            return Some(answer);
+        }
+        self.list(Folder::Outbox)
+            .iter()
+            .filter(|name| name.contains(id))
+            .filter_map(|name| self.answer(name))
+            .find(|answer| answer.task_id == id)
     }
 
-    /// `task.id` must be safe as a file name.
-    pub fn send(&self, task: &Task) -> Result<()> {
-        files::replace(
-            &self.path(INBOX, &format!("{}.md", task.id)),
-            task.render()?,
-        )
+    /// Puts a letter in the inbox as `ID.md`. Its id must be safe as a file name.
+    pub fn send(&self, letter: &Letter) -> Result<()> {
+        let path = self.path(Folder::Inbox, &format!("{}.md", letter.id));
+        files::replace(&path, letter.render()?)
     }
 
-    /// Where an orchestrator keeps the parts that it split a task into.
-    pub fn route_file(&self, name: &str) -> PathBuf {
-        self.path(WORKING, &format!(".{name}.parts.json"))
-    }
-
-    /// `None` if another server was first.
+    /// Moves a letter from the inbox to `working/`. Returns `None` if another server was first.
     pub fn claim(&self, name: &str) -> Result<Option<Claim>> {
-        let Some(lock) = lock(&self.path(INBOX, name)) else {
+        let in_inbox = self.path(Folder::Inbox, name);
+        let Some(lock) = try_lock(&in_inbox) else {
             return Ok(None);
         };
-        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "md"));
-        let names = [name.to_owned()]
-            .into_iter()
-            .chain((2_u32..).map(|n| format!("{stem}-{n}.{extension}")));
-        let free = names
-            .into_iter()
-            .find(|name| {
-                FOLDERS[1..]
-                    .iter()
-                    .all(|folder| !self.path(folder, name).exists())
-            })
-            .unwrap_or_default();
-        files::rename(&self.path(INBOX, name), &self.path(WORKING, &free))?;
+        let name = self.unclaimed_name(name);
+        files::rename(&in_inbox, &self.path(Folder::Working, &name))?;
         Ok(Some(Claim {
             mailbox: self.clone(),
-            name: free,
+            name,
             _lock: lock,
         }))
     }
 
-    /// `None` if its owner lives.
+    /// Takes over a letter that is in `working/` already. Returns `None` if its owner lives.
     pub fn reclaim(&self, name: &str) -> Option<Claim> {
-        lock(&self.path(WORKING, name)).map(|lock| Claim {
+        let lock = try_lock(&self.path(Folder::Working, name))?;
+        Some(Claim {
             mailbox: self.clone(),
             name: name.into(),
             _lock: lock,
         })
     }
+
+    /// Returns `name`, or `STEM-2.md` and so on if an earlier task had it. This keeps a new
+    /// answer from overwriting an old one.
+    fn unclaimed_name(&self, name: &str) -> String {
+        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "md"));
+        let mut candidate = name.to_owned();
+        let mut number = 1;
+        while self.was_claimed(&candidate) {
+            number += 1;
+            candidate = format!("{stem}-{number}.{extension}");
+        }
+        candidate
+    }
+}
+
+/// The sole right to a letter in `working/`. It ends when it is dropped, or its process dies.
+pub struct Claim {
+    pub mailbox: Mailbox,
+    /// The file name of the letter, and of its answer.
+    pub name: String,
+    _lock: File,
 }
 
 impl Claim {
     pub fn path(&self) -> PathBuf {
-        self.mailbox.path(WORKING, &self.name)
+        self.mailbox.path(Folder::Working, &self.name)
     }
 
+    /// Returns whether `answer` belongs to this letter, and not to an earlier one of its name.
     pub fn is_answered_by(&self, answer: &Answer) -> bool {
-        let id = self
-            .mailbox
-            .task(WORKING, &self.name)
-            .map(|task| task.id)
-            .unwrap_or_default();
-        !self.mailbox.path(ARCHIVE, &self.name).exists()
-            && (id.is_empty() || crate::text::line(&id, 200) == answer.task_id)
+        if self.mailbox.path(Folder::Archive, &self.name).exists() {
+            return false;
+        }
+        let letter = self.mailbox.letter(Folder::Working, &self.name);
+        let id = letter.unwrap_or_default().id;
+        id.is_empty() || text::line(&id, MAX_ID_BYTES) == answer.task_id
     }
 
-    /// Gives the result. Unless that waits for approval, the task is then archived.
+    /// Puts the answer in the outbox, and archives the letter unless it waits for approval.
     pub fn answer(self, answer: &Answer) -> Result<()> {
-        files::replace(&self.mailbox.path(OUTBOX, &self.name), answer.render()?)?;
+        let path = self.mailbox.path(Folder::Outbox, &self.name);
+        files::replace(&path, answer.render()?)?;
         if answer.is_waiting() {
-            Ok(())
-        } else {
-            self.archive()
+            return Ok(());
         }
+        self.archive()
     }
 
+    /// Moves the letter to the archive.
     pub fn archive(self) -> Result<()> {
+        // Only an orchestrator's task has this file.
         let _ = fs::remove_file(self.mailbox.route_file(&self.name));
-        files::rename(
-            &self.path(),
-            &files::unused(self.mailbox.path(ARCHIVE, &self.name)),
-        )
+        let archived = files::unused(self.mailbox.path(Folder::Archive, &self.name));
+        files::rename(&self.path(), &archived)
     }
 
-    /// Puts the task back for the next server.
+    /// Puts the letter back in the inbox, for the next server. If a new letter has its name
+    /// there, it stays in `working/`, from where a server takes it up too.
     pub fn give_back(self) -> Result<()> {
-        let to = self.mailbox.path(INBOX, &self.name);
-        if to.exists() {
-            Ok(())
-        } else {
-            files::rename(&self.path(), &to)
+        let in_inbox = self.mailbox.path(Folder::Inbox, &self.name);
+        if in_inbox.exists() {
+            return Ok(());
         }
+        files::rename(&self.path(), &in_inbox)
     }
+}
+
+/// Returns whether a file name, such as `fix-login.md`, is that of a letter or an answer. Hidden
+/// and temporary files still belong to their writer.
+pub(super) fn is_letter(name: &str) -> bool {
+    text::re!(r"(?i)^[^.].*\.(?:md|markdown|txt)$").is_match(name)
+}
+
+/// Locks the file at `path`, unless it is locked or gone.
+fn try_lock(path: &Path) -> Option<File> {
+    let file = File::open(path).ok()?;
+    file.try_lock().ok()?;
+    // Its last owner may have moved it on between the opening and the locking.
+    let locked = file.metadata().ok()?;
+    let at_path = path.symlink_metadata().ok()?;
+    if locked.ino() != at_path.ino() {
+        return None;
+    }
+    Some(file)
 }

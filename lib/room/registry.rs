@@ -214,7 +214,7 @@ impl Room {
                 &self.root,
                 &word("workdir")?.unwrap_or(format!("workspaces/{name}")),
             ),
-            mailbox: Mailbox(
+            mailbox: Mailbox::at(
                 self.queue_folder(&word("task_queue")?.unwrap_or(format!("tasks/{name}"))),
             ),
             urls: [word("gateway_url")?, word("dashboard_url")?]

@@ -7,23 +7,43 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::compose;
-use crate::authoring::scaffold::Written;
 use crate::error::problem;
 use crate::journal::lock::Lock;
 use crate::project::settings::Entry;
-use crate::room::mailbox::FOLDERS;
+use crate::room::mailbox::Folder;
 use crate::room::{REGISTRY, Registry, Room, is_name};
+use crate::written::Written;
 use crate::{files, templates, text, yaml};
+
+pub(super) struct Document {
+    pub(super) name: &'static str,
+    template: &'static str,
+}
 
 const GATEWAY_PORT: u16 = 8642;
 const DASHBOARD_PORT: u16 = 9119;
 /// Each agent's documents, in `agents/NAME/`, and their templates.
-pub const DOCUMENTS: [(&str, &str); 5] = [
-    ("inventory.md", "agent/inventory.md"),
-    ("runbook.md", "agent/runbook.md"),
-    ("backup.md", "agent/backup.md"),
-    ("env-map.md", "agent/env-map.md"),
-    ("docker-compose.yml", "docker/docker-compose.yml"),
+pub(super) const DOCUMENTS: [Document; 5] = [
+    Document {
+        name: "inventory.md",
+        template: "agent/inventory.md",
+    },
+    Document {
+        name: "runbook.md",
+        template: "agent/runbook.md",
+    },
+    Document {
+        name: "backup.md",
+        template: "agent/backup.md",
+    },
+    Document {
+        name: "env-map.md",
+        template: "agent/env-map.md",
+    },
+    Document {
+        name: "docker-compose.yml",
+        template: "docker/docker-compose.yml",
+    },
 ];
 
 pub async fn init(root: &Path, flags: &[Entry]) -> Result<Written> {
@@ -131,18 +151,25 @@ pub async fn add(room: &Room, new: &Newcomer) -> Result<Written> {
         "forbidden_work": new.forbidden_work,
         "gateway": gateway,
         "dashboard": dashboard,
-        "queue": room.relative(&agent.mailbox.0),
+        "queue": room.relative(agent.mailbox.root()),
         "bus_mount": Path::new("../..").join(room.relative(&room.bus)).display().to_string().replace('$', "$$") + ":/srv/agent-bus",
         "owner": crate::workspace::git::Git::at(&room.root, ["config", "user.name"]).text().await.ok().or(std::env::var("USER").ok()),
     });
     let mut written = Written::at(&room.root);
-    for (document, template) in DOCUMENTS {
+    for Document {
+        name: document,
+        template,
+    } in DOCUMENTS
+    {
         written.file(
             &format!("agents/{name}/{document}"),
             &templates::render(template, &values)?,
         )?;
     }
-    let folders = FOLDERS.map(|folder| agent.mailbox.0.join(folder));
+    let folders = <Folder as strum::VariantArray>::VARIANTS
+        .iter()
+        .map(|folder| agent.mailbox.folder(*folder))
+        .collect::<Vec<_>>();
     for folder in folders
         .iter()
         .chain(&agent.data_dir)

@@ -150,7 +150,7 @@ async fn source(args: &EnableArgs, layout: &Layout, asks: bool) -> Result<Option
                 if !asks
                     || !ask(&format!(
                         "Take the plan's items from {}? [Y/n]",
-                        source.describe(layout)
+                        crate::view::enable::source(&source, layout)
                     ))?
                     .to_lowercase()
                     .starts_with('n')
@@ -237,7 +237,7 @@ async fn adopt(args: &EnableArgs, asks: bool) -> Result<(), Refusal> {
             format!(
                 "{} from {}",
                 count(items.len(), "item"),
-                source.describe(&layout)
+                crate::view::enable::source(&source, &layout)
             ),
         )
     }));
@@ -276,9 +276,9 @@ async fn adopt(args: &EnableArgs, asks: bool) -> Result<(), Refusal> {
     }
     let mut passes = None;
     for check in &checks {
-        let line = enable::try_check(&layout.root, check, &settings).await?;
-        passes = Some(passes != Some(false) && line.tone == Tone::Good);
-        speaks.then(|| show(&line));
+        let run = enable::try_check(&layout.root, check, &settings).await?;
+        passes = Some(passes != Some(false) && run.passed());
+        speaks.then(|| show(&crate::view::enable::check(&run)));
     }
     if args.json {
         let message = "Ralph is enabled";

@@ -13,7 +13,7 @@ use ralph::policy::outcome::Outcome;
 use ralph::project::settings::Raw;
 use ralph::room::Room;
 use ralph::room::desk;
-use ralph::room::letter::{Answer, COMPLETED, Task};
+use ralph::room::letter::{Answer, COMPLETED, Letter};
 use ralph::room::setup::{self as room, Newcomer};
 use ralph::room::{backup, check, compose};
 use ralph::text::{self, count};
@@ -238,9 +238,9 @@ pub async fn run(
         } => {
             let mut task = match file {
                 Some(file) => task_from(&file)?,
-                None => Task {
+                None => Letter {
                     body: text.unwrap_or_default().trim().into(),
-                    ..Task::default()
+                    ..Letter::default()
                 },
             };
             task.requires_approval_before
@@ -248,7 +248,7 @@ pub async fn run(
             return send(
                 &open(common.flags())?,
                 &name,
-                Task {
+                Letter {
                     priority: priority.unwrap_or(task.priority.clone()),
                     ..task
                 },
@@ -382,28 +382,19 @@ async fn list(room: &Room, as_json: bool) -> Result<()> {
 }
 
 fn check(room: &Room, as_json: bool) -> u8 {
-    let findings = check::findings(room);
+    let findings = crate::view::room::findings(room, &check::findings(room));
     match &findings[..] {
         _ if as_json => console::json(&findings),
         [] => say(
             "Clean",
             format!("nothing to mend for {}", count(room.agents.len(), "agent")),
         ),
-        _ => findings.iter().for_each(|finding| {
-            show(
-                &Line::new(
-                    Tone::Bad,
-                    "Finding",
-                    format!("{}: {}", finding.place, finding.problem),
-                )
-                .with([format!("remedy: {}", finding.remedy)]),
-            )
-        }),
+        _ => findings.iter().for_each(|finding| show(&finding.line())),
     }
     u8::from(!findings.is_empty())
 }
 
-fn task_from(file: &std::path::Path) -> Result<Task> {
+fn task_from(file: &std::path::Path) -> Result<Letter> {
     let document = ralph::files::read(file)?.ok_or_else(|| {
         problem(
             format!("there is no file {}", file.display()),
@@ -411,11 +402,11 @@ fn task_from(file: &std::path::Path) -> Result<Task> {
         )
     })?;
     match ralph::yaml::front_matter(&document) {
-        Some(_) => Task::parse(&document)
+        Some(_) => Letter::parse(&document)
             .map_err(|why| problem(format!("cannot send {}: {why}", file.display()), "mend it")),
-        None => Ok(Task {
+        None => Ok(Letter {
             body: document.trim().into(),
-            ..Task::default()
+            ..Letter::default()
         }),
     }
 }
@@ -427,7 +418,7 @@ fn print(answer: &Answer) {
     )));
 }
 
-async fn send(room: &Room, name: &str, task: Task, wait: bool, as_json: bool) -> Result<u8> {
+async fn send(room: &Room, name: &str, task: Letter, wait: bool, as_json: bool) -> Result<u8> {
     let agent = room.agent(name)?;
     let id = desk::send(room, agent, task)?;
     if !wait {

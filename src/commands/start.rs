@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::view::lines::{Line, Tone};
 use anyhow::{Context, Result};
-use ralph::authoring::scaffold::{self, Seed, Written};
+use ralph::authoring::scaffold::{self, Seed};
 use ralph::authoring::{demo, doctor, import, migrate};
 use ralph::engine::{Listener, plan};
 use ralph::exec::process::RALPH;
@@ -14,6 +14,7 @@ use ralph::project::Project;
 use ralph::project::layout::Layout;
 use ralph::project::settings::{self, Raw, Settings};
 use ralph::text::{self, count};
+use ralph::written::Written;
 
 use super::here;
 use crate::args::RunArgs;
@@ -157,9 +158,9 @@ pub async fn migrate(folder: &Path) -> Result<u8> {
 
 pub async fn doctor(flags: &Flags) -> Result<u8> {
     let mut failed = false;
-    doctor::examine(&here()?, &flags.0, |line| {
-        failed |= line.tone == Tone::Bad;
-        show(&line);
+    doctor::examine(&here()?, &flags.0, |finding| {
+        failed |= finding.is_failure();
+        show(&crate::view::doctor::line(&finding));
     })
     .await;
     Ok(u8::from(failed))

@@ -56,7 +56,7 @@ const PARSERS: [(&str, Parser); 15] = [
     ("queue", |text| {
         _ = black_box(Document::parse(format!("tasks:\n{text}")).map(|document| document.with(&[])))
     }),
-    ("letter", |text| _ = black_box(letter::Task::parse(text))),
+    ("letter", |text| _ = black_box(letter::Letter::parse(text))),
     ("outline", |text| _ = black_box(outline::items(text))),
     ("answer", |text| {
         _ = black_box(ralph::engine::ask::parse::<Value>(text))

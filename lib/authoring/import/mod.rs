@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use self::document::Document;
-use super::scaffold::{self, Item, Priority, Seed, Written};
+use super::scaffold::{self, Item, Priority, Seed};
 use crate::engine::Listener;
 use crate::engine::ask::{self, Complaint};
 use crate::error::problem;
@@ -23,6 +23,7 @@ use crate::project::layout::Layout;
 use crate::project::settings::Settings;
 use crate::templates;
 use crate::workspace::git::Repo;
+use crate::written::Written;
 
 /// About what a model can read at once.
 pub(super) const MAX_FOR_A_MODEL: usize = 500_000;

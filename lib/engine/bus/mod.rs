@@ -21,7 +21,7 @@ use crate::policy::event::{Mode, RUN};
 use crate::policy::outcome::{Ending, NEEDS_APPROVAL, Outcome};
 use crate::policy::plan::Count;
 use crate::room::letter::COMPLETED;
-use crate::room::mailbox::{Claim, INBOX, WORKING};
+use crate::room::mailbox::{Claim, Folder};
 use crate::room::{Agent, Room};
 use crate::text::{self, count};
 
@@ -150,26 +150,32 @@ impl Server {
     /// The tasks of an inbox that are ready, with their rank and age.
     fn arrivals(&self, agent: &Agent) -> Vec<(u8, SystemTime, String)> {
         let mut seen = self.seen.borrow_mut();
-        let ready = agent.mailbox.list(INBOX).into_iter().filter_map(|name| {
-            let path = agent.mailbox.path(INBOX, &name);
-            let changed = path.metadata().and_then(|meta| meta.modified()).ok()?;
-            if let Some((_, rank)) = seen.get(&path).filter(|(then, _)| *then == changed) {
-                return Some(((*rank)?, changed, name));
-            }
-            let task = agent.mailbox.task(INBOX, &name);
-            let settle = if task.as_ref().is_ok_and(|task| !task.title().is_empty()) {
-                SETTLE
-            } else {
-                SETTLE_BROKEN
-            };
-            if changed.elapsed().is_ok_and(|age| age < settle) || process::is_being_written(&path) {
-                self.expect(SETTLE_BROKEN + SETTLE);
-                return None;
-            }
-            let rank = task.map_or(Some(0), |task| (!task.is_draft).then(|| task.rank()));
-            seen.insert(path, (changed, rank));
-            Some((rank?, changed, name))
-        });
+        let ready = agent
+            .mailbox
+            .list(Folder::Inbox)
+            .into_iter()
+            .filter_map(|name| {
+                let path = agent.mailbox.path(Folder::Inbox, &name);
+                let changed = path.metadata().and_then(|meta| meta.modified()).ok()?;
+                if let Some((_, rank)) = seen.get(&path).filter(|(then, _)| *then == changed) {
+                    return Some(((*rank)?, changed, name));
+                }
+                let task = agent.mailbox.letter(Folder::Inbox, &name);
+                let settle = if task.as_ref().is_ok_and(|task| !task.title().is_empty()) {
+                    SETTLE
+                } else {
+                    SETTLE_BROKEN
+                };
+                if changed.elapsed().is_ok_and(|age| age < settle)
+                    || process::is_being_written(&path)
+                {
+                    self.expect(SETTLE_BROKEN + SETTLE);
+                    return None;
+                }
+                let rank = task.map_or(Some(0), |task| (!task.is_draft).then(|| task.rank()));
+                seen.insert(path, (changed, rank));
+                Some((rank?, changed, name))
+            });
         ready.collect()
     }
 
@@ -178,7 +184,7 @@ impl Server {
         let mut names = Vec::new();
         for claim in agent
             .mailbox
-            .list(WORKING)
+            .list(Folder::Working)
             .iter()
             .filter_map(|name| agent.mailbox.reclaim(name))
         {
@@ -201,7 +207,7 @@ impl Server {
         let (completed, failed) = (said(COMPLETED), said("failed"));
         let left: usize = self
             .served(&room)
-            .map(|agent| agent.mailbox.list(WORKING).len())
+            .map(|agent| agent.mailbox.list(Folder::Working).len())
             .sum();
         let waits = (left > 0).then(|| {
             format!(
@@ -215,7 +221,7 @@ impl Server {
             return ending.clone();
         }
         let needs_approval = |agent: &Agent| {
-            agent.mailbox.list(WORKING).iter().any(|name| {
+            agent.mailbox.list(Folder::Working).iter().any(|name| {
                 agent
                     .mailbox
                     .answer(name)
@@ -276,7 +282,7 @@ impl Source for Server {
             };
             self.seen
                 .borrow_mut()
-                .remove(&agent.mailbox.path(INBOX, &name));
+                .remove(&agent.mailbox.path(Folder::Inbox, &name));
             let claim = if order.is_some() {
                 agent.mailbox.claim(&name)?
             } else {

@@ -10,8 +10,8 @@ use crate::engine::orchestrator::{rename, unusable};
 use crate::policy::event::{Event, Subtask};
 use crate::policy::outcome::{Ending, Outcome};
 use crate::policy::tasks::{Phase, TASK_FAULT};
-use crate::room::letter::{Answer, COMPLETED, HEADINGS, Task};
-use crate::room::mailbox::{Claim, WORKING};
+use crate::room::letter::{Answer, COMPLETED, HEADINGS, Letter};
+use crate::room::mailbox::{Claim, Folder};
 use crate::room::{Agent, Room};
 use crate::text::{self, count};
 use crate::{files, templates};
@@ -22,7 +22,7 @@ const MAX_DEPTH: u32 = 2;
 const PART_RESULT: usize = 20_000;
 
 /// The agents that `agent` may pass parts of this task to. With none, it does the work itself.
-pub(super) fn team<'a>(room: &'a Room, agent: &Agent, task: &Task) -> Vec<&'a Agent> {
+pub(super) fn team<'a>(room: &'a Room, agent: &Agent, task: &Letter) -> Vec<&'a Agent> {
     let may_take = |other: &&Agent| {
         other.name != agent.name
             && other.name != task.created_by
@@ -52,7 +52,10 @@ fn result(room: &Room, part: &Subtask) -> Option<Answer> {
 
 /// Sends the parts that are due. Returns whether the task can go on: it has no parts, or no more results will come.
 pub(super) fn advance(room: &Room, agent: &Agent, claim: &Claim) -> Result<bool> {
-    let (Some(parts), Ok(whole)) = (parts(claim), claim.mailbox.task(WORKING, &claim.name)) else {
+    let (Some(parts), Ok(whole)) = (
+        parts(claim),
+        claim.mailbox.letter(Folder::Working, &claim.name),
+    ) else {
         return Ok(true);
     };
     let mut is_over = true;
@@ -76,7 +79,7 @@ pub(super) fn advance(room: &Room, agent: &Agent, claim: &Claim) -> Result<bool>
                 "task-bus/part.md",
                 json!({ "part": part, "whole": text::ends(&whole.body, PART_RESULT), "earlier": earlier }),
             )?;
-            to.mailbox.send(&Task {
+            to.mailbox.send(&Letter {
                 id: part.id.clone(),
                 created_by: agent.name.clone(),
                 assigned_to: to.name.clone(),
@@ -107,7 +110,7 @@ impl Job {
         room: &Room,
         agent: &Agent,
         claim: &Claim,
-        task: &Task,
+        task: &Letter,
         team: &[&Agent],
     ) -> Flow<Option<(Ending, String)>> {
         let Some(parts) = parts(claim) else {

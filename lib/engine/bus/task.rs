@@ -13,14 +13,14 @@ use crate::policy::outcome::{Ending, NEEDS_APPROVAL, Outcome, WORKER_FAILED};
 use crate::policy::tasks::{Status, TASK_FAULT};
 use crate::project::Project;
 use crate::project::layout::Layout;
-use crate::room::letter::{Answer, COMPLETED, HEADINGS, Task, WAITING};
-use crate::room::mailbox::{Claim, WORKING};
+use crate::room::letter::{Answer, COMPLETED, FAILED, HEADINGS, Letter, Sections, WAITING};
+use crate::room::mailbox::{Claim, Folder};
 use crate::room::{Agent, Room};
 use crate::templates;
 use crate::text::{self, count};
 
 /// Why a task that could be read cannot be worked, if it cannot.
-fn fault(task: &Task, agent: &Agent, room: &Room) -> Option<String> {
+fn fault(task: &Letter, agent: &Agent, room: &Room) -> Option<String> {
     let to = text::line(&task.assigned_to, 80);
     if !text::re!(r"^\w[\w .#:-]{0,127}$").is_match(&task.id) || task.id.contains("..") {
         Some("its `task_id` is not valid: it may hold only letters, digits and . - _, and 128 at most".into())
@@ -54,21 +54,34 @@ impl Server {
                 .to_owned(),
         );
         let job = format!("{}/{stem}", agent.name);
-        let read = claim.mailbox.task(WORKING, &claim.name).map(|task| Task {
-            id: if task.id.is_empty() {
-                text::slug(&stem)
-            } else {
-                task.id.clone()
-            },
-            ..task
-        });
+        let read = claim
+            .mailbox
+            .letter(Folder::Working, &claim.name)
+            .map(|task| Letter {
+                id: if task.id.is_empty() {
+                    text::slug(&stem)
+                } else {
+                    task.id.clone()
+                },
+                ..task
+            });
         let (id, title) = read.as_ref().map_or((stem.clone(), stem), |task| {
             (text::line(&task.id, 200), task.title())
         });
         let refuse = |why: String, next: &str| {
-            self.run
-                .warn(&job, &why)
-                .map(|()| Answer::plain(&id, &agent.name, "failed", why, next))
+            self.run.warn(&job, &why).map(|()| {
+                Answer::new(
+                    &id,
+                    &agent.name,
+                    FAILED,
+                    "",
+                    Sections {
+                        result: why,
+                        next_action: next.into(),
+                        ..Sections::default()
+                    },
+                )
+            })
         };
         let answer = match read.and_then(|task| fault(&task, agent, &room).map_or(Ok(task), Err)) {
             Err(why) => refuse(
@@ -142,7 +155,7 @@ impl Server {
         )
     }
 
-    async fn open(&self, room: &Room, agent: &Agent, id: &str, task: &Task) -> Result<Job> {
+    async fn open(&self, room: &Room, agent: &Agent, id: &str, task: &Letter) -> Result<Job> {
         let settings = Rc::new(room.settings_of(agent)?);
         if agent.workdir.starts_with(&room.root) {
             std::fs::create_dir_all(&agent.workdir)?;
@@ -196,7 +209,7 @@ impl Server {
         room: &Room,
         agent: &Agent,
         claim: &Claim,
-        task: &Task,
+        task: &Letter,
         job: &mut Job,
     ) -> Flow<Option<Answer>> {
         job.set_status(Status::InProgress)?;
@@ -248,13 +261,13 @@ impl Server {
             ),
             status == "failed",
         );
-        let facts = [
-            if failed {
+        let facts = Sections {
+            result: if failed {
                 format!("The task failed: {why}")
             } else {
                 String::new()
             },
-            format!(
+            work_performed: format!(
                 "{}, {}. {}",
                 count(end.spent.calls, "call"),
                 end.spent.cost(),
@@ -264,10 +277,8 @@ impl Server {
                     format!("Ralph's verdict: {why}")
                 }
             ),
-            String::new(),
-            bullets(text::some_of(files, 50)),
-            String::new(),
-            match status {
+            artifacts: bullets(text::some_of(files, 50)),
+            next_action: match status {
                 WAITING => format!(
                     "`ralph room approve {0}` carries it on, and `ralph room reject {0} \"why\"` ends it.",
                     task.id
@@ -275,7 +286,8 @@ impl Server {
                 _ if failed => end.ending.next,
                 _ => String::new(),
             },
-        ];
+            ..Sections::default()
+        };
         let answer = Answer::new(
             &task.id,
             &agent.name,

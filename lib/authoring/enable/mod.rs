@@ -1,0 +1,67 @@
+//! `ralph-enable`: adopts an existing repository. It overwrites nothing and commits nothing.
+
+mod check;
+mod sources;
+
+use anyhow::Result;
+
+pub use self::check::{CheckResult, CheckRun, try_check};
+pub use self::sources::{Tasks, find_document, sources};
+use super::scaffold::{self, Item, Priority, Seed};
+use crate::files;
+use crate::policy::plan::Plan;
+use crate::project::layout::Layout;
+use crate::project::settings::Settings;
+use crate::written::Written;
+
+/// What marks an item as optional outside a section of optional items.
+const OPTIONAL_MARK: &str = " (optional)";
+
+/// Returns whether the project has its prompt, its plan and its notes for the agent.
+pub fn is_enabled(layout: &Layout) -> bool {
+    [layout.prompt(), layout.plan(), layout.agent_file()]
+        .iter()
+        .all(|name| layout.root.join(name).exists())
+}
+
+/// Writes the files that the project lacks. A plan that is there already gets the new items at
+/// its end.
+pub fn write(layout: &Layout, seed: Seed, settings: &Settings) -> Result<Written> {
+    let plan_path = layout.root.join(layout.plan());
+    if let Some(plan) = files::read(&plan_path)?
+        && let Some(extended) = extend_plan(&plan, &seed.items)
+    {
+        files::rewrite(&plan_path, &extended)?;
+    }
+    let goal = format!(
+        "This is an existing project. Work through the plan in `{}`, in the style of the code \
+         that is there, and break nothing that works.",
+        layout.plan()
+    );
+    scaffold::write(layout, &Seed { goal, ..seed }, settings)
+}
+
+/// Returns the plan with a last section for the items that it lacks, or `None` if it has them all.
+fn extend_plan(plan: &str, items: &[Item]) -> Option<String> {
+    let present = Plan::parse(plan, &[]).items;
+    let mut new_lines = String::new();
+    for item in items {
+        let text = scaffold::one_line(&item.text);
+        let is_present = present
+            .iter()
+            .any(|old| old.text.trim_end_matches(OPTIONAL_MARK) == text);
+        if is_present {
+            continue;
+        }
+        let tick = if item.done { 'x' } else { ' ' };
+        let mark = match item.priority {
+            Priority::Optional => OPTIONAL_MARK,
+            _ => "",
+        };
+        new_lines.push_str(&format!("- [{tick}] {text}{mark}\n"));
+    }
+    if new_lines.is_empty() {
+        return None;
+    }
+    Some(format!("{}\n\n## Imported\n\n{new_lines}", plan.trim_end()))
+}
