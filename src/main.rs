@@ -2,7 +2,6 @@
 
 mod args;
 mod commands;
-mod flags;
 mod internal;
 mod launch;
 mod view;

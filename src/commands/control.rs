@@ -11,7 +11,7 @@ use ralph::project::queue::{self, Queue};
 use ralph::workspace::checkpoints;
 
 use super::{project, project_with};
-use crate::flags::Flags;
+use crate::args::Flags;
 use crate::view::console::{self, say, show};
 
 pub async fn steer(

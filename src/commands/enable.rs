@@ -1,11 +1,9 @@
 //! `ralph-enable` and `ralph-enable-ci`, with the bash tool's flags and exit codes.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
 
 use crate::view::lines::{Line, Tone};
 use anyhow::Result;
-use clap::{Args, ValueEnum};
 use ralph::authoring::detect::detect;
 use ralph::authoring::enable::{self, Tasks};
 use ralph::authoring::scaffold::Seed;
@@ -15,64 +13,18 @@ use ralph::project::settings;
 use ralph::text::{self, count};
 use serde_json::json;
 
-use crate::flags::Flags;
+use crate::args::Flags;
+use crate::args::enable::{EnableArgs, PlanSource};
 use crate::view::console::{self, err, out, say, show};
 
 const ALREADY_ENABLED: u8 = 2;
 const NO_DOCUMENT: u8 = 4;
 const NO_PROGRAM: u8 = 5;
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum From {
-    Beads,
-    Github,
-    Prd,
-    None,
-}
-
-#[derive(Args)]
-pub struct EnableArgs {
-    /// Where the plan's items come from [default: the first of these that is found]
-    #[arg(long, value_enum)]
-    from: Option<From>,
-    /// A requirements document, whose lists become the plan
-    #[arg(long, value_name = "FILE")]
-    prd: Option<PathBuf>,
-    /// The label of the GitHub issues to take
-    #[arg(long, default_value = "ralph-task")]
-    label: String,
-    /// Issues to take at most; 0 for all
-    #[arg(long, default_value_t = 50, value_name = "N")]
-    limit: usize,
-    /// Go on in an enabled project: add missing files and new items. Nothing is overwritten
-    #[arg(long)]
-    force: bool,
-    /// The same as `--from none`
-    #[arg(long)]
-    skip_tasks: bool,
-    /// Ask nothing, even on a terminal
-    #[arg(long)]
-    non_interactive: bool,
-    /// The name for the prompt's title
-    #[arg(long, value_name = "NAME")]
-    project_name: Option<String>,
-    /// The type to report, in place of the detected one
-    #[arg(long, value_name = "TYPE")]
-    project_type: Option<String>,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
-    /// Print only errors
-    #[arg(long)]
-    quiet: bool,
-    #[command(flatten)]
-    flags: Flags,
-}
-
 /// An error, with the exit code that scripts know it by.
 struct Refusal(u8, anyhow::Error);
 
-impl std::convert::From<anyhow::Error> for Refusal {
+impl From<anyhow::Error> for Refusal {
     fn from(error: anyhow::Error) -> Self {
         Self(1, error)
     }
@@ -116,15 +68,15 @@ async fn source(args: &EnableArgs, layout: &Layout, asks: bool) -> Result<Option
     let root = &layout.root;
     let source = match args
         .from
-        .or(args.prd.as_ref().map(|_| From::Prd))
-        .or(args.skip_tasks.then_some(From::None))
+        .or(args.prd.as_ref().map(|_| PlanSource::Prd))
+        .or(args.skip_tasks.then_some(PlanSource::None))
     {
-        Some(From::None) => return Ok(None),
-        Some(From::Beads) => Tasks::Beads,
-        Some(From::Github) => Tasks::Github {
+        Some(PlanSource::None) => return Ok(None),
+        Some(PlanSource::Beads) => Tasks::Beads,
+        Some(PlanSource::Github) => Tasks::Github {
             label: args.label.clone(),
         },
-        Some(From::Prd) => {
+        Some(PlanSource::Prd) => {
             let missing = || {
                 problem(
                     format!(

@@ -17,8 +17,8 @@ use ralph::policy::event::Event;
 use ralph::project::Project;
 use ralph::project::settings::{self, Settings};
 
+use crate::args::Flags;
 use crate::args::{self, Cli, Command, RunArgs};
-use crate::flags::Flags;
 use crate::view::console::out;
 use crate::view::{monitor, report};
 

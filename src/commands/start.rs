@@ -18,7 +18,7 @@ use ralph::written::Written;
 
 use super::here;
 use crate::args::RunArgs;
-use crate::flags::{Flags, entry};
+use crate::args::{Flags, entry};
 use crate::view::console::{Console, remark, say, show};
 
 pub fn tell(written: &Written) {

@@ -3,87 +3,22 @@
 use crate::view::lines::{Line, Tone};
 use crate::view::words;
 use anyhow::Result;
-use clap::{Args, Subcommand};
 use ralph::authoring::decompose;
 use ralph::engine::queue::results;
 use ralph::error::problem;
 use ralph::journal::{Journal, lock};
-use ralph::policy::effort::Effort;
 use ralph::policy::event::Event;
 use ralph::policy::tasks::{self, Status, Task, USUAL_PRIORITY};
 use ralph::project::Project;
 use ralph::project::queue::{self, Queue};
-use ralph::project::settings::{Raw, value};
 use ralph::text::{self, count};
 use serde_json::json;
 
-use crate::flags::Flags;
+use crate::args::Flags;
+use crate::args::task::{AddArgs, TaskCommand};
 use crate::view::console::{self, Console, err, out, say, show};
 
-#[derive(Subcommand)]
-pub enum TaskCommand {
-    /// Add a task, and print its id
-    Add(Box<Add>),
-    /// List the tasks
-    List,
-    /// Show the task that would start next
-    Next,
-    /// Show one task, with its result
-    Show { id: String },
-    /// Mark a task completed
-    Complete { id: String },
-    /// Mark a task failed
-    Fail {
-        id: String,
-        #[arg(default_value = "marked as failed by hand")]
-        reason: String,
-    },
-    /// Make a task pending again, with its counts at zero
-    Retry { id: String },
-}
-
-#[derive(Args)]
-pub struct Add {
-    title: String,
-    /// A description, a priority such as P1, and worker or orchestrator; each may be left out
-    #[arg(num_args = 0..=3, value_name = "MORE")]
-    more: Vec<String>,
-    /// What to do, in full
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    description: Option<String>,
-    /// P0 goes first [default: P1]
-    #[arg(long, value_parser = tasks::priority)]
-    priority: Option<u8>,
-    /// An orchestrator researches, plans, delegates and reviews
-    #[arg(long, value_parser = ["worker", "orchestrator"])]
-    agent: Option<String>,
-    /// The task's own check
-    #[arg(long, value_name = "COMMAND", alias = "verify-cmd")]
-    verify: Option<String>,
-    /// Tasks that must be completed first
-    #[arg(long, value_name = "ID", value_delimiter = ',')]
-    depends_on: Vec<String>,
-    /// How often a refused finish goes back to the worker
-    #[arg(long, value_name = "N")]
-    max_retries: Option<u32>,
-    /// A file of the project that says more
-    #[arg(long)]
-    file: Option<String>,
-    /// This task's own worker
-    #[arg(long, value_parser = |word: &str| value::worker(&Raw::Text(word.into())))]
-    worker: Option<String>,
-    /// This task's own model
-    #[arg(long)]
-    model: Option<String>,
-    /// This task's own thinking level
-    #[arg(long, value_name = "LEVEL")]
-    effort: Option<Effort>,
-    /// Dollars that this task may spend
-    #[arg(long, value_name = "DOLLARS", value_parser = |word: &str| value::dollars(&Raw::Text(word.into())))]
-    max_cost: Option<f64>,
-}
-
-impl Add {
+impl AddArgs {
     fn into_task(mut self) -> Result<Task> {
         let agent = self
             .more

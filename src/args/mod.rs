@@ -1,5 +1,10 @@
 //! The command line. Help, man pages and completions all come from this.
 
+pub mod enable;
+mod flags;
+pub mod room;
+pub mod task;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -11,10 +16,10 @@ use ralph::policy::effort::Effort;
 use ralph::policy::steering::Delivery;
 use ralph::project::settings::legacy;
 
-use crate::commands::enable::EnableArgs;
-use crate::commands::room::RoomCommand;
-use crate::commands::task::TaskCommand;
-use crate::flags::Flags;
+use self::enable::EnableArgs;
+pub use self::flags::{Flags, entry};
+use self::room::RoomCommand;
+use self::task::TaskCommand;
 
 const HELP: &str = "\
 {about}
