@@ -14,6 +14,7 @@ pub mod journal;
 pub mod landing;
 pub mod policy;
 pub mod project;
+mod raw;
 pub mod room;
 pub mod templates;
 pub mod text;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_saphyr::{Location, Spanned};
 
-use crate::project::settings::Raw;
+use crate::raw::Raw;
 use crate::text;
 
 /// Why a text is not the YAML expected, and on which of its lines.

@@ -1,151 +1,93 @@
-//! `tasks/queue.md`. It belongs to the user: Ralph edits it under a lock, and only where a task changed.
+//! The queue file, `tasks/queue.md`.
+//!
+//! The file belongs to the user. Ralph edits it under a lock, and only where a task changed, so
+//! comments, layout and unknown fields stay as they are.
 
 mod document;
+mod fields;
+mod items;
+mod locate;
+mod open;
+#[cfg(test)]
+mod tests;
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use chrono::Local;
 
 pub use self::document::Document;
+pub use self::open::{Mark, OpenQueue};
 use super::Project;
 use super::layout::QUEUE;
 use crate::error::problem;
-use crate::files;
 use crate::journal::lock::Lock;
 use crate::policy::tasks::{self, Status, Task};
-use crate::text;
+use crate::{files, text};
 
+/// What a new queue file holds before its first task is added.
+const NEW_FILE: &str = "# Task queue\n\n```yaml\ntasks:\n```\n";
+
+/// The random number at the end of a new id has four digits.
+const ID_SUFFIXES: Range<u16> = 1000..10_000;
+
+/// The most bytes of a fault, such as a long cycle, that an error quotes.
+const MAX_FAULT: usize = 400;
+
+/// A project's queue file. Each use reads it anew; a run holds an [`OpenQueue`] instead.
 #[derive(Clone)]
 pub struct Queue {
     path: PathBuf,
-    lock: PathBuf,
-}
-
-/// An id that none of `tasks` has.
-pub fn new_id(tasks: &[Task]) -> String {
-    let ids = std::iter::repeat_with(|| {
-        format!(
-            "task-{}-{}",
-            Local::now().format("%Y%m%d_%H%M%S"),
-            fastrand::u16(1000..10_000)
-        )
-    });
-    ids.into_iter()
-        .find(|id| !tasks.iter().any(|task| task.id.starts_with(id)))
-        .unwrap_or_default()
-}
-
-pub fn find<'a>(tasks: &'a mut [Task], id: &str) -> Result<&'a mut Task> {
-    let nearest = text::nearest(id, tasks.iter().map(|task| task.id.as_str()))
-        .map(|id| format!("the nearest is `{}`; ", text::line(id, 80)));
-    let mut found = tasks.iter_mut().filter(|task| task.id == id);
-    match (found.next(), found.next()) {
-        (Some(task), None) => Ok(task),
-        (Some(_), _) => Err(unsound(&format!("the id `{id}` is used twice"))),
-        _ => Err(problem(
-            format!("there is no task `{}`", text::line(id, 80)),
-            format!(
-                "{}`ralph task list` shows them all",
-                nearest.unwrap_or_default()
-            ),
-        )),
-    }
-}
-
-fn unsound(fault: &str) -> anyhow::Error {
-    problem(
-        format!("in {QUEUE}, {}", text::line(fault, 400)),
-        "mend the `id` and `depends_on` fields",
-    )
-}
-
-/// Refuses tasks with a duplicate id, an unknown dependency or a cycle.
-pub fn check(tasks: &[Task]) -> Result<()> {
-    tasks::queue_fault(tasks).map_or(Ok(()), |fault| Err(unsound(&fault)))
-}
-
-/// Makes a task pending again, with the failed parts of it.
-pub fn retry(tasks: &mut [Task], id: &str) {
-    for task in tasks.iter_mut().filter(|task| {
-        task.id == id || (task.parent.as_deref() == Some(id) && task.status.has_failed())
-    }) {
-        (task.status, task.retry_count, task.error) = (Status::Pending, 0, None);
-    }
-}
-
-fn parse(text: String) -> Result<Document> {
-    Document::parse(text).map_err(|fault| {
-        problem(
-            format!("cannot read {QUEUE}:{}: {}", fault.line, fault.what),
-            format!(
-                "mend line {} of it; Ralph has left the file as it is",
-                fault.line
-            ),
-        )
-    })
-}
-
-fn edited(document: &Document, wanted: &[Task]) -> Result<String> {
-    let text = document.with(wanted);
-    match Document::parse(text.clone()).is_ok_and(|again| again.tasks == wanted) {
-        true => Ok(text),
-        false => Err(problem(
-            format!("{QUEUE} is in a form that Ralph cannot edit safely, and is left as it is"),
-            "write each task as `- title: …` with one `key: value` a line, and no anchors",
-        )),
-    }
+    lock_path: PathBuf,
 }
 
 impl Queue {
+    /// Returns the queue of a project, whether or not its file exists.
     pub fn of(project: &Project) -> Self {
         Self {
             path: project.layout.root.join(QUEUE),
-            lock: project.repo.store.join("queue.lock"),
+            lock_path: project.repo.store.join("queue.lock"),
         }
     }
 
+    /// Whether the project has a queue file.
     pub fn exists(&self) -> bool {
         self.path.exists()
     }
 
-    /// Changes whenever the file does.
+    /// Returns a digest that changes whenever the file does.
     pub fn stamp(&self) -> u64 {
         text::digest(std::fs::read(&self.path).unwrap_or_default())
     }
 
+    /// Returns the tasks in the file's order. A missing file holds none.
     pub fn read(&self) -> Result<Vec<Task>> {
-        Ok(parse(files::read(&self.path)?.unwrap_or_default())?.tasks)
+        Ok(self.document()?.tasks)
     }
 
-    /// A task whose ending cannot be written would be worked again by every run.
+    /// Refuses a file in which Ralph could not mark every open task as completed. A task whose
+    /// ending cannot be written would be worked again by every run.
     pub fn check_editable(&self) -> Result<()> {
         files::check_lossless(&self.path)?;
-        let document = parse(files::read(&self.path)?.unwrap_or_default())?;
-        let open = |task: &Task| {
-            if task.status.is_over() {
-                task.clone()
-            } else {
-                Task {
-                    status: Status::Completed,
-                    ..task.clone()
-                }
+        let document = self.document()?;
+        let mut all_over = document.tasks.clone();
+        for task in &mut all_over {
+            if !task.status.is_over() {
+                task.status = Status::Completed;
             }
-        };
-        edited(
-            &document,
-            &document.tasks.iter().map(open).collect::<Vec<_>>(),
-        )
-        .map(drop)
+        }
+        with_tasks(&document, &all_over)?;
+        Ok(())
     }
 
-    /// `change` may alter tasks' `status`, `retry_count` and `error`, and push new tasks.
+    /// Changes the tasks under the lock, and returns what `change` returns.
+    ///
+    /// `change` may alter a task's `status`, `retry_count` and `error`, and push new tasks. It may
+    /// not break the ids and dependencies of a queue in which they were sound.
     pub fn edit<T>(&self, change: impl FnOnce(&mut Vec<Task>) -> Result<T>) -> Result<T> {
-        let _lock = Lock::wait_for(&self.lock)?;
-        let document = parse(
-            files::read(&self.path)?
-                .unwrap_or_else(|| "# Task queue\n\n```yaml\ntasks:\n```\n".into()),
-        )?;
+        let _lock = self.lock()?;
+        let document = self.document()?;
         let mut wanted = document.tasks.clone();
         let result = change(&mut wanted)?;
         if wanted == document.tasks {
@@ -154,7 +96,99 @@ impl Queue {
         if check(&document.tasks).is_ok() {
             check(&wanted).context("the change is not made")?;
         }
-        let text = edited(&document, &wanted)?;
-        files::rewrite(&self.path, &text).map(|()| result)
+        let edited = with_tasks(&document, &wanted)?;
+        files::rewrite(&self.path, &edited.text)?;
+        Ok(result)
     }
+
+    fn lock(&self) -> Result<Lock> {
+        Lock::wait_for(&self.lock_path)
+    }
+
+    fn document(&self) -> Result<Document> {
+        let text = files::read(&self.path)?;
+        parse(text.unwrap_or_else(|| NEW_FILE.to_owned()))
+    }
+}
+
+/// Returns an id that no task's id starts with, such as `task-20260101_093000-4821`.
+pub fn new_id(tasks: &[Task]) -> String {
+    loop {
+        let time = Local::now().format("%Y%m%d_%H%M%S");
+        let id = format!("task-{time}-{}", fastrand::u16(ID_SUFFIXES));
+        if !tasks.iter().any(|task| task.id.starts_with(&id)) {
+            return id;
+        }
+    }
+}
+
+/// Returns the one task that has this id.
+pub fn find<'a>(tasks: &'a mut [Task], id: &str) -> Result<&'a mut Task> {
+    let Some(index) = tasks.iter().position(|task| task.id == id) else {
+        return Err(no_such_task(tasks, id));
+    };
+    if tasks[index + 1..].iter().any(|task| task.id == id) {
+        return Err(unsound(&format!("the id `{id}` is used twice")));
+    }
+    Ok(&mut tasks[index])
+}
+
+/// Refuses tasks with a duplicate id, an unknown dependency or a cycle.
+pub fn check(tasks: &[Task]) -> Result<()> {
+    match tasks::queue_fault(tasks) {
+        Some(fault) => Err(unsound(&fault)),
+        None => Ok(()),
+    }
+}
+
+/// Makes a task pending again, along with those of its subtasks that failed.
+pub fn retry(tasks: &mut [Task], id: &str) {
+    for task in tasks {
+        let is_failed_subtask = task.parent.as_deref() == Some(id) && task.status.has_failed();
+        if task.id == id || is_failed_subtask {
+            task.status = Status::Pending;
+            task.retry_count = 0;
+            task.error = None;
+        }
+    }
+}
+
+fn parse(text: String) -> Result<Document> {
+    Document::parse(text).map_err(|fault| {
+        let line = fault.line;
+        problem(
+            format!("cannot read {QUEUE}:{line}: {}", fault.what),
+            format!("mend line {line} of it; Ralph has left the file as it is"),
+        )
+    })
+}
+
+/// Edits a document to hold the tasks `wanted`, and parses the result to prove that it does.
+fn with_tasks(document: &Document, wanted: &[Task]) -> Result<Document> {
+    match Document::parse(document.with(wanted)) {
+        Ok(edited) if edited.tasks == wanted => Ok(edited),
+        _ => Err(problem(
+            format!("{QUEUE} is in a form that Ralph cannot edit safely, and is left as it is"),
+            "write each task as `- title: …` with one `key: value` a line, and no anchors",
+        )),
+    }
+}
+
+fn no_such_task(tasks: &[Task], id: &str) -> anyhow::Error {
+    let ids = tasks.iter().map(|task| task.id.as_str());
+    let suggestion = match text::nearest(id, ids) {
+        Some(nearest) => format!("the nearest is `{}`; ", text::excerpt(nearest)),
+        None => String::new(),
+    };
+    problem(
+        format!("there is no task `{}`", text::excerpt(id)),
+        format!("{suggestion}`ralph task list` shows them all"),
+    )
+}
+
+fn unsound(fault: &str) -> anyhow::Error {
+    problem(
+        format!("in {QUEUE}, {}", text::line(fault, MAX_FAULT)),
+        "mend the `id` and `depends_on` fields",
+    )
 }

@@ -12,12 +12,12 @@ use std::time::Duration;
 use chrono::NaiveTime;
 
 pub use self::sources::{Entry, Source, load};
-pub use self::value::Raw;
 use crate::policy::breaker::Thresholds;
 use crate::policy::budget::Caps;
 use crate::policy::effort::Effort;
 use crate::policy::gate::Patience;
 use crate::policy::limiter::Rate;
+pub use crate::raw::Raw;
 
 /// What a bare `--parallel` means.
 pub const USUAL_LANES: &str = "3";
