@@ -50,7 +50,10 @@ impl Job {
             refused.refusal,
             Refusal::OpenItems | Refusal::Suspects | Refusal::Review
         ) {
-            errors.add_reason(&refused.reason);
+            errors.add_refusal(&refused.reason);
+            errors
+                .examples
+                .push(crate::text::line(&refused.reason, 200));
         }
         self.site.record(Event::Refused(refused.clone()))?;
         if let Some(terms) = self

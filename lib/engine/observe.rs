@@ -7,12 +7,38 @@ use anyhow::Result;
 use super::job::Job;
 use crate::policy::event::{Event, Observed};
 use crate::policy::plan::{Edits, Plan};
-use crate::policy::suspects::{Revision, Suspect};
+use crate::policy::suspects::{Finding, Kind, Revision, Suspect};
 use crate::text;
 use crate::workspace::snapshot::Change;
 
 /// Of a call's files and edits to the plan, the journal names this many.
 const NAMED: usize = 200;
+
+fn suspect(finding: &Finding, since: &str) -> Suspect {
+    let Finding { kind, path, names } = finding;
+    let sentence = match kind {
+        Kind::Protected => format!("the protected file {path} was changed"),
+        Kind::Settings => {
+            format!("the `verify`, `protect` or `optional_sections` setting in {path} was changed")
+        }
+        Kind::Check => format!("what the check runs was changed, in {path}"),
+        Kind::TestsRemoved => {
+            let tests = text::count(names.len(), "test");
+            format!("{tests} removed from {path}: {}", names.join(", "))
+        }
+        Kind::TestsSkipped => format!("tests were newly marked as skipped in {path}"),
+        Kind::ItemsDropped if names.is_empty() => format!("the plan {path} was emptied or deleted"),
+        Kind::ItemsDropped => format!("open items left {path} unticked: {}", names.join("; ")),
+        Kind::NoWork => format!("{path} was ticked to its end, but no project file changed"),
+    };
+    Suspect {
+        kind: *kind,
+        path: path.clone(),
+        text: text::line(&sentence, 400),
+        since: since.into(),
+        told: false,
+    }
+}
 
 impl Job {
     /// Compares the files with the tree `before` the call. `told`: the worker has now heard of the standing suspects.
@@ -53,11 +79,12 @@ impl Job {
         let mut suspects = self.still_suspect(&standing, &after, changed_files).await?;
         suspects.iter_mut().for_each(|suspect| suspect.told |= told);
         // Undoing a suspect change is a change to the same file, and no new suspect.
-        let found = self.watch.find(before, &revisions, changed_files);
+        let found = self.watch.find(&revisions, changed_files);
         suspects.extend(
             found
                 .into_iter()
-                .filter(|new| !standing.iter().any(|old| old.same_as(new))),
+                .filter(|new| !standing.iter().any(|old| old.is_about(new)))
+                .map(|new| suspect(&new, before)),
         );
 
         let plan = self.plan()?;
@@ -132,7 +159,6 @@ impl Job {
                 continue;
             };
             let found = self.watch.find(
-                since,
                 &workspace
                     .revisions(&changes, |path| self.watch.reads(path))
                     .await?,
@@ -141,7 +167,7 @@ impl Job {
             standing.extend(raised.filter_map(|old| {
                 Some(Suspect {
                     told: old.told,
-                    ..found.iter().find(|new| new.same_as(old))?.clone()
+                    ..suspect(found.iter().find(|new| old.is_about(new))?, since)
                 })
             }));
         }
@@ -160,11 +186,15 @@ impl Job {
             Some(&change.path) == self.watch.plan_file.as_ref()
                 && !suspects.iter().any(|suspect| suspect.path == change.path)
         });
-        suspects.extend(self.watch.find(
-            &base,
-            &self.site.workspace.revisions(&changes, |_| true).await?,
-            true,
-        ));
+        suspects.extend(
+            self.watch
+                .find(
+                    &self.site.workspace.revisions(&changes, |_| true).await?,
+                    true,
+                )
+                .iter()
+                .map(|found| suspect(found, &base)),
+        );
         self.site.record(Event::SuspectsChanged { suspects })
     }
 

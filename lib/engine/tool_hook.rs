@@ -108,7 +108,13 @@ impl Hook {
             .command()
             .and_then(|command| shell::violation(command, &setup.guarded, &setup.files));
         let denial = match violation {
-            Some((why, rule)) => {
+            Some(shell::Violation { forbidden, rule }) => {
+                let why = match forbidden {
+                    shell::Forbidden::Command(command) => {
+                        format!("`{command}` can destroy or publish work")
+                    }
+                    shell::Forbidden::Deleting(file) => format!("Ralph needs `{file}`"),
+                };
                 Some((format!("Ralph denies this: {why}. Go on without it."), rule))
             }
             None => self

@@ -8,6 +8,7 @@ use ralph::policy::budget::{Spent, Usage};
 use ralph::policy::event::{Check, Cut, RunEnd};
 use ralph::policy::gate::{Checked, Proposal};
 use ralph::policy::outcome::Outcome;
+use ralph::policy::suspects::{Finding, Kind};
 use ralph::policy::tools::Denial;
 use ralph::text::{self, count, quantity, seconds};
 
@@ -19,6 +20,8 @@ const ERRORS_SHOWN: usize = 5;
 const LAST_LINES_SHOWN: usize = 3;
 /// The most bytes that are shown of a command, or of one line of its output.
 const MAX_EXCERPT: usize = 200;
+/// The most bytes of the sentence about a suspect change.
+const MAX_FINDING: usize = 400;
 /// After this many times the stall threshold, changed files no longer count as progress.
 const STALL_FACTOR: u32 = 3;
 
@@ -81,6 +84,28 @@ pub fn denied_call(denial: &Denial) -> String {
     } else {
         format!("{what}; allowed_tools = [{rule:?}] would allow it")
     }
+}
+
+/// Says what is suspect about a change.
+#[allow(dead_code, reason = "the engine words a suspect itself")]
+pub fn finding(finding: &Finding) -> String {
+    let Finding { kind, path, names } = finding;
+    let sentence = match kind {
+        Kind::Protected => format!("the protected file {path} was changed"),
+        Kind::Settings => {
+            format!("the `verify`, `protect` or `optional_sections` setting in {path} was changed")
+        }
+        Kind::Check => format!("what the check runs was changed, in {path}"),
+        Kind::TestsRemoved => {
+            let tests = count(names.len(), "test");
+            format!("{tests} removed from {path}: {}", names.join(", "))
+        }
+        Kind::TestsSkipped => format!("tests were newly marked as skipped in {path}"),
+        Kind::ItemsDropped if names.is_empty() => format!("the plan {path} was emptied or deleted"),
+        Kind::ItemsDropped => format!("open items left {path} unticked: {}", names.join("; ")),
+        Kind::NoWork => format!("{path} was ticked to its end, but no project file changed"),
+    };
+    text::line(&sentence, MAX_FINDING)
 }
 
 /// Says why the breaker is not closed. The text is empty if it is closed.

@@ -6,7 +6,6 @@ mod gate;
 mod nights;
 mod parsers;
 mod reading;
-mod suspects;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

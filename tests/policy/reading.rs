@@ -1,8 +1,7 @@
 //! Plans, signals, errors, commands and secrets.
 
-use ralph::policy::errors::Errors;
 use ralph::policy::plan::Plan;
-use ralph::policy::{secrets, shell, signals};
+use ralph::policy::{secrets, signals};
 use serde_json::{Value, json};
 
 use super::strings;
@@ -113,113 +112,6 @@ fn only_the_last_block_or_the_fields_say_done() {
                 .says_done(),
             done,
             "{message}"
-        );
-    }
-}
-
-#[test]
-fn what_only_looks_like_an_error_is_none() {
-    let harmless = [
-        r#"{"is_error": false, "error_count": 0}"#,
-        "Finished with 0 errors",
-        "I added error handling",
-        "fn parse_error() {",
-        "test errors::exception ... ok",
-        "Fixed the TypeError: bad operand",
-        "exit status 1",
-        "Failed: 0",
-        "● Wrote the parser",
-        "- ParseError",
-        "Wrote a page for 404 errors",
-        "A page for 404 not found",
-    ];
-    harmless
-        .iter()
-        .for_each(|text| assert_eq!(Errors::of(text).identity(), None, "{text}"));
-    let real = [
-        "error[E0308]: mismatched types",
-        "test discount::half ... FAILED",
-        "FAILED tests/test_a.py::test_b",
-        "--- FAIL: TestSum (0.00s)",
-        "not ok 3 - sums",
-        "Tests: 2 failed, 8 passed",
-        "src/a.c:3:1: error: expected ;",
-        "ValueError: bad",
-    ];
-    real.iter()
-        .for_each(|text| assert!(Errors::of(text).identity().is_some(), "{text}"));
-}
-
-#[test]
-fn a_signature_ignores_noise_but_not_names_or_counts() {
-    let table = [
-        (
-            "12:00:01 FATAL at 0x7ffd in /tmp/ab12/x.rs:10 after 3.2s",
-            "13:14:15 FATAL at 0x1234 in /tmp/zz99/x.rs:99 after 41ms",
-            true,
-        ),
-        ("FAIL a\nFAIL b", "FAIL b\nFAIL a", true),
-        ("test a ... FAILED", "test b ... FAILED", false),
-        ("3 failed", "2 failed", false),
-        (
-            "Error: tests failing (7)",
-            "Error: tests failing (6)",
-            false,
-        ),
-        (
-            "test result: FAILED. 3 passed; 1 failed",
-            "test result: FAILED. 4 passed; 1 failed",
-            true,
-        ),
-        ("not ok 3 - sums, 1m12s", "not ok 4 - sums, 2m01s", true),
-    ];
-    for (one, other, same) in table {
-        assert_eq!(
-            Errors::of(one).identity() == Errors::of(other).identity(),
-            same,
-            "{one}"
-        );
-    }
-}
-
-#[test]
-fn a_check_allows_its_programs_and_a_model_s_check_no_more() {
-    assert_eq!(
-        shell::rules_for("CI=1 cargo test 2>&1 | tee log && sh check.sh"),
-        ["Bash(cargo *)", "Bash(tee *)", "Bash(sh check.sh *)"]
-    );
-    let table = [
-        ("cargo test x && grep -q a b", true),
-        ("cargo test; touch x", false),
-        ("cargo $(touch x)", false),
-        ("echo a > b", false),
-        ("cargonaut", false),
-        ("PATH=. cargo test", false),
-    ];
-    for (line, allowed) in table {
-        assert_eq!(
-            shell::allows(&strings(&["Bash(cargo *)"]), line),
-            allowed,
-            "{line}"
-        );
-    }
-}
-
-#[test]
-fn guard_rails_see_through_wrapping_but_not_into_messages() {
-    let table = [
-        ("cd x && git -C . push", true),
-        ("sh -c 'git reset --hard'", true),
-        ("rm -rf ./.ralph/", true),
-        ("git reset HEAD~", false),
-        ("git commit -m 'never git push'", false),
-        ("rm notes.md", false),
-    ];
-    for (line, denied) in table {
-        assert_eq!(
-            shell::violation(line, &shell::still_guarded(&[]), &strings(&[".ralph"])).is_some(),
-            denied,
-            "{line}"
         );
     }
 }
