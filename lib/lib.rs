@@ -4,6 +4,8 @@
 //! Imports point one way: `run`, `authoring` → `worker`, `project`, `journal` → `policy`.
 
 pub mod authoring;
+#[cfg(test)]
+mod awkward;
 pub mod engine;
 pub mod error;
 pub mod exec;

@@ -3,83 +3,167 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use minijinja::{Environment, UndefinedBehavior};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+use regex::Captures;
 use serde::Serialize;
 
 use crate::error::problem;
-use crate::files;
+use crate::text::re;
+use crate::{files, yaml};
 
+/// Pairs each name with the text of that file in `templates/`.
 macro_rules! embed {
-    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../templates/", $name)))),*] };
+    ($($name:literal,)*) => {
+        &[$(($name, include_str!(concat!("../templates/", $name)))),*]
+    };
 }
 
 const EMBEDDED: &[(&str, &str)] = embed![
-    "prompts/protocol.md" "prompts/message.md" "prompts/read-only.md" "prompts/task.md" "prompts/research.md"
-    "prompts/plan.md" "prompts/verify.md" "prompts/generate.md" "prompts/import.md" "prompts/agent.md"
-    "prompts/answer.md" "project/PROMPT.md" "project/fix_plan.md" "project/AGENT.md" "project/specs.md"
-    "project/ralph.toml" "agent/inventory.md" "agent/runbook.md" "agent/backup.md" "agent/env-map.md"
-    "docker/docker-compose.yml" "task-bus/task.md" "task-bus/result.md" "task-bus/part.md" "room/README.md"
-    "room/gitignore" "room/ralph.toml" "report/report.html" "report/report.md" "report/style.css"
-    "demo/check.sh" "demo/cart.sh.in"
+    "agent/backup.md",
+    "agent/env-map.md",
+    "agent/inventory.md",
+    "agent/runbook.md",
+    "demo/cart.sh.in",
+    "demo/check.sh",
+    "docker/docker-compose.yml",
+    "project/AGENT.md",
+    "project/PROMPT.md",
+    "project/fix_plan.md",
+    "project/ralph.toml",
+    "project/specs.md",
+    "prompts/agent.md",
+    "prompts/answer.md",
+    "prompts/generate.md",
+    "prompts/import.md",
+    "prompts/message.md",
+    "prompts/plan.md",
+    "prompts/protocol.md",
+    "prompts/read-only.md",
+    "prompts/research.md",
+    "prompts/task.md",
+    "prompts/verify.md",
+    "report/report.html",
+    "report/report.md",
+    "report/style.css",
+    "room/README.md",
+    "room/gitignore",
+    "room/ralph.toml",
+    "task-bus/part.md",
+    "task-bus/result.md",
+    "task-bus/task.md",
 ];
 
-/// Where a project keeps its own versions of the prompts.
-pub const OVERRIDES: &str = ".ralph/templates";
+/// The folder in which a project keeps its own versions of the prompts.
+const OVERRIDES: &str = ".ralph/templates";
 
+/// A code span such as `` `make test` ``, or one character that means something in Markdown.
+const CODE_SPAN_OR_MARKUP: &str = r"(?<code>(?:^| )`[^`\\<]+`)|[\\`*\[\]<>@#|]";
+
+/// Returns the text of an embedded template, such as `project/PROMPT.md`.
 pub fn source(name: &str) -> Result<&'static str> {
-    EMBEDDED
-        .iter()
-        .find(|(known, _)| *known == name)
-        .map(|(_, source)| *source)
-        .with_context(|| format!("there is no template {name}"))
+    let found = EMBEDDED.iter().find(|(known, _)| *known == name);
+    let (_, source) = found.with_context(|| format!("there is no template {name}"))?;
+    Ok(source)
 }
 
-/// A name that ends in `.html` has its values escaped.
+/// Fills in an embedded template. If its name ends in `.html`, the values are escaped.
 pub fn render(name: &str, values: impl Serialize) -> Result<String> {
     Ok(fill(name, source(name)?, values)?)
 }
 
-/// The prompt `name`, or the version that the project at `root` has of it.
-pub fn prompt(root: &Path, name: &str, values: impl Serialize) -> Result<String> {
-    let own = format!("{OVERRIDES}/{name}");
-    match files::read(&root.join(&own))? {
-        Some(source) => fill(&own, &source, values).map_err(|error| {
-            problem(
-                format!("cannot use the template {own}: {error}"),
-                "mend it, or delete it to use Ralph's own",
-            )
-        }),
-        None => render(&format!("prompts/{name}"), values),
-    }
+/// Fills in the prompt `name`. The project at `root` may have its own version, which wins.
+pub(crate) fn prompt(root: &Path, name: &str, values: impl Serialize) -> Result<String> {
+    let override_name = format!("{OVERRIDES}/{name}");
+    let Some(source) = files::read(&root.join(&override_name))? else {
+        return render(&format!("prompts/{name}"), values);
+    };
+    fill(&override_name, &source, values).map_err(|error| {
+        problem(
+            format!("cannot use the template {override_name}: {error}"),
+            "mend it, or delete it to use Ralph's own",
+        )
+    })
 }
 
 fn fill(name: &str, source: &str, values: impl Serialize) -> Result<String, minijinja::Error> {
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true)
+        .build()?;
+
     let mut environment = Environment::new();
-    environment.set_syntax(
-        minijinja::syntax::SyntaxConfig::builder()
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .keep_trailing_newline(true)
-            .build()?,
-    );
+    environment.set_syntax(syntax);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     if !name.ends_with(".html") {
-        environment.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
     }
-    // A JSON string is also a TOML string and a YAML one.
-    environment.add_filter("quoted", |text: &str| serde_json::json!(text).to_string());
-    environment.add_filter("yaml", |text: &str| crate::yaml::inline(&text.into()));
-    environment.add_filter("markdown", inert_markdown);
+    environment.add_filter("quoted", quoted);
+    environment.add_filter("yaml", |text: &str| yaml::inline(&text.into()));
+    environment.add_filter("markdown", escape_markdown);
     environment.render_named_str(name, source, minijinja::value::Serde(values))
 }
 
-/// A line in which only code spans keep their meaning: no tag, link, image or mention.
-fn inert_markdown(text: &str) -> String {
-    let marks = crate::text::re!(r"(^| )`[^`\\<]+`|[\\`*\[\]<>@#|]");
-    let escaped = marks.replace_all(text, |found: &regex::Captures| match &found[0] {
-        span if found.get(1).is_some() => span.to_owned(),
-        "<" => "&lt;".into(),
-        mark => format!("\\{mark}"),
-    });
+/// Quotes a text as a JSON string, which is also a valid string in TOML and in YAML.
+fn quoted(text: &str) -> String {
+    serde_json::json!(text).to_string()
+}
+
+/// Escapes a line so that it cannot hold a tag, a link, an image or a mention. Code spans stay.
+fn escape_markdown(text: &str) -> String {
+    let escape = |found: &Captures| match &found[0] {
+        code if found.name("code").is_some() => code.to_owned(),
+        "<" => "&lt;".to_owned(),
+        markup => format!("\\{markup}"),
+    };
+    let escaped = re!(CODE_SPAN_OR_MARKUP).replace_all(text, escape);
     escaped.into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+    use tempfile::TempDir;
+
+    use super::*;
+
+    fn project_with_prompt(source: &str) -> TempDir {
+        let root = TempDir::new().unwrap();
+        files::replace(&root.path().join(OVERRIDES).join("task.md"), source).unwrap();
+        root
+    }
+
+    #[test]
+    fn a_project_s_own_prompt_wins() {
+        let root = project_with_prompt("Do {{ title }}.");
+        let filled = prompt(root.path(), "task.md", json!({ "title": "it" }));
+        assert_eq!(filled.unwrap(), "Do it.");
+    }
+
+    #[test]
+    fn an_unknown_variable_is_an_error_that_names_the_file() {
+        let root = project_with_prompt("Do {{ titel }}.");
+        let error = prompt(root.path(), "task.md", json!({ "title": "it" })).unwrap_err();
+        assert!(error.to_string().contains(".ralph/templates/task.md"));
+    }
+
+    #[rstest]
+    #[case::html("a.html", "a&lt;b")]
+    #[case::markdown("a.md", "a<b")]
+    #[case::yaml("a.yml", "a<b")]
+    fn only_html_escapes_its_values(#[case] name: &str, #[case] expected: &str) {
+        let filled = fill(name, "{{ text }}", json!({ "text": "a<b" }));
+        assert_eq!(filled.unwrap(), expected);
+    }
+
+    #[rstest]
+    #[case::a_link("[a](b)", r"\[a\](b)")]
+    #[case::a_mention("@ana", r"\@ana")]
+    #[case::a_tag("<img>", r"&lt;img\>")]
+    #[case::a_code_span("run `a[0] | b`", "run `a[0] | b`")]
+    fn markdown_is_escaped_outside_code_spans(#[case] text: &str, #[case] expected: &str) {
+        assert_eq!(escape_markdown(text), expected);
+    }
 }

@@ -37,7 +37,7 @@ fn flag(key: &'static Key) -> Arg {
     let mut arg = Arg::new(key.name)
         .long(key.name.replace('_', "-"))
         .help(key.help)
-        .help_heading(key.group)
+        .help_heading(key.group.heading())
         .hide(true);
     if let Some((_, long, short)) = SPELLINGS.into_iter().find(|(name, ..)| *name == key.name) {
         arg = arg.visible_aliases(long).short(short);

@@ -9,10 +9,7 @@ use ralph::authoring::import::outline;
 use ralph::policy::errors::Errors;
 use ralph::policy::failure::Failure;
 use ralph::policy::plan::Plan;
-use ralph::policy::tasks::{Status, Task};
 use ralph::policy::{reset, secrets, shell, signals, suspects, test_files};
-use ralph::project::queue::Document;
-use ralph::project::settings::ralphrc;
 use ralph::room::letter;
 use ralph::worker::splitter::Splitter;
 use serde_json::Value;
@@ -21,7 +18,7 @@ use super::{at, seeded};
 
 type Parser = fn(&str);
 
-const PARSERS: [(&str, Parser); 15] = [
+const PARSERS: [(&str, Parser); 13] = [
     ("plan", |text| _ = black_box(Plan::parse(text, &[]))),
     ("signals", |text| {
         _ = black_box(signals::read(text, &Value::Null, &["a\nb"]))
@@ -47,14 +44,8 @@ const PARSERS: [(&str, Parser); 15] = [
         _ = black_box(suspects::entry("Makefile", text, "test"))
     }),
     ("secrets", |text| _ = black_box(secrets::find(text, true))),
-    ("ralphrc", |text| {
-        _ = black_box(ralphrc::parse(text, &|_| None))
-    }),
     ("splitter", |text| {
         Splitter::default().feed(text.as_bytes(), drop)
-    }),
-    ("queue", |text| {
-        _ = black_box(Document::parse(format!("tasks:\n{text}")).map(|document| document.with(&[])))
     }),
     ("letter", |text| _ = black_box(letter::Letter::parse(text))),
     ("outline", |text| _ = black_box(outline::items(text))),
@@ -123,16 +114,6 @@ proptest! {
         let (mut splitter, mut found) = (Splitter::default(), Vec::new());
         output.as_bytes().chunks(size).for_each(|chunk| splitter.feed(chunk, |event| found.push(event)));
         prop_assert_eq!(found, events);
-    }
-
-    #[test]
-    fn any_text_survives_a_trip_through_the_queue(title in awkward_text(), layout in 0..5_usize) {
-        let layouts = ["", "tasks: []\n", "tasks:\n- title: a\n  description: |\n    b\n\n# c\n", "```yaml\ntasks:\n  - {title: a}\n```\n", "tasks: [{title: a}]"];
-        let document = Document::parse(layouts[layout].into()).unwrap();
-        let mut wanted = document.tasks.clone();
-        wanted.iter_mut().for_each(|task| (task.status, task.error) = (Status::Failed, Some(format!("x{title}x"))));
-        wanted.push(Task { id: "new".into(), title: format!("x{title}x"), ..Task::default() });
-        prop_assert_eq!(Document::parse(document.with(&wanted)).unwrap().tasks, wanted);
     }
 }
 

@@ -285,7 +285,10 @@ impl Work {
             .as_deref()
             .is_some_and(|worker| worker != crate::worker::chosen(&settings))
         {
-            settings.forget_worker(task.worker.as_deref() == Some("command"));
+            match task.worker.as_deref() {
+                Some("command") => settings.forget_models(),
+                _ => settings.forget_worker(),
+            }
         }
         let model = task.model.clone().or(settings
             .execute_model

@@ -13,18 +13,18 @@ use crate::yaml::{self, Edit, Entries, Fault, Mapping};
 const DASH_WIDTH: usize = 2;
 
 /// A queue file: a YAML `tasks:` list, bare or in a code fence, among any other text.
-pub struct Document {
+pub(super) struct Document {
     pub(super) text: String,
     /// The bytes of `text` from the `tasks:` line to the end of its list.
     pub(super) list: Range<usize>,
     /// The fields of each task, with their places in the list.
     mappings: Vec<Mapping>,
-    pub tasks: Vec<Task>,
+    pub(super) tasks: Vec<Task>,
 }
 
 impl Document {
     /// Parses a queue file. A text without a list gets an empty one at its end.
-    pub fn parse(mut text: String) -> Result<Self, Fault> {
+    pub(super) fn parse(mut text: String) -> Result<Self, Fault> {
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
@@ -50,7 +50,7 @@ impl Document {
     }
 
     /// Returns the text with the tasks `wanted`: the same tasks in new states, then any new ones.
-    pub fn with(&self, wanted: &[Task]) -> String {
+    pub(super) fn with(&self, wanted: &[Task]) -> String {
         let source = self.list_source();
         let mut edits = Vec::new();
         for (index, (old, new)) in self.tasks.iter().zip(wanted).enumerate() {

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use chrono::Local;
 
-pub use self::document::Document;
+use self::document::Document;
 pub use self::open::{Mark, OpenQueue};
 use super::Project;
 use super::layout::QUEUE;

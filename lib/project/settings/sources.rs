@@ -1,23 +1,44 @@
-//! Gathers settings from flags, the environment and files, and merges them by one rule: the stronger source wins.
+//! Gathers settings from their sources, and merges them by one rule: the stronger source wins.
 
 use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
-use toml::de::{DeTable, DeValue};
+use directories::ProjectDirs;
 
-use super::{KEYS, Raw, Settings, legacy, ralphrc};
+use super::{Environment, KEYS, Raw, Settings, legacy, toml_file};
 use crate::error::problem;
 use crate::policy::shell;
 use crate::project::layout::SETTINGS_FILES;
-use crate::{files, text};
+use crate::text;
 
+/// Where the value of a setting came from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     Flag,
+    /// The environment variable of this name.
     Environment(String),
-    /// A file, or a task or an agent in one, as a place to show: `ralph.toml:7`.
+    /// A line of the project's own settings file, such as `ralph.toml:7`.
+    ProjectFile(String),
+    /// Any other place in a file, such as `.ralphrc:3` or `task cart`.
     File(String),
+}
+
+impl Source {
+    /// Returns the words that place a value in a sentence, such as `at ralph.toml:7`.
+    fn place(&self) -> String {
+        match self {
+            Self::Flag => "on the command line".to_owned(),
+            Self::Environment(_) => format!("in the {self}"),
+            Self::ProjectFile(_) | Self::File(_) => format!("at {self}"),
+        }
+    }
+
+    /// Whether allowing a command such as `git push` here also lifts Ralph's guard on it. That
+    /// takes a choice made for this project: lists from elsewhere are often generated or shared.
+    fn may_lift_guards(&self) -> bool {
+        matches!(self, Self::Flag | Self::ProjectFile(_))
+    }
 }
 
 impl fmt::Display for Source {
@@ -25,11 +46,12 @@ impl fmt::Display for Source {
         match self {
             Self::Flag => out.write_str("flag"),
             Self::Environment(name) => write!(out, "environment variable {name}"),
-            Self::File(place) => out.write_str(place),
+            Self::ProjectFile(place) | Self::File(place) => out.write_str(place),
         }
     }
 }
 
+/// One value for one setting, as a source gave it. Neither the key nor the value is checked yet.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub key: String,
@@ -37,156 +59,133 @@ pub struct Entry {
     pub source: Source,
 }
 
-/// The settings of the project at `root`.
+/// Returns the settings of the project at `root`.
+///
+/// The sources are, from the weakest: the defaults, the user's `config.toml`, `.ralphrc`,
+/// `ralph.toml`, the environment, and `flags`.
 pub fn load(root: &Path, flags: &[Entry]) -> Result<Settings> {
-    let environment = |name: &str| {
-        std::env::var(name)
-            .ok()
-            .filter(|value| !value.trim().is_empty())
-    };
     let mut settings = Settings::default();
-    if let Some(folders) = directories::ProjectDirs::from("", "", "ralph") {
+    if let Some(folders) = ProjectDirs::from("", "", "ralph") {
         let path = folders.config_dir().join("config.toml");
-        settings.apply(&toml_entries(&path, &path.display().to_string())?)?;
+        let name = path.display().to_string();
+        settings.apply(&toml_file::read(&path, &name, Source::File)?)?;
     }
-    if let Some(source) = files::read(&root.join(".ralphrc"))? {
-        let rc = ralphrc::parse(&source, &environment);
-        legacy::apply_rc(&mut settings, rc)?;
-    }
-    settings.apply_project_files(root)?;
-    legacy::apply_environment(&mut settings, &environment)?;
-    for key in KEYS {
-        let name = format!("RALPH_{}", key.name.to_uppercase());
-        if let Some(value) = environment(&name) {
-            settings.apply(&[Entry {
-                key: key.name.into(),
-                raw: Raw::Text(value),
-                source: Source::Environment(name),
-            }])?;
-        }
-    }
-    settings.apply(flags)?;
+    settings.apply_project(root, &process_variable, flags)?;
     Ok(settings)
 }
 
+/// Returns a variable of the process's environment. A blank one counts as unset.
+fn process_variable(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok();
+    value.filter(|value| !value.trim().is_empty())
+}
+
 impl Settings {
-    pub fn apply_project_files(&mut self, root: &Path) -> Result<()> {
-        SETTINGS_FILES
-            .iter()
-            .try_for_each(|name| self.apply(&toml_entries(&root.join(name), name)?))
+    /// Applies every source that is stronger than the user's `config.toml`.
+    pub(super) fn apply_project(
+        &mut self,
+        root: &Path,
+        environment: Environment,
+        flags: &[Entry],
+    ) -> Result<()> {
+        legacy::apply_ralphrc(self, root, environment)?;
+        self.apply_project_files(root)?;
+        legacy::apply_environment(self, environment)?;
+        self.apply(&environment_entries(environment))?;
+        self.apply(flags)
     }
 
-    /// Lays `entries` over what stands. `allowed_tools` adds up; every other setting is replaced.
-    pub fn apply(&mut self, entries: &[Entry]) -> Result<()> {
-        for Entry { key, raw, source } in entries {
-            let place = match source {
-                Source::Flag => "on the command line".into(),
-                Source::Environment(_) => format!("in the {source}"),
-                Source::File(_) => format!("at {source}"),
-            };
-            let spelled = key.to_lowercase().replace('-', "_");
-            let Some(name) = KEYS
-                .iter()
-                .map(|key| key.name)
-                .find(|name| *name == spelled)
-            else {
-                let nearest =
-                    text::nearest(key, KEYS.iter().map(|key| key.name)).unwrap_or_default();
-                let hint = match key.split_once('.') {
-                    Some((table, _)) if table != "hooks" => {
-                        format!("settings stand at the top of the file, not under [{table}]")
-                    }
-                    _ => format!("the nearest setting is `{nearest}`"),
-                };
-                return Err(problem(
-                    format!("unknown setting `{}` {place}", text::line(key, 80)),
-                    hint,
-                ));
-            };
-            let earlier_tools = self.allowed_tools.clone();
-            self.set(name, raw).map_err(|expected| {
-                problem(
-                    format!(
-                        "`{name}` cannot be `{}` {place}",
-                        text::line(&raw.to_string(), 80)
-                    ),
-                    format!("give {expected}"),
-                )
-            })?;
-            let mut shown = raw.to_string();
-            if name == "allowed_tools" {
-                if matches!(source, Source::Flag)
-                    || matches!(source, Source::File(place) if place.contains("ralph.toml"))
-                {
-                    let kept = shell::still_guarded(&self.allowed_tools);
-                    self.guarded.retain(|command| kept.contains(command));
-                }
-                self.allowed_tools.splice(..0, earlier_tools);
-                shown = self.allowed_tools.join(", ");
-            }
-            self.given.insert(name, (shown, source.clone()));
+    /// Applies the `ralph.toml` files of the project at `root`.
+    pub fn apply_project_files(&mut self, root: &Path) -> Result<()> {
+        for name in SETTINGS_FILES {
+            let entries = toml_file::read(&root.join(name), name, Source::ProjectFile)?;
+            self.apply(&entries)?;
         }
         Ok(())
     }
+
+    /// Applies entries in order. `allowed_tools` adds up, and every other setting is replaced.
+    pub fn apply(&mut self, entries: &[Entry]) -> Result<()> {
+        for entry in entries {
+            self.apply_entry(entry)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn apply_entry(&mut self, entry: &Entry) -> Result<()> {
+        let name = setting_name(entry)?;
+        let shown = if name == "allowed_tools" {
+            self.add_tools(entry)?;
+            self.allowed_tools.join(", ")
+        } else {
+            self.parse_into(name, entry)?;
+            entry.raw.to_string()
+        };
+        self.given.insert(name, (shown, entry.source.clone()));
+        Ok(())
+    }
+
+    fn add_tools(&mut self, entry: &Entry) -> Result<()> {
+        let earlier = self.allowed_tools.clone();
+        self.parse_into("allowed_tools", entry)?;
+        let added = std::mem::replace(&mut self.allowed_tools, earlier);
+        if entry.source.may_lift_guards() {
+            let still_guarded = shell::still_guarded(&added);
+            self.guarded
+                .retain(|command| still_guarded.contains(command));
+        }
+        self.allowed_tools.extend(added);
+        Ok(())
+    }
+
+    fn parse_into(&mut self, name: &str, entry: &Entry) -> Result<()> {
+        self.set(name, &entry.raw).map_err(|expected| {
+            let given = text::excerpt(&entry.raw.to_string());
+            problem(
+                format!("`{name}` cannot be `{given}` {}", entry.source.place()),
+                format!("give {expected}"),
+            )
+        })
+    }
 }
 
-fn toml_entries(path: &Path, name: &str) -> Result<Vec<Entry>> {
-    let Some(source) = files::read(path)? else {
-        return Ok(Vec::new());
-    };
-    let place = |offset: usize| {
-        format!(
-            "{name}:{}",
-            source
-                .bytes()
-                .take(offset)
-                .filter(|byte| *byte == b'\n')
-                .count()
-                + 1
-        )
-    };
-    let table = DeTable::parse(&source).map_err(|error| {
-        problem(
-            format!("{} is not valid TOML: {}", place(error.span().map_or(0, |span| span.start)), error.message()),
-            "write each setting as `key = value`, with text in straight double quotes, and comments after #",
-        )
-    })?;
+/// Returns the values of the variables that are named after settings, such as `RALPH_MAX_COST`.
+fn environment_entries(environment: Environment) -> Vec<Entry> {
     let mut entries = Vec::new();
-    let mut add = |key: String, offset: usize, value: &toml::Spanned<DeValue>| {
-        let scalar = |value: &toml::Spanned<DeValue>| match value.get_ref() {
-            DeValue::String(text) => text.to_string(),
-            _ => source[value.span()].to_owned(),
-        };
-        let raw = match value.get_ref() {
-            DeValue::Array(items) => Raw::List(items.iter().map(scalar).collect()),
-            _ => Raw::Text(scalar(value)),
-        };
-        entries.push((
-            offset,
-            Entry {
-                key,
-                raw,
-                source: Source::File(place(offset)),
-            },
-        ));
-    };
-    for (key, value) in table.get_ref() {
-        let DeValue::Table(inner) = value.get_ref() else {
-            add(key.get_ref().to_string(), key.span().start, value);
-            continue;
-        };
-        for (inner_key, value) in inner {
-            let name = match (
-                key.get_ref().to_lowercase().as_str(),
-                inner_key.get_ref().as_ref(),
-            ) {
-                ("hooks", "timeout") => "hook_timeout".into(),
-                ("hooks", name) => name.into(),
-                (table, name) => format!("{table}.{name}"),
-            };
-            add(name, inner_key.span().start, value);
+    for key in KEYS {
+        let variable = format!("RALPH_{}", key.name.to_uppercase());
+        if let Some(value) = environment(&variable) {
+            entries.push(Entry {
+                key: key.name.to_owned(),
+                raw: Raw::Text(value),
+                source: Source::Environment(variable),
+            });
         }
     }
-    entries.sort_by_key(|(offset, _)| *offset);
-    Ok(entries.into_iter().map(|(_, entry)| entry).collect())
+    entries
+}
+
+/// Returns the setting that an entry's key names, in any letter case and with `-` for `_`.
+fn setting_name(entry: &Entry) -> Result<&'static str> {
+    let spelled = entry.key.to_lowercase().replace('-', "_");
+    match KEYS.iter().find(|key| key.name == spelled) {
+        Some(key) => Ok(key.name),
+        None => Err(unknown_setting(entry)),
+    }
+}
+
+fn unknown_setting(entry: &Entry) -> anyhow::Error {
+    let hint = match entry.key.split_once('.') {
+        Some((table, _)) if table != toml_file::HOOKS_TABLE => {
+            format!("settings stand at the top of the file, not under [{table}]")
+        }
+        _ => {
+            let names = KEYS.iter().map(|key| key.name);
+            let nearest = text::nearest(&entry.key, names).unwrap_or_default();
+            format!("the nearest setting is `{nearest}`")
+        }
+    };
+    let key = text::excerpt(&entry.key);
+    let place = entry.source.place();
+    problem(format!("unknown setting `{key}` {place}"), hint)
 }
