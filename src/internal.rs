@@ -1,6 +1,8 @@
-//! The entry points with which Ralph starts itself. They skip the parser: some run at every tool call.
+//! The hidden commands with which Ralph starts itself.
+//!
+//! They are recognised before the parser is built, because some of them run at every tool call.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::Read;
 use std::path::Path;
 
@@ -9,38 +11,58 @@ use ralph::authoring::demo;
 use ralph::engine::tool_hook;
 use ralph::exec::keeper;
 
-use crate::view::console::out;
+use crate::view::console::{err, out};
+use crate::{exit, launch, runtime};
 
-fn stdin() -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    Ok(std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)?)
+/// Runs a call or a check, and ends all its processes when Ralph goes away.
+const KEEPER: &str = "__keeper";
+/// Answers one of the worker's hooks.
+const HOOK: &str = "__hook";
+/// Plays the worker in `ralph demo`.
+pub const DEMO_WORKER: &str = "__demo-worker";
+
+/// Carries out a hidden command, and returns its exit code. Returns `None` for any other words.
+pub fn run(words: &[OsString]) -> Option<Result<u8>> {
+    let (command, arguments) = words.split_first()?;
+    let result = match (command.to_str()?, arguments) {
+        (KEEPER, [input, marker, program @ ..]) if !program.is_empty() => {
+            Ok(keep(Path::new(input), marker, program))
+        }
+        (HOOK, [setup]) => answer_hook(Path::new(setup)),
+        (DEMO_WORKER, []) => play_worker(),
+        (launch::PANE, [handover]) => launch::become_pane(Path::new(handover)),
+        _ => return None,
+    };
+    Some(result)
 }
 
-/// `None` for any other command line.
-pub fn run(words: &[OsString]) -> Option<Result<u8>> {
-    let (first, rest) = words.split_first()?;
-    Some(match (first.to_str()?, rest) {
-        ("__keeper", [input, marker, words @ ..]) => Ok(
-            match keeper::keep(Path::new(input), &marker.to_string_lossy(), words) {
-                Ok(code) => code as u8,
-                Err(error) => {
-                    eprintln!("ralph: cannot start {}: {error}", words.first()?.display());
-                    127
-                }
-            },
-        ),
-        ("__hook", [setup]) => crate::block_on(async {
-            tool_hook::answer(Path::new(setup), &stdin()?)
-                .await?
-                .iter()
-                .for_each(out);
-            Ok(0)
-        }),
-        ("__demo-worker", []) => stdin()
-            .and_then(|message| demo::scripted_call(&String::from_utf8_lossy(&message)))
-            .map(out)
-            .map(|()| 0),
-        ("__pane", [handover]) => crate::launch::become_pane(Path::new(handover)),
-        _ => return None,
-    })
+fn keep(input: &Path, marker: &OsStr, command_line: &[OsString]) -> u8 {
+    match keeper::keep(input, &marker.to_string_lossy(), command_line) {
+        Ok(code) => code as u8,
+        Err(error) => {
+            let program = command_line[0].display();
+            err(format!("ralph: cannot start {program}: {error}"));
+            exit::CANNOT_START
+        }
+    }
+}
+
+fn answer_hook(setup: &Path) -> Result<u8> {
+    let input = read_stdin()?;
+    if let Some(answer) = runtime::block_on(tool_hook::answer(setup, &input))? {
+        out(answer);
+    }
+    Ok(exit::SUCCESS)
+}
+
+fn play_worker() -> Result<u8> {
+    let message = read_stdin()?;
+    out(demo::scripted_call(&String::from_utf8_lossy(&message))?);
+    Ok(exit::SUCCESS)
+}
+
+fn read_stdin() -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

@@ -1,29 +1,32 @@
-//! What a person touches: arguments, the console, the monitor and the report.
+//! What a person touches. `args` parses the command line, `commands` carries it out with the
+//! library, and `view` puts the results into words.
 
 mod args;
 mod commands;
+mod exit;
 mod internal;
 mod launch;
+mod runtime;
 mod view;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use anyhow::Result;
+
 fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
-    let result = internal::run(&words[1..])
-        .unwrap_or_else(|| args::parse(words).and_then(|cli| block_on(commands::run(cli))));
-    ExitCode::from(result.unwrap_or_else(|error| {
-        let (cause, hint) = ralph::error::explain(&error);
-        view::console::error(&cause, &[], hint.as_deref());
-        1
-    }))
+    match run(words) {
+        Ok(code) => ExitCode::from(code),
+        Err(error) => ExitCode::from(exit::report(&error)),
+    }
 }
 
-/// The engine waits on processes, not on the processor, so one thread serves all its jobs.
-fn block_on(work: impl Future<Output = anyhow::Result<u8>>) -> anyhow::Result<u8> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    tokio::task::LocalSet::new().block_on(&runtime, work)
+/// Carries out a command line, and returns the exit code.
+fn run(words: Vec<OsString>) -> Result<u8> {
+    if let Some(result) = internal::run(&words[1..]) {
+        return result;
+    }
+    let cli = args::parse(words)?;
+    runtime::block_on(commands::run(cli))
 }

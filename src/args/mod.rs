@@ -1,52 +1,27 @@
-//! The command line. Help, man pages and completions all come from this.
+//! The command line. The help, the man pages and the completions are all made from it.
+//!
+//! The doc comment of a command or an argument is its help text.
 
 pub mod enable;
 mod flags;
+mod parse;
 pub mod room;
 pub mod task;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use clap::error::{ContextKind, ErrorKind};
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use ralph::error::problem;
+use clap::{Arg, Args, CommandFactory, Parser, Subcommand};
 use ralph::policy::effort::Effort;
 use ralph::policy::steering::Delivery;
-use ralph::project::settings::legacy;
 
 use self::enable::EnableArgs;
 pub use self::flags::{Flags, entry};
+pub use self::parse::{UsageError, parse};
 use self::room::RoomCommand;
 use self::task::TaskCommand;
 
-const HELP: &str = "\
-{about}
-
-Usage: ralph [OPTIONS]            work this project's plan to an outcome
-       ralph COMMAND [--help]
-
-Start   setup NAME, enable, import SOURCE, migrate, doctor, demo
-Look    --status [--json], --circuit-status, monitor, report, stats
-Act     steer TEXT, pause, resume, stop [--now], accept
-        --rollback [N], --reset-circuit, --reset-session
-Queue   task add|list|…, decompose SOURCE, work [--parallel N], room …
-
-      --verify COMMAND    The command that proves the work
-      --goal TEXT         Work toward this, with no prompt or plan file
-      --worker NAME       claude, hermes, codex or command; also --model
-      --max-cost DOLLARS  A cap; also --max-loops N, --until 07:00
-  -c, --calls N           Calls in any hour; -t, --timeout bounds each
-  -p, --prompt FILE       Another prompt file; also --allowed-tools LIST
-  -l, --live              Stream the worker's text; -v, --verbose shows more
-  -m, --monitor           Run in tmux beside the monitor; or --detach
-      --dry-run           Show the settings and the prompt; make no call
-      --help-all          Every command and setting; -V, --version
-
-Exit: 0 finished, 1 error, 2 usage, 3 stuck, 4 budget, 5 review, 130 stopped
-";
-const MORE: &str = "Every setting is a flag here too: `ralph --help-all` lists them.";
+/// Ends the help of each command that takes settings, since that help hides them.
+const SETTINGS_NOTE: &str = "Every setting is a flag here too: `ralph --help-all` lists them.";
 
 /// Runs a coding agent again and again, unattended, until the work is proven done
 #[derive(Parser)]
@@ -86,6 +61,7 @@ pub struct Cli {
     pub run: RunArgs,
 }
 
+/// The options of each command that starts a run.
 #[derive(Args, Clone, Default)]
 pub struct RunArgs {
     /// Print JSON on stdout: for a run, one event a line
@@ -104,10 +80,24 @@ pub struct RunArgs {
     pub flags: Flags,
 }
 
+impl RunArgs {
+    /// Joins these options, which stood before a subcommand, with the subcommand's own.
+    pub fn followed_by(&self, later: Self) -> Self {
+        Self {
+            json: self.json || later.json,
+            monitor: self.monitor || later.monitor,
+            detach: self.detach || later.detach,
+            launched: later.launched,
+            flags: self.flags.followed_by(later.flags),
+        }
+    }
+}
+
+/// A subcommand of `ralph`.
 #[derive(Subcommand)]
 pub enum Command {
     /// Make a new project: a prompt, a plan, specs/ and ralph.toml, in git
-    #[command(after_help = MORE)]
+    #[command(after_help = SETTINGS_NOTE)]
     Setup {
         #[arg(default_value = "my-project")]
         name: PathBuf,
@@ -115,21 +105,16 @@ pub enum Command {
         flags: Flags,
     },
     /// Adopt an existing repository, under .ralph/, with its check detected
-    #[command(after_help = MORE)]
+    #[command(after_help = SETTINGS_NOTE)]
     Enable(EnableArgs),
     /// The same as `enable`, without questions
-    #[command(after_help = MORE)]
+    #[command(after_help = SETTINGS_NOTE)]
     EnableCi(EnableArgs),
     /// Turn a requirements document into a new project
-    #[command(after_help = MORE)]
+    #[command(after_help = SETTINGS_NOTE)]
     Import {
-        /// Markdown, text, JSON, docx, PDF, a URL, or - for stdin
-        source: Option<String>,
-        /// The project's folder [default: the document's name]
-        name: Option<PathBuf>,
-        /// Take the document's own lists as the plan, with no call to a worker
-        #[arg(long)]
-        no_model: bool,
+        #[command(flatten)]
+        args: ImportArgs,
         #[command(flatten)]
         flags: Flags,
     },
@@ -139,10 +124,10 @@ pub enum Command {
         dir: PathBuf,
     },
     /// Check git, the worker, the settings, the plan, the check and the sandbox
-    #[command(after_help = MORE)]
+    #[command(after_help = SETTINGS_NOTE)]
     Doctor(Flags),
     /// Run a small project with a scripted worker, or with `--worker claude`
-    #[command(after_help = MORE)]
+    #[command(after_help = SETTINGS_NOTE)]
     Demo(RunArgs),
     /// Show how the latest run stands
     Status {
@@ -156,33 +141,14 @@ pub enum Command {
         follow: Option<Option<String>>,
     },
     /// Write one page about the latest run
-    Report {
-        /// Print the short form, fit for a pull request
-        #[arg(long)]
-        markdown: bool,
-        /// Where to write it; - for stdout [default: ralph-report.html]
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
+    Report(ReportArgs),
     /// Totals over all runs; JSON when piped
     Stats {
         #[arg(long)]
         json: bool,
     },
     /// Send the worker a message, or change its thinking level
-    Steer {
-        #[arg(required_unless_present = "effort")]
-        text: Vec<String>,
-        /// When it reaches the worker
-        #[arg(long, value_enum, default_value_t, ignore_case = true)]
-        mode: Delivery,
-        /// Only to this task of the queue
-        #[arg(long, value_name = "ID")]
-        task: Option<String>,
-        /// The thinking level from the next loop on: off to max
-        #[arg(long, value_name = "LEVEL")]
-        effort: Option<Effort>,
-    },
+    Steer(SteerArgs),
     /// Hold the run after the running call
     Pause,
     /// Carry a paused run on
@@ -203,7 +169,7 @@ pub enum Command {
         json: bool,
     },
     /// Have the worker split a request into tasks, and queue them; `--dry-run` only shows them
-    #[command(after_help = MORE)]
+    #[command(after_help = SETTINGS_NOTE)]
     Decompose {
         /// A URL, a file, or the request itself
         source: String,
@@ -211,7 +177,7 @@ pub enum Command {
         flags: Flags,
     },
     /// Take the queue to its end; `--parallel N` works in worktrees, and `--continuous` never ends
-    #[command(after_help = MORE)]
+    #[command(after_help = SETTINGS_NOTE)]
     Work(RunArgs),
     /// The control room: a team of agents and its task bus
     Room {
@@ -227,73 +193,56 @@ pub enum Command {
     Man { dir: PathBuf },
 }
 
-/// The parser with every setting on show.
-pub fn complete() -> clap::Command {
-    fn reveal(command: clap::Command) -> clap::Command {
-        command
-            .mut_args(|arg| {
-                if arg.get_id() == "launched" {
-                    arg
-                } else {
-                    arg.hide(false)
-                }
-            })
-            .mut_subcommands(reveal)
-    }
-    reveal(Cli::command())
+/// The arguments of `ralph import`.
+#[derive(Args)]
+pub struct ImportArgs {
+    /// Markdown, text, JSON, docx, PDF, a URL, or - for stdin
+    pub source: Option<String>,
+    /// The project's folder [default: the document's name]
+    pub name: Option<PathBuf>,
+    /// Take the document's own lists as the plan, with no call to a worker
+    #[arg(long)]
+    pub no_model: bool,
 }
 
-/// Exits on wrong usage, and after `--help`.
-pub fn parse(mut words: Vec<OsString>) -> Result<Cli> {
-    let is_enable = words
-        .get(1)
-        .is_some_and(|command| command == "enable" || command == "enable-ci");
-    words
-        .iter_mut()
-        .filter(|word| is_enable && *word == "-v")
-        .for_each(|word| *word = "--version".into());
-    let texts: Vec<String> = words
-        .iter()
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect();
-    for (at, word) in texts.iter().enumerate() {
-        let next = texts.get(at + 1).filter(|next| {
-            *word == "--sandbox"
-                && !next.starts_with('-')
-                && Cli::command().find_subcommand(next).is_none()
-        });
-        if let Some(provider) = word
-            .strip_prefix("--sandbox=")
-            .filter(|value| !["true", "false"].contains(value))
-            .or(next.map(String::as_str))
-        {
-            return Err(legacy::refuse_sandbox(provider, "on the command line"));
-        }
-    }
-    let parsed = Cli::command()
-        .help_template(HELP)
-        .try_get_matches_from(words)
-        .and_then(|matches| Cli::from_arg_matches(&matches));
-    parsed.map_err(|error| {
-        let unknown = error
-            .get(ContextKind::InvalidArg)
-            .filter(|_| error.kind() == ErrorKind::UnknownArgument)
-            .map(ToString::to_string);
-        if let Some((flag, (feature, nearest))) = unknown
-            .as_ref()
-            .and_then(|flag| Some((flag, legacy::lacking(flag)?)))
-        {
-            return problem(
-                format!("`{flag}` is not supported: Ralph has no {feature}"),
-                nearest,
-            );
-        }
-        let _ = error.print();
-        // To scripts of the bash tool, 2 from these commands means "already enabled".
-        std::process::exit(if is_enable && error.use_stderr() {
-            3
-        } else {
-            error.exit_code()
-        })
-    })
+/// The arguments of `ralph report`.
+#[derive(Args)]
+pub struct ReportArgs {
+    /// Print the short form, fit for a pull request
+    #[arg(long)]
+    pub markdown: bool,
+    /// Where to write it; - for stdout [default: ralph-report.html]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+/// The arguments of `ralph steer`.
+#[derive(Args)]
+pub struct SteerArgs {
+    #[arg(required_unless_present = "effort")]
+    pub text: Vec<String>,
+    /// When it reaches the worker
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub mode: Delivery,
+    /// Only to this task of the queue
+    #[arg(long, value_name = "ID")]
+    pub task: Option<String>,
+    /// The thinking level from the next loop on: off to max
+    #[arg(long, value_name = "LEVEL")]
+    pub effort: Option<Effort>,
+}
+
+/// Returns the whole command line with every setting on show, for the full help and the manuals.
+pub fn full_command() -> clap::Command {
+    reveal_settings(Cli::command())
+}
+
+fn reveal_settings(command: clap::Command) -> clap::Command {
+    command.mut_args(reveal).mut_subcommands(reveal_settings)
+}
+
+/// Shows an argument in the help, unless it is the one that only Ralph itself passes.
+fn reveal(arg: Arg) -> Arg {
+    let is_internal = arg.get_id() == "launched";
+    arg.hide(is_internal)
 }

@@ -1,9 +1,10 @@
 //! The arguments of `ralph task`.
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueEnum};
 use ralph::policy::effort::Effort;
 use ralph::policy::tasks;
 use ralph::project::settings::{Raw, value};
+use strum::EnumString;
 
 /// A subcommand of `ralph task`.
 #[derive(Subcommand)]
@@ -42,8 +43,8 @@ pub struct AddArgs {
     #[arg(long, value_parser = tasks::priority)]
     pub priority: Option<u8>,
     /// An orchestrator researches, plans, delegates and reviews
-    #[arg(long, value_parser = ["worker", "orchestrator"])]
-    pub agent: Option<String>,
+    #[arg(long, value_enum)]
+    pub agent: Option<Agent>,
     /// The task's own check
     #[arg(long, value_name = "COMMAND", alias = "verify-cmd")]
     pub verify: Option<String>,
@@ -57,7 +58,7 @@ pub struct AddArgs {
     #[arg(long)]
     pub file: Option<String>,
     /// This task's own worker
-    #[arg(long, value_parser = |word: &str| value::worker(&Raw::Text(word.into())))]
+    #[arg(long, value_parser = parse_worker)]
     pub worker: Option<String>,
     /// This task's own model
     #[arg(long)]
@@ -66,6 +67,22 @@ pub struct AddArgs {
     #[arg(long, value_name = "LEVEL")]
     pub effort: Option<Effort>,
     /// Dollars that this task may spend
-    #[arg(long, value_name = "DOLLARS", value_parser = |word: &str| value::dollars(&Raw::Text(word.into())))]
+    #[arg(long, value_name = "DOLLARS", value_parser = parse_dollars)]
     pub max_cost: Option<f64>,
+}
+
+/// Who takes a task: one worker, or an orchestrator that splits it up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, ValueEnum)]
+#[strum(ascii_case_insensitive)]
+pub enum Agent {
+    Worker,
+    Orchestrator,
+}
+
+fn parse_worker(word: &str) -> Result<String, String> {
+    value::worker(&Raw::Text(word.into()))
+}
+
+fn parse_dollars(word: &str) -> Result<f64, String> {
+    value::dollars(&Raw::Text(word.into()))
 }

@@ -1,126 +1,120 @@
 //! The commands that act on a run from outside it.
 
-use crate::view::lines::{self, Line, Tone};
-use crate::view::words;
 use anyhow::Result;
 use ralph::engine::control::{self, Control, Runs};
-use ralph::policy::effort::Effort;
+use ralph::error::problem;
 use ralph::policy::event::{Event, RUN};
 use ralph::policy::steering::Delivery;
+use ralph::project::Project;
 use ralph::project::queue::{self, Queue};
 use ralph::workspace::checkpoints;
 
-use super::{project, project_with};
-use crate::args::Flags;
-use crate::view::console::{self, say, show};
+use super::{project, project_and_settings};
+use crate::args::{Flags, SteerArgs};
+use crate::view::status::RunLock;
+use crate::{exit, view};
 
-pub async fn steer(
-    words: &[String],
-    mode: Delivery,
-    task: Option<&str>,
-    effort: Option<Effort>,
-) -> Result<u8> {
+/// `ralph steer`: changes the thinking level, sends a message, or both.
+pub async fn steer(args: SteerArgs) -> Result<u8> {
     let project = project().await?;
     let mut control = Control::open(&project).await?;
-    if let Some(id) = task.filter(|id| !control.state().jobs.contains_key(*id)) {
+    let task = args.task.as_deref();
+    if let Some(id) = task
+        && !control.state().jobs.contains_key(id)
+    {
+        // A task that has not started must at least be in the queue.
         queue::find(&mut Queue::of(&project).read()?, id)?;
     }
-    if let Some(effort) = effort {
+    if let Some(effort) = args.effort {
         control.send(RUN, Event::EffortSet { effort })?;
-        say(
-            "Effort",
-            format!(
-                "{} from the next loop on, to the end of {} run",
-                effort.name(),
-                if control.live { "this" } else { "the next" }
-            ),
-        );
+        view::control::effort_set(effort, lock_of(&control));
     }
-    if !words.is_empty() {
-        say(
-            "Sent",
-            format!(
-                "it arrives {}",
-                control.steer(&words.join(" "), mode, task)?
-            ),
-        );
+    if !args.text.is_empty() {
+        let arrival = control.steer(&args.text.join(" "), args.mode, task)?;
+        view::control::message_sent(arrival);
     }
-    Ok(0)
+    Ok(exit::SUCCESS)
 }
 
-pub async fn order(event: Event) -> Result<u8> {
+/// Sends a message without printing anything, and returns when it will reach the worker.
+pub(super) async fn send_message(
+    project: &Project,
+    text: &str,
+    delivery: Delivery,
+    task: Option<&str>,
+) -> Result<&'static str> {
+    Control::open(project).await?.steer(text, delivery, task)
+}
+
+/// `ralph pause`, `resume` and `stop`: gives an order to each run that is under way.
+pub async fn order(order: Event) -> Result<u8> {
     let mut runs = Runs::of(&project().await?)?;
-    if runs.is_empty() && matches!(event, Event::StopAsked { .. }) {
-        say("Stopped", "already: no run is under way here");
-        return Ok(0);
+    if runs.is_empty() && matches!(order, Event::StopAsked { .. }) {
+        view::control::already_stopped();
+        return Ok(exit::SUCCESS);
     }
-    runs.order(&event)?;
-    lines::of_order(&event).iter().for_each(show);
-    Ok(0)
+    runs.order(&order)?;
+    view::control::order_given(&order);
+    Ok(exit::SUCCESS)
 }
 
+/// Gives an order to each run that is under way, without printing anything.
+pub(super) fn send_order(project: &Project, order: &Event) -> Result<()> {
+    Runs::of(project)?.order(order)
+}
+
+/// `ralph accept`: lets the suspect changes stand.
 pub async fn accept() -> Result<u8> {
-    let accepted = Control::open(&project().await?).await?.accept()?;
-    match accepted.is_empty() {
-        true => say("Accepted", "nothing: no change is suspect"),
-        false => show(
-            &Line::new(
-                Tone::Good,
-                "Accepted",
-                "these stand; run again to finish, after `ralph task retry ID` for a task",
-            )
-            .with(accepted),
-        ),
-    }
-    Ok(0)
+    let accepted = open_control().await?.accept()?;
+    view::control::accepted(&accepted);
+    Ok(exit::SUCCESS)
 }
 
+/// `ralph --reset-circuit`: closes the breaker.
 pub async fn reset_circuit() -> Result<u8> {
-    Control::open(&project().await?).await?.reset_circuit()?;
-    lines::of_order(&Event::CircuitReset).iter().for_each(show);
-    Ok(0)
+    open_control().await?.reset_circuit()?;
+    view::control::order_given(&Event::CircuitReset);
+    Ok(exit::SUCCESS)
 }
 
+/// `ralph --reset-session`: ends the worker's session.
 pub async fn reset_session() -> Result<u8> {
-    let mut control = Control::open(&project().await?).await?;
+    let mut control = open_control().await?;
     control.reset_session()?;
-    say(
-        "Session",
-        if control.live {
-            "reset asked for: the worker writes its hand-over notes in the next loop"
-        } else {
-            "reset: the next loop starts a new one"
-        },
-    );
-    Ok(0)
+    view::control::session_reset(lock_of(&control));
+    Ok(exit::SUCCESS)
 }
 
-pub async fn roll_back(checkpoint: Option<String>, flags: &Flags) -> Result<u8> {
-    let (project, settings) = project_with(flags).await?;
-    if let Some(checkpoint) = checkpoint {
-        say(
-            "Restored",
-            control::roll_back(&project, &settings, &checkpoint).await?,
-        );
-        return Ok(0);
-    }
-    let all = checkpoints::list(&project.repo).await?;
-    if all.is_empty() {
-        return Err(ralph::error::problem(
+/// `ralph --rollback CHECKPOINT`: restores the files of a checkpoint.
+pub async fn roll_back(checkpoint: &str, flags: &Flags) -> Result<u8> {
+    let (project, settings) = project_and_settings(flags).await?;
+    let summary = control::roll_back(&project, &settings, checkpoint).await?;
+    view::control::restored(&summary);
+    Ok(exit::SUCCESS)
+}
+
+/// `ralph --rollback` with no checkpoint: lists them.
+pub async fn list_checkpoints(flags: &Flags) -> Result<u8> {
+    let (project, _) = project_and_settings(flags).await?;
+    let checkpoints = checkpoints::list(&project.repo).await?;
+    if checkpoints.is_empty() {
+        return Err(problem(
             "there are no checkpoints yet",
             "a run makes one at its start, and after each loop that changes a file",
         ));
     }
-    console::table(
-        ["Checkpoint", "Made", "Holds the files", "Ref"],
-        all.into_iter().map(|one| {
-            [
-                one.number.to_string(),
-                words::clock(one.at),
-                one.label,
-                one.name,
-            ]
-        }),
-    );
-    Ok(0)
+    view::control::checkpoints(&checkpoints);
+    Ok(exit::SUCCESS)
+}
+
+async fn open_control() -> Result<Control> {
+    Control::open(&project().await?).await
+}
+
+fn lock_of(control: &Control) -> RunLock {
+    if control.live {
+        RunLock::Held
+    } else {
+        RunLock::Free
+    }
 }

@@ -1,81 +1,71 @@
-//! `ralph` and `ralph work`, and their dry runs.
+//! `ralph` and `ralph work`, which start the engine, and their dry runs.
 
 use std::rc::Rc;
 
-use crate::view::lines::{Line, Tone};
 use anyhow::Result;
 use ralph::engine::{plan, queue};
 use ralph::policy::tasks;
 use ralph::project::Project;
-use ralph::project::settings::{KEYS, Settings};
-use ralph::text;
+use ralph::project::settings::Settings;
 
-use super::project_with;
+use super::project_and_settings;
 use crate::args::RunArgs;
-use crate::launch;
-use crate::view::console::{self, Console, Silent, out};
+use crate::view::console::{Console, Silent};
+use crate::view::dry_run;
+use crate::{exit, launch};
 
-/// Starts the run elsewhere, if the flags ask for that.
-pub async fn launched(args: &RunArgs, project: &Project) -> Result<Option<u8>> {
-    match (args.launched, args.monitor, args.detach) {
-        (false, true, _) => launch::in_tmux().map(Some),
-        (false, _, true) => launch::detach(project).await.map(Some),
-        _ => Ok(None),
-    }
-}
-
+/// `ralph`: works the project's plan, or a goal, to an outcome.
 pub async fn plan(args: RunArgs) -> Result<u8> {
-    let (project, settings) = project_with(&args.flags).await?;
+    let (project, settings) = project_and_settings(&args.flags).await?;
     if settings.dry_run {
-        show_settings(&settings);
-        let (words, message) = plan::preview(project, settings, Rc::new(Silent)).await?;
-        out(text::plain(&format!(
-            "\nCommand line\n\n{}\n\nPrompt\n\n{message}\nThis was a dry run: no call was made.",
-            text::shell_words(&words)
-        )));
-        return Ok(0);
+        dry_run::settings(&settings);
+        let (command_line, prompt) = plan::preview(project, settings, Rc::new(Silent)).await?;
+        dry_run::first_call(&command_line, &prompt);
+        return Ok(exit::SUCCESS);
     }
+    // A project that is not ready is refused here, where the user sees it, and not after a launch.
     plan::survey(&project, &settings)?;
     if let Some(code) = launched(&args, &project).await? {
         return Ok(code);
     }
-    let console = Console::new(&settings, args.json);
-    Ok(plan::work(project, settings, console)
-        .await?
-        .outcome
-        .exit_code())
+    run_plan(project, settings, &args).await
 }
 
+/// Works a plan in this process, and returns the exit code of its outcome.
+pub(super) async fn run_plan(project: Project, settings: Settings, args: &RunArgs) -> Result<u8> {
+    let console = Console::new(&settings, args.json);
+    let ending = plan::work(project, settings, console).await?;
+    Ok(ending.outcome.exit_code())
+}
+
+/// `ralph work`: works the queue to its end.
 pub async fn queue(args: RunArgs) -> Result<u8> {
-    let (project, settings) = project_with(&args.flags).await?;
+    let (project, settings) = project_and_settings(&args.flags).await?;
     let tasks = queue::survey(&project, &settings)?;
     if settings.dry_run {
-        show_settings(&settings);
-        out("\nReady to start\n");
-        super::task::table(tasks::ready(&tasks, &[]));
-        out("\nThis was a dry run: no call was made.");
-        return Ok(0);
+        dry_run::settings(&settings);
+        dry_run::ready_tasks(tasks::ready(&tasks, &[]));
+        return Ok(exit::SUCCESS);
     }
     if let Some(code) = launched(&args, &project).await? {
         return Ok(code);
     }
     let console = Console::new(&settings, args.json);
-    Ok(queue::work(project, settings, console)
-        .await?
-        .outcome
-        .exit_code())
+    let ending = queue::work(project, settings, console).await?;
+    Ok(ending.outcome.exit_code())
 }
 
-fn show_settings(settings: &Settings) {
-    settings
-        .warnings
-        .iter()
-        .for_each(|warning| console::remark(&Line::new(Tone::Caution, "Warning", warning)));
-    let rows = KEYS
-        .iter()
-        .filter_map(|key| match settings.given.get(key.name) {
-            Some((value, source)) => Some([key.name.into(), value.clone(), source.to_string()]),
-            None => Some([key.name.into(), key.default()?.into(), "default".into()]),
-        });
-    console::table(["Setting", "Value", "Source"], rows);
+/// Starts the run elsewhere if `--monitor` or `--detach` asks for that, and returns this process's
+/// exit code. Returns `None` if the run is to take place in this process.
+pub async fn launched(args: &RunArgs, project: &Project) -> Result<Option<u8>> {
+    if args.launched {
+        Ok(None)
+    } else if args.monitor {
+        launch::in_tmux()?;
+        Ok(Some(exit::SUCCESS))
+    } else if args.detach {
+        Ok(Some(launch::detach(project).await?))
+    } else {
+        Ok(None)
+    }
 }

@@ -1,14 +1,25 @@
-//! All that people read: the console, the status, the monitor, the report and the files beside the prompt.
+//! All that people read: the console, the status, the monitor, the report, and the files beside
+//! the prompt.
+//!
+//! `words` puts the library's values into words, `lines` does the same for events, and `console`
+//! prints. Most of the other modules hold the output of one command, or of a few related ones.
 
+pub mod breaker;
 pub mod console;
+pub mod control;
 pub mod doctor;
+pub mod dry_run;
 pub mod enable;
-#[expect(dead_code, reason = "the engine still writes these files itself")]
 pub mod files;
+pub mod launch;
 pub mod lines;
 pub mod monitor;
 pub mod overview;
 pub mod report;
 pub mod room;
+pub mod start;
+pub mod state;
+pub mod stats;
 pub mod status;
+pub mod tasks;
 pub mod words;

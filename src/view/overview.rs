@@ -3,222 +3,197 @@
 use std::time::Duration;
 
 use chrono::Utc;
-
-use super::lines::{self, Line, Tone};
-use super::status::Status;
-use crate::view::words;
-use ralph::policy::between;
-use ralph::policy::breaker::Breaker;
 use ralph::policy::job::JobState;
-use ralph::policy::state::State;
-use ralph::policy::steering::Stage;
-use ralph::text::{self, count, quantity, span};
+use ralph::policy::session::Session;
+use ralph::policy::state::{Row, State};
+use ralph::policy::steering::{Message, Stage};
+use ralph::policy::{Time, between};
+use ralph::text::{count, quantity, seconds, span};
 
-pub fn breaker(job: &JobState, cooldown: Duration) -> Line {
-    let (state, reason) = (job.tally.breaker(), words::breaker_reason(&job.tally));
-    let lifts = job.opened.map(|opened| {
-        format!(
-            "a change to the project, `ralph --reset-circuit` or a start after {} lifts it",
-            words::clock(opened.at + cooldown)
-        )
-    });
-    match state {
-        Breaker::Closed => Line::new(Tone::Good, "Breaker", state.name()),
-        Breaker::HalfOpen => Line::new(
-            Tone::Caution,
-            "Breaker",
-            format!("{}: {reason}", state.name()),
-        ),
-        Breaker::Open => {
-            Line::new(Tone::Bad, "Breaker", format!("{}: {reason}", state.name())).with(lifts)
-        }
+use crate::view::lines::{self, Line, Tone};
+use crate::view::state::{ending, focused_job, focused_row, has_started, has_tasks};
+use crate::view::status::Status;
+use crate::view::{breaker, console, tasks, words};
+
+const SUSPECTS_SHOWN: usize = 5;
+const MESSAGES_SHOWN: usize = 3;
+
+/// Prints the overview, and a table of the tasks if there are any.
+pub fn print(state: &State, status: &Status, cooldown: Duration) {
+    for line in lines(state, status, cooldown) {
+        console::show(&line);
+    }
+    if !status.tasks.is_empty() {
+        console::out("");
+        let rows = status.tasks.iter().map(tasks::status_cells);
+        console::table(tasks::STATUS_COLUMNS, rows);
     }
 }
 
-/// What the run is doing, or how it ended.
-fn headline(state: &State, status: &Status) -> Line {
-    let (run, (id, job)) = (&state.run, state.focus());
-    match (&run.end, run.row(id).filter(|row| row.running)) {
-        _ if run.id == 0 => Line::new(
+/// Returns the overview, starting with the headline. `cooldown` is the setting of that name.
+pub fn lines(state: &State, status: &Status, cooldown: Duration) -> Vec<Line> {
+    let now = Utc::now();
+    let no_job = JobState::default();
+    let job = focused_job(state).unwrap_or(&no_job);
+
+    let mut lines = vec![headline(state, status)];
+    lines.extend(progress(state, status, now));
+    lines.push(spent(state, status));
+    lines.extend(latest_check(state));
+    lines.push(breaker::state_line(job, cooldown));
+    lines.push(session(job, state, now));
+    if !status.running {
+        lines.extend(usage_limit(state, now));
+    }
+    for suspect in status.suspects.iter().take(SUSPECTS_SHOWN) {
+        lines.push(Line::caution("Suspect", suspect));
+    }
+    lines.extend(messages(job, state));
+    if let Some(ending) = ending(state) {
+        lines.push(Line::good("Next", &ending.next));
+    }
+    lines
+}
+
+/// Says what the run is doing, or how it ended.
+pub fn headline(state: &State, status: &Status) -> Line {
+    if !has_started(state) {
+        return Line::new(
             Tone::Detail,
             "Not started",
             "no run yet; `ralph` starts one",
-        ),
-        (Some(end), _) => Line::new(
-            end.ending.outcome.into(),
-            words::outcome_label(end.ending.outcome),
-            &end.ending.why,
-        )
-        .with(&end.ending.details),
-        _ if !status.running => Line::new(
-            Tone::Bad,
-            "Dead",
-            format!(
-                "the run died at {}; the same command carries it on",
-                words::clock(run.alive_at)
-            ),
-        ),
-        (_, Some(row)) => {
-            let (label, doing) = lines::doing(row, job, run.paused);
-            let asked = if run.stop.is_some() {
-                " (stopping)"
-            } else if run.paused && label != "Paused" {
-                " (pausing)"
-            } else {
-                ""
-            };
-            Line::new(
-                if row.waiting.is_some() || run.paused {
-                    Tone::Caution
-                } else {
-                    Tone::Good
-                },
-                label,
-                format!("{doing}{asked}"),
-            )
-        }
-        _ if run.paused => Line::new(Tone::Caution, "Paused", "`ralph resume` carries on"),
-        _ => Line::new(
-            Tone::Good,
-            "Running",
-            if run.start.mode.has_tasks() {
-                "waiting for a task"
-            } else {
-                "starting"
-            },
-        ),
+        );
+    }
+    if let Some(ending) = ending(state) {
+        return lines::of_ending(ending);
+    }
+    if !status.running {
+        let died_at = words::clock(state.run.alive_at);
+        let text = format!("the run died at {died_at}; the same command carries it on");
+        return Line::bad("Dead", text);
+    }
+    if let Some(row) = focused_row(state)
+        && row.running
+    {
+        return running_job(row, state);
+    }
+    if state.run.paused {
+        lines::paused()
+    } else if has_tasks(state) {
+        Line::good("Running", "waiting for a task")
+    } else {
+        Line::good("Running", "starting")
     }
 }
 
-/// The headline comes first.
-pub fn lines(state: &State, status: &Status, cooldown: Duration) -> Vec<Line> {
-    let (run, (id, job), now) = (&state.run, state.focus(), Utc::now());
-    let plain = |label: &str, text: String| Some(Line::new(Tone::Good, label, text));
-    let noun = if run.start.mode.has_tasks() {
-        "tasks"
-    } else {
-        "items"
+/// Says what a job is doing, and whether a stop or a pause is waiting for it.
+fn running_job(row: &Row, state: &State) -> Line {
+    let run = &state.run;
+    let mut line = lines::doing(row, state);
+    let has_come_to_rest = line == lines::paused();
+    if run.stop.is_some() {
+        line.text += " (stopping)";
+    } else if run.paused && !has_come_to_rest {
+        line.text += " (pausing)";
+    }
+    if run.paused || row.waiting.is_some() {
+        line.tone = Tone::Caution;
+    }
+    line
+}
+
+fn progress(state: &State, status: &Status, now: Time) -> Option<Line> {
+    let mut parts = Vec::new();
+    if status.plan.total > 0 {
+        let noun = if has_tasks(state) { "tasks" } else { "items" };
+        parts.push(format!("{} {noun}", words::fraction(status.plan)));
+    }
+    if has_started(state) {
+        parts.push(count(state.run.spent.loops, "loop"));
+        parts.push(run_time(state, status, now));
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(Line::good("Progress", parts.join(", ")))
+}
+
+/// Says for how long the run has been alive.
+fn run_time(state: &State, status: &Status, now: Time) -> String {
+    let run = &state.run;
+    match &run.end {
+        Some(end) => seconds(end.seconds),
+        None if status.running => span(between(run.since, now)),
+        None => span(between(run.since, run.alive_at)),
+    }
+}
+
+fn spent(state: &State, status: &Status) -> Line {
+    let run = &state.run;
+    let mut cost = words::total_cost(&run.spent);
+    if let Some(cap) = run.start.caps.max_cost {
+        cost += &format!(" of {}", words::dollars(cap));
+    }
+    let tokens = quantity(run.spent.tokens);
+    let calls = status.calls_made_this_hour;
+    let max_calls = status.max_calls_per_hour;
+    let text = format!("{cost}, {tokens} tokens; {calls} of {max_calls} calls this hour");
+    Line::good("Spent", text)
+}
+
+fn latest_check(state: &State) -> Option<Line> {
+    let (verdict, passed) = focused_row(state)?.check.as_ref()?;
+    let tone = if *passed { Tone::Good } else { Tone::Caution };
+    Some(Line::new(tone, "Check", verdict))
+}
+
+fn session(job: &JobState, state: &State, now: Time) -> Line {
+    let session = match &job.session {
+        Some(session) => age_and_context(session, now),
+        None => "none".into(),
     };
-    let plan = if status.plan.total > 0 {
-        format!("{}/{} {noun}, ", status.plan.done, status.plan.total)
-    } else {
-        String::new()
-    };
-    let time = run.end.as_ref().map_or_else(
-        || {
-            span(between(
-                run.since,
-                if status.running { now } else { run.alive_at },
-            ))
-        },
-        |end| text::seconds(end.seconds),
-    );
-    let cap = run
-        .start
-        .caps
-        .max_cost
-        .map(|cap| format!(" of {}", words::dollars(cap)))
-        .unwrap_or_default();
-    let session = job
-        .and_then(|job| job.session.as_ref())
-        .map_or("none".into(), |session| {
-            let window = session
-                .context
-                .window
-                .map(|window| format!(" of {}", quantity(window)))
-                .unwrap_or_default();
-            format!(
-                "{} old, context {}{window}",
-                span(between(session.began, now)),
-                quantity(session.context.tokens)
-            )
-        });
-    let limit = state
+    let handovers = count(state.run.handovers, "hand-over");
+    Line::good("Session", format!("{session}; {handovers}"))
+}
+
+fn age_and_context(session: &Session, now: Time) -> String {
+    let age = span(between(session.began, now));
+    let used = quantity(session.context.tokens);
+    match session.context.window {
+        Some(window) => format!("{age} old, context {used} of {}", quantity(window)),
+        None => format!("{age} old, context {used}"),
+    }
+}
+
+/// Warns of a usage limit that the next start would have to wait out.
+fn usage_limit(state: &State, now: Time) -> Option<Line> {
+    let wait = state
         .accounts
         .values()
         .filter_map(|account| account.limit)
-        .find(|wait| wait.until > now && !status.running);
-    let messages = state
-        .undelivered()
-        .into_iter()
-        .chain(job.into_iter().flat_map(|job| {
-            job.inbox
-                .all()
-                .iter()
-                .rev()
-                .find(|message| matches!(message.stage, Stage::Sent | Stage::Delivered))
-        }));
-    let mut all = vec![
-        Some(headline(state, status)),
-        plain(
-            "Progress",
-            if run.id == 0 {
-                plan.trim_end_matches(", ").into()
-            } else {
-                format!("{plan}{}, {time}", count(run.spent.loops, "loop"))
-            },
-        ),
-        plain(
-            "Spent",
-            format!(
-                "{}{cap}, {} tokens; {} of {} calls this hour",
-                words::total_cost(&run.spent),
-                quantity(run.spent.tokens),
-                status.calls_made_this_hour,
-                status.max_calls_per_hour
-            ),
-        ),
-        run.row(id)
-            .and_then(|row| row.check.as_ref())
-            .map(|(verdict, passed)| {
-                Line::new(
-                    if *passed { Tone::Good } else { Tone::Caution },
-                    "Check",
-                    verdict,
-                )
-            }),
-        Some(breaker(job.unwrap_or(&JobState::default()), cooldown)),
-        plain(
-            "Session",
-            format!("{session}; {}", count(run.handovers, "hand-over")),
-        ),
-        limit.map(|wait| {
-            Line::new(
-                Tone::Caution,
-                "Limit",
-                format!(
-                    "{}; a start waits until {}, unless `ralph --reset-circuit` lifts it",
-                    words::wait_reason(wait.reason),
-                    words::clock(wait.until)
-                ),
-            )
-        }),
-    ];
-    all.extend(
-        status
-            .suspects
-            .iter()
-            .take(5)
-            .map(|suspect| Some(Line::new(Tone::Caution, "Suspect", suspect))),
-    );
-    all.extend(messages.take(3).map(|message| {
-        let stage = if matches!(message.stage, Stage::Held | Stage::Waiting) {
-            "waiting"
-        } else {
-            "delivered"
-        };
-        plain(
-            "Message",
-            format!("{stage}: {}", text::line(&message.text, 200)),
-        )
-    }));
-    all.push(
-        run.end
-            .as_ref()
-            .and_then(|end| plain("Next", end.ending.next.clone())),
-    );
-    all.into_iter()
-        .flatten()
-        .filter(|line| !line.text.is_empty() || line.label != "Progress")
-        .collect()
+        .find(|wait| wait.until > now)?;
+    let reason = words::wait_reason(wait.reason);
+    let until = words::clock(wait.until);
+    let text =
+        format!("{reason}; a start waits until {until}, unless `ralph --reset-circuit` lifts it");
+    Some(Line::caution("Limit", text))
+}
+
+/// Lists the messages that wait, and then the latest one that was delivered.
+fn messages(job: &JobState, state: &State) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for message in state.undelivered() {
+        lines.push(message_line("waiting", message));
+    }
+    let is_delivered = |message: &&Message| matches!(message.stage, Stage::Sent | Stage::Delivered);
+    if let Some(message) = job.inbox.all().iter().rfind(is_delivered) {
+        lines.push(message_line("delivered", message));
+    }
+    lines.truncate(MESSAGES_SHOWN);
+    lines
+}
+
+fn message_line(stage: &str, message: &Message) -> Line {
+    let text = words::excerpt(&message.text);
+    Line::good("Message", format!("{stage}: {text}"))
 }

@@ -5,11 +5,13 @@ use ralph::policy::Time;
 use ralph::policy::admission::WaitKind;
 use ralph::policy::breaker::{Breaker, Tally};
 use ralph::policy::budget::{Spent, Usage};
-use ralph::policy::event::{Check, Cut, RunEnd};
+use ralph::policy::event::{Check, Cut, RunEnd, RunStart};
 use ralph::policy::gate::{Checked, Proposal};
 use ralph::policy::outcome::Outcome;
+use ralph::policy::plan::Count;
 use ralph::policy::suspects::{Finding, Kind};
-use ralph::policy::tools::Denial;
+use ralph::policy::tasks::Phase;
+use ralph::policy::tools::{Denial, Tool};
 use ralph::text::{self, count, quantity, seconds};
 
 /// An amount below this would round to `$0.00`, so it is given with more digits.
@@ -18,7 +20,7 @@ const HALF_A_CENT: f64 = 0.005;
 const ERRORS_SHOWN: usize = 5;
 /// How many of its last lines are shown when no error was recognised.
 const LAST_LINES_SHOWN: usize = 3;
-/// The most bytes that are shown of a command, or of one line of its output.
+/// The most bytes that are shown of a command, a line of output or a table's cell.
 const MAX_EXCERPT: usize = 200;
 /// The most bytes of the sentence about a suspect change.
 const MAX_FINDING: usize = 400;
@@ -190,7 +192,7 @@ fn last_lines(output: &str) -> Vec<String> {
         .rev()
         .filter(|line| !line.trim().is_empty())
         .take(LAST_LINES_SHOWN)
-        .map(|line| text::line(line, MAX_EXCERPT))
+        .map(excerpt)
         .collect();
     lines.reverse();
     lines
@@ -210,6 +212,46 @@ pub fn run_totals(end: &RunEnd) -> String {
     parts.join(", ")
 }
 
+/// Returns the label of a read-only call's lines.
+pub fn phase_label(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Research => "Research",
+        Phase::Plan => "Plan",
+        Phase::Execute => "Execute",
+        Phase::Verify => "Verify",
+        Phase::Answer => "Answer",
+    }
+}
+
+/// Names a tool call, such as `Bash cargo test`.
+pub fn tool_call(tool: &Tool) -> String {
+    let call = format!("{} {}", tool.name, tool.detail);
+    call.trim_end().to_owned()
+}
+
+/// Names a run's worker and its model, such as `claude (sonnet)`.
+pub fn worker(start: &RunStart) -> String {
+    match &start.model {
+        Some(model) => format!("{} ({model})", start.worker),
+        None => start.worker.clone(),
+    }
+}
+
+/// Says how many items or tasks are done, such as `2/4`.
+pub fn fraction(plan: Count) -> String {
+    format!("{}/{}", plan.done, plan.total)
+}
+
+/// Returns the start of a text, as one line that is safe for a terminal.
+pub fn excerpt(text: &str) -> String {
+    text::line(text, MAX_EXCERPT)
+}
+
+/// Formats a time in the local zone, by a `strftime` pattern.
+pub fn local_time(at: Time, pattern: &str) -> String {
+    at.with_timezone(&Local).format(pattern).to_string()
+}
+
 /// Formats a time as the user's clock shows it, with the day unless that is today.
 pub fn clock(at: Time) -> String {
     let local = at.with_timezone(&Local);
@@ -225,7 +267,7 @@ pub fn clock(at: Time) -> String {
 pub fn quoted(commands: &[impl AsRef<str>]) -> String {
     let quoted: Vec<String> = commands
         .iter()
-        .map(|command| format!("`{}`", text::line(command.as_ref(), MAX_EXCERPT)))
+        .map(|command| format!("`{}`", excerpt(command.as_ref())))
         .collect();
     quoted.join(", ")
 }

@@ -1,253 +1,214 @@
-//! `ralph-monitor`: a screen drawn from the journal. It writes only when a key gives an order.
+//! Draws the monitor: the run at a glance, its plan or tasks beside a chart, a pane, and the keys.
 
-mod draw;
-mod watch;
+mod chart;
+mod feed;
+mod footer;
+mod pane;
+mod work;
 
-use std::io::IsTerminal;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
-
-use crate::view::files::Views;
-use anyhow::Result;
-use clap::ValueEnum;
-use ralph::engine::control::{Control, Runs};
-use ralph::exec::signals;
-use ralph::policy::event::Event;
+use ralph::policy::state::State;
 use ralph::policy::steering::Delivery;
-use ralph::workspace::snapshot::patches;
-use ralph::{files, text};
-use ratatui::crossterm::event::{self, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
-use ratatui::crossterm::execute;
+use ralph::text;
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line as TextLine, Span, Text};
+use ratatui::widgets::{Block, Borders};
 
-use self::watch::Watch;
-use crate::commands::status;
-use crate::view::console::{out, show};
+pub use self::feed::Feed;
+pub use self::footer::message_sent;
+use crate::view::console::{self, LABEL_WIDTH};
+use crate::view::lines::{Line, Tone};
+use crate::view::state::focused_id;
+use crate::view::status::{ProjectFiles, Status};
+use crate::view::{overview, words};
 
-const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// The most bytes that the title shows of the project's name, and of the worker's.
+const MAX_NAME: usize = 80;
+const MAX_OVERVIEW_ROWS: usize = 9;
+/// A screen with fewer rows than this gives all its room to the overview first.
+const SMALL_SCREEN_ROWS: u16 = 16;
+/// The rows of the task table that hold no task: its title and its headings.
+const WORK_HEADER_ROWS: u16 = 2;
+const MIN_WORK_ROWS: u16 = 4;
+const MIN_PANE_ROWS: u16 = 2;
+/// On a screen with fewer columns than this, the table of tasks leaves no room for the chart.
+const WIDE_SCREEN_COLUMNS: u16 = 120;
+/// The columns between the plan and the chart.
+const CHART_GAP: u16 = 2;
+/// How many lines of the feed are printed when stdout is no terminal.
+const FEED_LINES_PRINTED: usize = 8;
 
-/// What the lower half shows.
-#[derive(PartialEq)]
-enum Pane {
+/// What the monitor knows of the project at one moment.
+pub struct Snapshot<'a> {
+    pub project_name: String,
+    pub state: &'a State,
+    pub status: Status,
+    pub files: &'a ProjectFiles,
+    pub feed: &'a Feed,
+    /// Why the journal cannot be read.
+    pub journal_error: Option<&'a str>,
+    /// The end of the followed job's live log, if the pane shows it.
+    pub live_output: String,
+}
+
+/// What the user has chosen to see, and is typing.
+#[derive(Default)]
+pub struct Screen {
+    pub pane: Pane,
+    /// How many lines the pane is scrolled: from the start in a diff, and otherwise from the end.
+    pub scroll: usize,
+    pub draft: Option<Draft>,
+    /// The answer to the last key. It takes the place of the list of keys.
+    pub notice: Option<String>,
+}
+
+/// What the lower part of the screen shows.
+#[derive(Default)]
+pub enum Pane {
+    #[default]
     Feed,
+    /// The last loop's diff.
     Diff(String),
-    /// A job's live output; `None` follows the one that the run is busy with.
+    /// A job's live output. With `None`, it follows the job in focus.
     Live(Option<String>),
 }
 
-struct Screen {
-    watch: Watch,
-    pane: Pane,
-    /// Lines from the end; in a diff, from the start.
-    scroll: usize,
-    /// A message being typed.
-    draft: Option<(String, Delivery)>,
-    /// The answer to the last key.
-    notice: String,
-}
-
-pub async fn run(folder: PathBuf, follow: Option<Option<String>>) -> Result<u8> {
-    let watch = Watch::open(folder).await?;
-    if !std::io::stdout().is_terminal() {
-        status::print(watch.state(), &watch.status(), &watch.files);
-        out("");
-        watch
-            .feed
-            .iter()
-            .skip(watch.feed.len().saturating_sub(8))
-            .for_each(|(_, line)| show(line));
-        return Ok(0);
-    }
-    signals::listen();
-    let mut screen = Screen {
-        watch,
-        pane: follow.map_or(Pane::Feed, Pane::Live),
-        scroll: 0,
-        draft: None,
-        notice: String::new(),
-    };
-    // This also restores the terminal on a panic.
-    let mut terminal = ratatui::try_init()?;
-    // Pasted text must not be taken for keys that stop the run.
-    let _ = execute!(std::io::stdout(), event::EnableBracketedPaste);
-    let shown = screen.show(&mut terminal).await;
-    let _ = execute!(std::io::stdout(), event::DisableBracketedPaste);
-    let _ = (terminal.show_cursor(), ratatui::try_restore());
-    // Dropping it would complain, and so panic, if the terminal is gone.
-    std::mem::forget(terminal);
-    shown.map(|()| 0)
+/// A message that is being typed.
+#[derive(Default)]
+pub struct Draft {
+    pub text: String,
+    pub delivery: Delivery,
 }
 
 impl Screen {
-    async fn show(&mut self, terminal: &mut ratatui::DefaultTerminal) -> Result<()> {
-        // Reading never returns once the terminal is gone, so it has a thread of its own.
-        let (sender, events) = std::sync::mpsc::channel();
-        std::thread::spawn(move || {
-            std::iter::from_fn(|| event::read().ok()).try_for_each(|event| sender.send(event))
-        });
-        let mut drawn: Option<Instant> = None;
-        while signals::received() == 0 {
-            let every = if matches!(self.pane, Pane::Live(_)) {
-                200
-            } else {
-                1000
-            };
-            if self.watch.refresh().await
-                || drawn.is_none_or(|drawn| drawn.elapsed().as_millis() >= every)
-            {
-                terminal.draw(|frame| self.draw(frame))?;
-                drawn = Some(Instant::now());
-            }
-            let next = events.recv_timeout(LOOK_EVERY);
-            if next != Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
-                match next? {
-                    event::Event::Key(key)
-                        if key.kind == KeyEventKind::Press && !self.press(key).await =>
-                    {
-                        break;
-                    }
-                    event::Event::Paste(pasted) => self
-                        .draft
-                        .iter_mut()
-                        .for_each(|(draft, _)| draft.push_str(&pasted)),
-                    _ => {}
-                }
-                drawn = None;
-            }
-            tokio::task::yield_now().await;
-        }
-        Ok(())
-    }
-
-    /// Returns whether to stay.
-    async fn press(&mut self, key: KeyEvent) -> bool {
-        if key.modifiers.contains(KeyModifiers::CONTROL) {
-            return key.code != KeyCode::Char('c');
-        }
-        if key.code == KeyCode::Char('q') && self.draft.is_none() {
-            return false;
-        }
-        self.notice = match self.draft.take() {
-            Some(draft) => self.type_in(draft, key.code).await,
-            None => self.obey(key.code).await.map(|()| String::new()),
-        }
-        .unwrap_or_else(|error| format!("{error:#}"));
-        true
-    }
-
-    async fn type_in(
-        &mut self,
-        (mut draft, mut mode): (String, Delivery),
-        key: KeyCode,
-    ) -> Result<String> {
-        match key {
-            KeyCode::Esc => return Ok(String::new()),
-            KeyCode::Enter => {
-                let task = if let Pane::Live(task) = &self.pane {
-                    task.as_deref()
-                } else {
-                    None
-                };
-                return Ok(format!(
-                    "sent; it arrives {}",
-                    Control::open(&self.watch.project)
-                        .await?
-                        .steer(&draft, mode, task)?
-                ));
-            }
-            KeyCode::Tab => {
-                mode = *Delivery::value_variants()
-                    .iter()
-                    .cycle()
-                    .skip_while(|other| **other != mode)
-                    .nth(1)
-                    .unwrap_or(&mode)
-            }
-            KeyCode::Backspace => _ = draft.pop(),
-            KeyCode::Char(c) => draft.push(c),
-            _ => {}
-        }
-        self.draft = Some((draft, mode));
-        Ok(String::new())
-    }
-
-    async fn obey(&mut self, key: KeyCode) -> Result<()> {
-        let order = |event| Runs::of(&self.watch.project)?.order(&event);
-        let back = if matches!(self.pane, Pane::Diff(_)) {
-            -1
-        } else {
-            1
-        };
-        let pane = match key {
-            KeyCode::Char('p') => return order(Event::Paused),
-            KeyCode::Char('r') => return order(Event::Resumed),
-            KeyCode::Char(letter @ ('x' | 'X')) => {
-                return order(Event::StopAsked { now: letter == 'X' });
-            }
-            KeyCode::Char('d') if back == 1 => {
-                let trees = Vec::from_iter(self.watch.state().run.last_diff.clone());
-                let diff = patches(&self.watch.project.repo, &trees, 1 << 20)
-                    .await?
-                    .concat();
-                Pane::Diff(if diff.is_empty() {
-                    "The last loop changed no file.".into()
-                } else {
-                    text::plain(&diff)
-                })
-            }
-            KeyCode::Char('l') if !matches!(self.pane, Pane::Live(_)) => Pane::Live(None),
-            KeyCode::Tab => {
-                let (shown, jobs) = (
-                    self.followed(),
-                    self.watch.state().run.running().map(|row| &row.id),
-                );
-                let jobs: Vec<&String> = jobs.collect();
-                Pane::Live(
-                    jobs.iter()
-                        .skip_while(|id| ***id != shown)
-                        .nth(1)
-                        .or(jobs.first())
-                        .map(|id| (*id).clone()),
-                )
-            }
-            KeyCode::Esc | KeyCode::Char('d' | 'l') => Pane::Feed,
-            other => {
-                match other {
-                    KeyCode::Char('s') => self.draft = Some(Default::default()),
-                    KeyCode::Up | KeyCode::Char('k') => {
-                        self.scroll = self.scroll.saturating_add_signed(back)
-                    }
-                    KeyCode::Down | KeyCode::Char('j') => {
-                        self.scroll = self.scroll.saturating_add_signed(-back)
-                    }
-                    KeyCode::PageUp => self.scroll = self.scroll.saturating_add_signed(back * 10),
-                    KeyCode::PageDown => {
-                        self.scroll = self.scroll.saturating_add_signed(-back * 10)
-                    }
-                    _ => {}
-                }
-                return Ok(());
-            }
-        };
-        (self.pane, self.scroll) = (pane, 0);
-        Ok(())
-    }
-
-    fn followed(&self) -> String {
+    /// Returns the id of the job whose live output is shown, or would be.
+    pub fn followed_job<'a>(&'a self, state: &'a State) -> &'a str {
         match &self.pane {
-            Pane::Live(Some(job)) => job.clone(),
-            _ => self.watch.state().focus().0.into(),
+            Pane::Live(Some(job)) => job,
+            _ => focused_id(state),
         }
     }
+}
 
-    fn live_output(&self) -> String {
-        let log = Views {
-            folder: self.watch.project.layout.own(""),
-        }
-        .live_log(self.watch.state(), &self.followed());
-        Some(text::plain(&files::tail(&log, 64 << 10)))
-            .filter(|text| !text.is_empty())
-            .unwrap_or(
-                "Nothing yet. Claude Code streams its text only in a run with --live.".into(),
-            )
+/// Prints the monitor's content once, for a stdout that is no terminal.
+pub fn print(snapshot: &Snapshot) {
+    let cooldown = snapshot.files.settings.cooldown;
+    overview::print(snapshot.state, &snapshot.status, cooldown);
+    console::out("");
+    for entry in snapshot.feed.last(FEED_LINES_PRINTED) {
+        console::show(&entry.line);
     }
+}
+
+/// Draws the whole screen. It also limits the screen's scrolling to what the pane holds.
+pub fn draw(frame: &mut Frame, snapshot: &Snapshot, screen: &mut Screen) {
+    let area = frame.area();
+    let overview = overview_lines(snapshot, area.width);
+    let rows = row_heights(snapshot, overview.len(), area.height);
+    let [title_area, overview_area, work_area, pane_area, footer_area] =
+        Layout::vertical(rows).areas(area);
+
+    frame.render_widget(title(snapshot), title_area);
+    let overview: Text = overview.iter().map(labelled).collect();
+    frame.render_widget(overview, overview_area);
+    draw_work_and_chart(frame, work_area, snapshot);
+    pane::draw(frame, pane_area, snapshot, screen);
+    footer::draw(frame, footer_area, screen);
+}
+
+/// Shares the screen's rows among the title, the overview, the work, the pane and the footer.
+fn row_heights(snapshot: &Snapshot, overview_lines: usize, height: u16) -> [Constraint; 5] {
+    let mut work_rows = 0;
+    let mut pane_rows = 0;
+    if height >= SMALL_SCREEN_ROWS {
+        let tasks = snapshot.status.tasks.len();
+        let entries = tasks.max(snapshot.files.plan.items.len());
+        let entries = u16::try_from(entries).unwrap_or(u16::MAX);
+        let wanted = entries.saturating_add(WORK_HEADER_ROWS);
+        work_rows = wanted.min(height / 4).max(MIN_WORK_ROWS);
+        pane_rows = MIN_PANE_ROWS;
+    }
+    [
+        Constraint::Length(1),
+        Constraint::Length(overview_lines.min(MAX_OVERVIEW_ROWS) as u16),
+        Constraint::Length(work_rows),
+        Constraint::Min(pane_rows),
+        Constraint::Length(1),
+    ]
+}
+
+fn title(snapshot: &Snapshot) -> TextLine<'static> {
+    let project = text::line(&snapshot.project_name, MAX_NAME);
+    let mut worker = words::worker(&snapshot.state.run.start);
+    if snapshot.status.running {
+        worker += ", running";
+    }
+    TextLine::from(vec![
+        format!("Ralph: {project}  ").bold(),
+        text::line(&worker, MAX_NAME).dim(),
+    ])
+}
+
+fn overview_lines(snapshot: &Snapshot, width: u16) -> Vec<Line> {
+    let cooldown = snapshot.files.settings.cooldown;
+    let mut lines = overview::lines(snapshot.state, &snapshot.status, cooldown);
+    if let Some(error) = snapshot.journal_error {
+        lines.insert(0, Line::bad("Journal", error));
+    }
+    // Why a run ended is worth a second line.
+    let room = usize::from(width).saturating_sub(LABEL_WIDTH + 1);
+    if !snapshot.status.running
+        && let Some(end) = wrap_point(&lines[0].text, room)
+    {
+        let rest = lines[0].text.split_off(end);
+        lines.insert(1, Line::new(Tone::Detail, "", rest.trim()));
+    }
+    lines
+}
+
+/// Returns where to break a text that fills `room` bytes: at the last space that fits.
+fn wrap_point(text: &str, room: usize) -> Option<usize> {
+    text.get(..room)?.rfind(' ')
+}
+
+fn draw_work_and_chart(frame: &mut Frame, area: Rect, snapshot: &Snapshot) {
+    let has_tasks = !snapshot.status.tasks.is_empty();
+    let mut list_area = area;
+    if !has_tasks || area.width >= WIDE_SCREEN_COLUMNS {
+        let columns = [Constraint::Min(0), Constraint::Length(area.width / 3)];
+        let [left, right] = Layout::horizontal(columns).spacing(CHART_GAP).areas(area);
+        chart::draw(frame, right, snapshot.state);
+        list_area = left;
+    }
+    if has_tasks {
+        work::draw_tasks(frame, list_area, &snapshot.status);
+    } else {
+        work::draw_plan(frame, list_area, &snapshot.files.plan, &snapshot.status);
+    }
+}
+
+/// Sets a line's text beside its coloured label, as the console does.
+fn labelled(line: &Line) -> TextLine<'static> {
+    let style = match line.tone {
+        Tone::Good => Style::new().green().bold(),
+        Tone::Caution => Style::new().yellow().bold(),
+        Tone::Bad => Style::new().red().bold(),
+        Tone::Detail => Style::new().dim(),
+    };
+    let label = Span::styled(format!("{:>LABEL_WIDTH$} ", line.label), style);
+    TextLine::from(vec![label, Span::raw(line.text.clone())])
+}
+
+/// Returns the rule above a part of the screen, with its title.
+fn section(title: &str) -> Block<'static> {
+    Block::new()
+        .borders(Borders::TOP)
+        .border_style(Style::new().dim())
+        .title(Span::styled(format!("{title} "), Style::reset().bold()))
+}
+
+/// Returns how many rows a section has below its title.
+fn rows_below_title(area: Rect) -> usize {
+    usize::from(area.height.saturating_sub(1))
 }

@@ -1,61 +1,29 @@
-//! `ralph report`: one self-contained page about the latest run, or its short form in Markdown.
+//! The report on the latest run: one self-contained page, or a short form in Markdown.
+//!
+//! A [`StoryBuilder`] reads the run's events into a [`Story`], whose fields are the values that
+//! the templates in `templates/report` show.
 
+mod diff;
+mod loops;
+mod needs;
 mod story;
-
-use std::path::{Path, PathBuf};
+mod tasks;
+mod timeline;
 
 use anyhow::Result;
-use ralph::error::problem;
-use ralph::journal::{Journal, lock};
-use ralph::project::Project;
-use ralph::workspace::snapshot::patches;
-use ralph::{files, templates};
+use ralph::templates;
 use serde_json::json;
 
-use self::story::Story;
-use crate::view::console::out;
+pub use self::story::{EVENT_KINDS, Story, StoryBuilder};
 
-/// A page holds this much diff in all, and this much of one loop's.
-const DIFFS: usize = 8 << 20;
-const DIFF: usize = 200 << 10;
+/// Renders the page.
+pub fn html(story: &Story) -> Result<String> {
+    let style = templates::source("report/style.css")?;
+    let values = json!({ "story": story, "style": style });
+    templates::render("report/report.html", values)
+}
 
-pub async fn write(project: &Project, markdown: bool, output: Option<PathBuf>) -> Result<u8> {
-    let journal =
-        Journal::existing(&project.repo.store)?.filter(|journal| journal.state.run.id > 0);
-    let journal =
-        journal.ok_or_else(|| problem("there is no run to report on yet", "`ralph` starts one"))?;
-    let mut story = Story::tell(
-        &journal,
-        project.name(),
-        lock::is_running(&project.repo.store),
-    )?;
-    let page = if markdown {
-        templates::render("report/report.md", &story)?
-    } else {
-        let trees: Vec<(String, String)> =
-            story.loops.iter().map(|one| one.trees.clone()).collect();
-        let diffs = patches(
-            &project.repo,
-            &trees,
-            (DIFFS / trees.len().max(1)).min(DIFF),
-        )
-        .await?;
-        story
-            .loops
-            .iter_mut()
-            .zip(diffs)
-            .for_each(|(one, diff)| one.show(&diff));
-        templates::render(
-            "report/report.html",
-            json!({ "story": story, "style": templates::source("report/style.css")? }),
-        )?
-    };
-    match output
-        .or((!markdown).then(|| project.layout.own("ralph-report.html")))
-        .filter(|path| path != Path::new("-"))
-    {
-        Some(path) => files::replace(&path, page).map(|()| out(path.display()))?,
-        None => out(page.trim_end()),
-    }
-    Ok(0)
+/// Renders the short form, which is fit for a pull request.
+pub fn markdown(story: &Story) -> Result<String> {
+    templates::render("report/report.md", story)
 }

@@ -1,19 +1,26 @@
-//! A run's events, gathered into what the report's templates show.
+//! Gathers a run's events into the values that the report's templates show.
 
-use crate::view::lines::{self, Line, Tone};
-use crate::view::overview;
-use crate::view::status::Status;
-use crate::view::words;
-use anyhow::Result;
-use chrono::Local;
-use ralph::journal::Journal;
+use std::collections::BTreeSet;
+
 use ralph::policy::budget::Spent;
-use ralph::policy::event::{CallEnd, Event, Loop, Occasion, Record};
+use ralph::policy::event::{Check, Event, JobEnd, Loop, Occasion, Record, RunStart};
+use ralph::policy::gate::Checked;
+use ralph::policy::state::State;
 use ralph::policy::{Time, between, tasks};
-use ralph::text::{self, count, quantity, seconds};
+use ralph::text::{self, quantity, seconds};
 use serde::Serialize;
 
-const KINDS: [&str; 14] = [
+use super::loops::{self, Chart, LoopStory};
+use super::needs::{Need, Needs};
+use super::tasks::TaskStory;
+use super::timeline::{Interval, Lane, Timeline};
+use crate::view::lines::{self, Line};
+use crate::view::state::ending;
+use crate::view::status::{RunLock, Status};
+use crate::view::{overview, words};
+
+/// The kinds of event that a story is made from. The others need not be read from the journal.
+pub const EVENT_KINDS: [&str; 14] = [
     "run_started",
     "run_ended",
     "job_ended",
@@ -29,453 +36,272 @@ const KINDS: [&str; 14] = [
     "message_sent",
     "breaker_changed",
 ];
-const MOST_NEEDS: usize = 40;
+/// Formats the run's start, such as `Sunday 1 March 2026, 14:02`.
+const DATE_FORMAT: &str = "%A %-d %B %Y, %H:%M";
+/// How many different warnings are listed.
+const MAX_WARNINGS: usize = 40;
+/// The most bytes that are shown of a warning, or of the worker and its check.
+const MAX_SENTENCE: usize = 600;
+/// The most bytes that are shown of a task's id.
+const MAX_TASK_ID: usize = 80;
+/// A run counts as at least this long, since the timeline divides by its length.
+const MIN_RUN_SECONDS: f64 = 0.001;
+/// The start of the advice to read the report, which the report itself leaves out.
+const READ_THE_REPORT: &str = "`ralph report`";
 
-#[derive(Default, Serialize)]
+/// Everything that the report shows.
+#[derive(Serialize)]
 pub struct Story {
     project: String,
     began: String,
+    /// The worker, its model and the check.
     worker: String,
-    headline: Option<Line>,
+    headline: Line,
+    /// What to type next, if anything.
     next: String,
-    figures: Vec<(&'static str, String)>,
-    /// The latest check, and a reviewer's explanations.
-    evidence: Option<Line>,
-    check_output: String,
-    explanations: Vec<String>,
-    needs: Vec<(&'static str, String)>,
+    figures: Vec<Figure>,
+    #[serde(flatten)]
+    evidence: Evidence,
+    needs: Vec<Need>,
     warnings: Vec<String>,
-    lanes: Vec<Lane>,
-    span: String,
     tasks: Vec<TaskStory>,
-    pub loops: Vec<LoopStory>,
-    /// The dearest loop, and the largest.
-    peaks: (String, String),
-    files: Vec<String>,
+    lanes: Vec<Lane>,
+    duration: String,
+    charts: Vec<Chart>,
+    loops: Vec<LoopStory>,
+    /// Each file that any loop changed.
+    files: BTreeSet<String>,
 }
 
+/// A number in the report's header.
 #[derive(Serialize)]
-struct Lane {
-    name: String,
-    spans: Vec<Span>,
+struct Figure {
+    name: &'static str,
+    value: String,
 }
 
-/// `start` and `length` are seconds while the events are read, and percent of the run after.
-#[derive(Serialize)]
-struct Span {
-    kind: &'static str,
-    title: String,
-    start: f64,
-    length: f64,
-}
-
+/// What speaks for the outcome: the latest check and the latest review.
 #[derive(Default, Serialize)]
-struct TaskStory {
-    id: String,
-    title: String,
-    status: &'static str,
-    cost: String,
-    why: String,
-}
-
-#[derive(Default, Serialize)]
-pub struct LoopStory {
-    name: String,
-    summary: String,
-    facts: String,
-    message: String,
-    files: Vec<String>,
-    plan: Vec<(&'static str, String)>,
-    /// What followed it: checks, a refusal, the breaker.
-    after: Vec<Line>,
-    checkpoint: Option<u64>,
-    cost: f64,
-    tokens: f64,
-    diff: Vec<(&'static str, String)>,
-    #[serde(skip)]
-    job: String,
-    #[serde(skip)]
-    pub trees: (String, String),
-}
-
-impl LoopStory {
-    fn of(job: &str, is_task: bool, ended: &Loop) -> Self {
-        let (seen, usage) = (
-            ended.call.observed.clone().unwrap_or_default(),
-            ended.call.usage,
-        );
-        let edits = [
-            ("Ticked", seen.edits.ticked),
-            ("Added", seen.edits.added),
-            ("Removed", seen.edits.removed),
-        ];
-        Self {
-            name: if is_task {
-                format!("{}, loop {}", text::line(job, 80), ended.number)
-            } else {
-                format!("Loop {}", ended.number)
-            },
-            summary: ended.summary.clone(),
-            facts: format!(
-                "{} · {} · {} · {} tokens",
-                count(seen.files_changed, "file"),
-                seconds(ended.call.seconds),
-                words::call_cost(&usage),
-                quantity(usage.tokens)
-            ),
-            message: Some(text::plain(&text::ends(&ended.message, 6000)))
-                .filter(|message| *message != ended.summary)
-                .unwrap_or_default(),
-            files: seen
-                .files
-                .iter()
-                .map(|file| text::line(file, 300))
-                .collect(),
-            plan: edits
-                .into_iter()
-                .flat_map(|(how, items)| {
-                    items
-                        .into_iter()
-                        .map(move |item| (how, text::line(&item, 300)))
-                })
-                .collect(),
-            checkpoint: seen.checkpoint,
-            cost: usage.cost_usd.unwrap_or(0.0),
-            tokens: usage.tokens as f64,
-            job: job.into(),
-            trees: seen.trees,
-            ..Self::default()
-        }
-    }
-
-    /// Takes a diff in, as runs of lines of one kind.
-    pub fn show(&mut self, diff: &str) {
-        for line in text::plain(diff).lines().filter(|line| {
-            ![
-                "index ",
-                "--- a/",
-                "+++ b/",
-                "--- /dev/null",
-                "+++ /dev/null",
-            ]
-            .iter()
-            .any(|head| line.starts_with(head))
-        }) {
-            let kind = [("+", "add"), ("-", "del"), (" ", "same"), ("diff ", "file")]
-                .into_iter()
-                .find(|(mark, _)| line.starts_with(mark))
-                .map_or("meta", |(_, kind)| kind);
-            let line = if kind == "file" {
-                line.rsplit_once(" b/").map_or(line, |(_, path)| path)
-            } else {
-                line
-            };
-            match self.diff.last_mut().filter(|(last, _)| *last == kind) {
-                Some((_, lines)) => lines.extend(["\n", line]),
-                None => self.diff.push((kind, line.into())),
-            }
-        }
-    }
-}
-
-struct Teller {
-    story: Story,
-    began: Option<Time>,
-    has_tasks: bool,
-    spent: Spent,
+struct Evidence {
+    check: Option<Line>,
+    check_output: String,
+    /// How the reviewer explains each requirement.
+    explanations: Vec<String>,
 }
 
 impl Story {
-    /// Covers the latest run that made a call, and any after it.
-    pub fn tell(journal: &Journal, project: String, alive: bool) -> Result<Self> {
-        let mut teller = Teller {
-            story: Self {
-                project: text::line(&project, 200),
-                ..Self::default()
-            },
-            began: None,
-            has_tasks: false,
-            spent: Spent::default(),
-        };
-        journal.visit(&KINDS, journal.last_working_run()?, |record| {
-            teller.hear(&record)
-        })?;
-        let (
-            Teller {
-                mut story,
-                began,
-                spent,
-                ..
-            },
-            state,
-        ) = (teller, &journal.state);
-        let status = Status::of(state, alive, &[], chrono::Utc::now());
-        story.headline = overview::lines(state, &status, Default::default())
-            .into_iter()
-            .next();
-        story.next = state
-            .run
-            .end
-            .as_ref()
-            .map(|end| end.ending.next.clone())
-            .filter(|next| !next.starts_with("`ralph report`"))
-            .unwrap_or_default();
-        story.needs.splice(
-            ..0,
-            status
-                .suspects
-                .iter()
-                .map(|suspect| ("Suspect", suspect.clone())),
-        );
-        story.needs.truncate(MOST_NEEDS);
+    /// Returns the git trees from before and after each loop.
+    pub fn loop_trees(&self) -> Vec<(String, String)> {
+        self.loops.iter().map(|one| one.trees.clone()).collect()
+    }
 
-        let total = between(began.unwrap_or(state.at), state.run.alive_at)
-            .as_secs_f64()
-            .max(0.001);
-        for span in story.lanes.iter_mut().flat_map(|lane| &mut lane.spans) {
-            span.start = (span.start / total * 100.0).clamp(0.0, 100.0);
-            span.length = (span.length / total * 100.0).min(100.0 - span.start);
+    /// Gives each loop its diff. `diffs` is in the order of [`Story::loop_trees`].
+    pub fn set_diffs(&mut self, diffs: &[String]) {
+        for (one, diff) in self.loops.iter_mut().zip(diffs) {
+            one.set_diff(diff);
         }
-        let (cost, tokens) = story
-            .loops
-            .iter()
-            .fold((0.0_f64, 0.0_f64), |(cost, tokens), one| {
-                (cost.max(one.cost), tokens.max(one.tokens))
-            });
-        story.peaks = (
-            if cost > 0.0 {
-                words::dollars(cost)
-            } else {
-                String::new()
-            },
-            if tokens > 0.0 {
-                quantity(tokens as u64)
-            } else {
-                String::new()
-            },
-        );
-        story.loops.iter_mut().for_each(|one| {
-            (one.cost, one.tokens) = (
-                one.cost / cost.max(1e-9) * 100.0,
-                one.tokens / tokens.max(1.0) * 100.0,
-            )
-        });
-        story.files = Vec::from_iter(
-            story
-                .loops
-                .iter()
-                .flat_map(|one| one.files.clone())
-                .collect::<std::collections::BTreeSet<_>>(),
-        );
-        story.span = seconds(total);
-        let plan = (status.plan.total > 0).then(|| {
-            (
-                if status.tasks.is_empty() {
-                    "Items"
-                } else {
-                    "Tasks"
-                },
-                format!("{}/{}", status.plan.done, status.plan.total),
-            )
-        });
-        let figures = [
-            ("Loops", story.loops.len().to_string()),
-            ("Time", story.span.clone()),
-            ("Cost", words::total_cost(&spent)),
-            ("Tokens", quantity(spent.tokens)),
-            ("Files", story.files.len().to_string()),
-        ];
-        story.figures = plan.into_iter().chain(figures).collect();
-        Ok(story)
     }
 }
 
-impl Teller {
-    fn hear(&mut self, record: &Record) {
-        let (began, line) = (
-            *self.began.get_or_insert(record.at),
-            lines::describe(record),
-        );
-        let title = line
-            .as_ref()
-            .map(|line| format!("{}: {}", line.label, line.text))
-            .unwrap_or_default();
-        let now = between(began, record.at).as_secs_f64();
-        let mut call = |kind, call: &CallEnd| {
-            self.spent.add(call.usage);
-            Some((kind, now - call.seconds, call.seconds))
-        };
-        let span = match &record.event {
-            Event::LoopEnded(Loop { call: ended, .. }) | Event::Answered { call: ended, .. } => {
-                call("work", ended)
+/// Reads events in their order, and then makes a [`Story`] of them.
+#[derive(Default)]
+pub struct StoryBuilder {
+    first_event_at: Option<Time>,
+    /// When the first of the reported runs started, and how.
+    start: Option<(Time, RunStart)>,
+    spent: Spent,
+    evidence: Evidence,
+    needs: Needs,
+    warnings: Vec<String>,
+    tasks: Vec<TaskStory>,
+    timeline: Timeline,
+    loops: Vec<LoopStory>,
+}
+
+impl StoryBuilder {
+    /// Takes in the next event.
+    pub fn add(&mut self, record: &Record) {
+        self.add_to_timeline(record);
+        let job = &record.job;
+        match &record.event {
+            Event::RunStarted(start) => {
+                self.start.get_or_insert((record.at, start.clone()));
             }
-            Event::CallFailed { call: ended, .. } => call("failed", ended),
-            Event::CheckEnded(check) => Some((
-                if check.passed() { "passed" } else { "failed" },
-                now - check.seconds,
-                check.seconds,
-            )),
-            Event::WaitStarted(wait) => {
-                Some(("wait", now, between(record.at, wait.until).as_secs_f64()))
+            Event::LoopEnded(ended) => self.add_loop(job, ended),
+            Event::JobEnded(end) => self.end_job(job, end),
+            Event::TaskChanged { title, status } => self.change_task(job, title, *status),
+            Event::Notice { warning, text } if *warning => self.add_warning(text),
+            Event::Notice { .. } | Event::RunEnded(_) => {}
+            Event::CheckEnded(check) => {
+                self.evidence.check = Some(check_line(check));
+                self.evidence.check_output = check.output.clone();
+                self.add_after_loop(record);
             }
-            _ => None,
-        };
-        if let Some((kind, start, length)) = span {
-            let name = if self.has_tasks {
-                text::line(
-                    if record.job.is_empty() {
-                        "the whole"
-                    } else {
-                        &record.job
-                    },
-                    80,
-                )
-            } else {
-                String::new()
-            };
-            let title = if let Event::CheckEnded(check) = &record.event {
-                words::check_verdict(check)
-            } else {
-                title
-            };
-            let lanes = &mut self.story.lanes;
-            let at = lanes
-                .iter()
-                .rposition(|lane| lane.name == name)
-                .unwrap_or_else(|| {
-                    lanes.push(Lane {
-                        name,
-                        spans: Vec::new(),
-                    });
-                    lanes.len() - 1
-                });
-            lanes[at].spans.push(Span {
-                kind,
-                title,
-                start,
-                length,
-            });
+            Event::Reviewed { explanations, .. } => {
+                self.evidence.explanations = explanations.clone();
+                self.add_after_loop(record);
+            }
+            Event::Answered { call, .. } | Event::CallFailed { call, .. } => {
+                self.spent.add(call.usage);
+                self.add_after_loop(record);
+            }
+            _ => self.add_after_loop(record),
         }
-        self.note(record, line);
     }
 
-    fn note(&mut self, record: &Record, line: Option<Line>) {
-        let story = &mut self.story;
-        let mut need = |label, text: String| {
-            if story.needs.len() < MOST_NEEDS && !story.needs.contains(&(label, text.clone())) {
-                story.needs.push((label, text));
-            }
-        };
-        match &record.event {
-            Event::RunStarted(start) if story.began.is_empty() => {
-                story.began = record
-                    .at
-                    .with_timezone(&Local)
-                    .format("%A %-d %B %Y, %H:%M")
-                    .to_string();
-                let check = if start.verify.is_empty() {
-                    "no check".into()
-                } else {
-                    format!("checked by {}", words::quoted(&start.verify))
-                };
-                story.worker = text::line(
-                    &format!(
-                        "{}{}, {check}",
-                        start.worker,
-                        start
-                            .model
-                            .as_ref()
-                            .map(|model| format!(" ({model})"))
-                            .unwrap_or_default()
-                    ),
-                    600,
-                );
-                self.has_tasks = start.mode.has_tasks();
-            }
-            Event::LoopEnded(ended) => {
-                ended
-                    .denials
-                    .iter()
-                    .for_each(|denial| need("Denied", words::denied_call(denial)));
-                return story
-                    .loops
-                    .push(LoopStory::of(&record.job, self.has_tasks, ended));
-            }
-            Event::JobEnded(end) => {
-                story.needs.retain(|(label, _)| *label != "Open");
-                story.needs.extend(
-                    end.open_items
-                        .iter()
-                        .map(|item| ("Open", text::line(item, 300))),
-                );
-                if let Some(task) = story.tasks.iter_mut().rfind(|task| task.id == record.job) {
-                    (task.cost, task.why) = (
-                        words::total_cost(&end.spent),
-                        text::line(
-                            if end.ending.outcome.is_finish() {
-                                &end.result
-                            } else {
-                                &end.ending.why
-                            },
-                            300,
-                        ),
-                    );
-                    story.needs.extend(
-                        tasks::Status::after(&end.ending)
-                            .has_failed()
-                            .then(|| ("Failed", format!("{}: {}", task.title, task.why))),
-                    );
-                }
-                return;
-            }
-            Event::TaskChanged { title, status } => {
-                match story.tasks.iter_mut().rfind(|task| task.id == record.job) {
-                    Some(task) => task.status = status.name(),
-                    None => story.tasks.push(TaskStory {
-                        id: record.job.clone(),
-                        title: text::line(title, 200),
-                        status: status.name(),
-                        ..TaskStory::default()
-                    }),
-                }
-                return;
-            }
-            Event::CheckEnded(check) => {
-                story.evidence = Some(Line::new(
-                    if check.passed() {
-                        Tone::Good
-                    } else {
-                        Tone::Bad
-                    },
-                    if check.occasion == Occasion::First {
-                        "Before the work"
-                    } else {
-                        "Last check"
-                    },
-                    words::check_verdict(check),
-                ));
-                story.check_output.clone_from(&check.output);
-            }
-            Event::Reviewed { explanations, .. } => story.explanations.clone_from(explanations),
-            Event::Notice { warning, text } => {
-                let text = text::line(text, 600);
-                return story.warnings.extend(
-                    (*warning
-                        && story.warnings.len() < MOST_NEEDS
-                        && !story.warnings.contains(&text))
-                    .then_some(text),
-                );
-            }
-            Event::RunStarted(_) | Event::RunEnded(_) => return,
-            _ => {}
-        }
-        if let Some(last) = story
+    /// Makes the story. `state` is the state after the last event.
+    pub fn finish(self, project: &str, state: &State, lock: RunLock) -> Story {
+        let status = Status::of(state, lock);
+        let first_event_at = self.first_event_at.unwrap_or(state.at);
+        let run_time = between(first_event_at, state.run.alive_at);
+        let run_seconds = run_time.as_secs_f64().max(MIN_RUN_SECONDS);
+        let duration = seconds(run_seconds);
+        let files: BTreeSet<String> = self
             .loops
-            .iter_mut()
-            .rfind(|one| one.job == record.job || (record.job.is_empty() && !self.has_tasks))
-            .filter(|last| last.after.len() < 20)
-        {
-            last.after.extend(line);
+            .iter()
+            .flat_map(|one| one.files.clone())
+            .collect();
+        let (began, worker) = match &self.start {
+            Some((at, start)) => (words::local_time(*at, DATE_FORMAT), worker_and_check(start)),
+            None => (String::new(), String::new()),
+        };
+
+        Story {
+            project: words::excerpt(project),
+            began,
+            worker,
+            headline: overview::headline(state, &status),
+            next: next_step(state),
+            figures: self.figures(&status, &duration, files.len()),
+            evidence: self.evidence,
+            needs: self.needs.finish(&status.suspects),
+            warnings: self.warnings,
+            tasks: self.tasks,
+            lanes: self.timeline.finish(run_seconds),
+            duration,
+            charts: loops::charts(&self.loops),
+            loops: self.loops,
+            files,
         }
+    }
+
+    fn has_tasks(&self) -> bool {
+        match &self.start {
+            Some((_, start)) => start.mode.has_tasks(),
+            None => false,
+        }
+    }
+
+    fn add_to_timeline(&mut self, record: &Record) {
+        let run_began = *self.first_event_at.get_or_insert(record.at);
+        let Some(interval) = Interval::of(record, run_began) else {
+            return;
+        };
+        let lane = if !self.has_tasks() {
+            String::new()
+        } else if record.job.is_empty() {
+            "the whole".into()
+        } else {
+            text::line(&record.job, MAX_TASK_ID)
+        };
+        self.timeline.add(lane, interval);
+    }
+
+    fn add_loop(&mut self, job: &str, ended: &Loop) {
+        self.spent.add(ended.call.usage);
+        for denial in &ended.denials {
+            self.needs.add_denial(denial);
+        }
+        let name = if self.has_tasks() {
+            format!("{}, loop {}", text::line(job, MAX_TASK_ID), ended.number)
+        } else {
+            format!("Loop {}", ended.number)
+        };
+        self.loops.push(LoopStory::new(name, job, ended));
+    }
+
+    /// Adds an event's line to the latest loop of its job.
+    fn add_after_loop(&mut self, record: &Record) {
+        // With only one job, an event of the whole run is that job's too.
+        let is_for_any_job = record.job.is_empty() && !self.has_tasks();
+        let mut loops = self.loops.iter_mut();
+        if let Some(latest) = loops.rfind(|one| is_for_any_job || one.job == record.job)
+            && let Some(line) = lines::describe(record)
+        {
+            latest.add_after(line);
+        }
+    }
+
+    fn change_task(&mut self, id: &str, title: &str, status: tasks::Status) {
+        match self.tasks.iter_mut().rfind(|task| task.id == id) {
+            Some(task) => task.set_status(status),
+            None => self.tasks.push(TaskStory::new(id, title, status)),
+        }
+    }
+
+    fn end_job(&mut self, id: &str, end: &JobEnd) {
+        self.needs.set_open_items(&end.open_items);
+        let Some(task) = self.tasks.iter_mut().rfind(|task| task.id == id) else {
+            return;
+        };
+        task.end(end);
+        if tasks::Status::after(&end.ending).has_failed() {
+            self.needs.add_failed_task(&task.title, &task.why);
+        }
+    }
+
+    fn add_warning(&mut self, warning: &str) {
+        let warning = text::line(warning, MAX_SENTENCE);
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    fn figures(&self, status: &Status, duration: &str, files_changed: usize) -> Vec<Figure> {
+        let mut figures = Vec::new();
+        let mut add = |name, value| figures.push(Figure { name, value });
+        if status.plan.total > 0 {
+            let name = if status.tasks.is_empty() {
+                "Items"
+            } else {
+                "Tasks"
+            };
+            add(name, words::fraction(status.plan));
+        }
+        add("Loops", self.loops.len().to_string());
+        add("Time", duration.to_owned());
+        add("Cost", words::total_cost(&self.spent));
+        add("Tokens", quantity(self.spent.tokens));
+        add("Files", files_changed.to_string());
+        figures
+    }
+}
+
+fn worker_and_check(start: &RunStart) -> String {
+    let worker = words::worker(start);
+    let text = if start.verify.is_empty() {
+        format!("{worker}, no check")
+    } else {
+        format!("{worker}, checked by {}", words::quoted(&start.verify))
+    };
+    text::line(&text, MAX_SENTENCE)
+}
+
+fn check_line(check: &Check) -> Line {
+    let label = match check.occasion {
+        Occasion::First => "Before the work",
+        _ => "Last check",
+    };
+    let verdict = words::check_verdict(check);
+    match check.result {
+        Checked::Passed => Line::good(label, verdict),
+        _ => Line::bad(label, verdict),
+    }
+}
+
+fn next_step(state: &State) -> String {
+    match ending(state) {
+        Some(ending) if !ending.next.starts_with(READ_THE_REPORT) => ending.next.clone(),
+        _ => String::new(),
     }
 }

@@ -1,0 +1,138 @@
+//! Parses a command line, with the bash tool's peculiarities.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, FromArgMatches};
+use ralph::error::problem;
+use ralph::project::settings::legacy;
+
+use super::Cli;
+
+/// The text of `ralph --help`, as a clap template. It fits one screen.
+const SHORT_HELP: &str = "\
+{about}
+
+Usage: ralph [OPTIONS]            work this project's plan to an outcome
+       ralph COMMAND [--help]
+
+Start   setup NAME, enable, import SOURCE, migrate, doctor, demo
+Look    --status [--json], --circuit-status, monitor, report, stats
+Act     steer TEXT, pause, resume, stop [--now], accept
+        --rollback [N], --reset-circuit, --reset-session
+Queue   task add|list|…, decompose SOURCE, work [--parallel N], room …
+
+      --verify COMMAND    The command that proves the work
+      --goal TEXT         Work toward this, with no prompt or plan file
+      --worker NAME       claude, hermes, codex or command; also --model
+      --max-cost DOLLARS  A cap; also --max-loops N, --until 07:00
+  -c, --calls N           Calls in any hour; -t, --timeout bounds each
+  -p, --prompt FILE       Another prompt file; also --allowed-tools LIST
+  -l, --live              Stream the worker's text; -v, --verbose shows more
+  -m, --monitor           Run in tmux beside the monitor; or --detach
+      --dry-run           Show the settings and the prompt; make no call
+      --help-all          Every command and setting; -V, --version
+
+Exit: 0 finished, 1 error, 2 usage, 3 stuck, 4 budget, 5 review, 130 stopped
+";
+
+/// The parser has a message in place of a command: a mistake in the usage, the help or the version.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct UsageError {
+    pub message: clap::Error,
+    /// Whether the command is `enable` or `enable-ci`, which have exit codes of their own.
+    pub is_for_enable: bool,
+}
+
+/// Parses a whole command line, the program's name included.
+pub fn parse(mut words: Vec<OsString>) -> Result<Cli> {
+    let is_for_enable = words
+        .get(1)
+        .is_some_and(|command| command == "enable" || command == "enable-ci");
+    if is_for_enable {
+        // In the bash tool's `ralph-enable`, `-v` asks for the version and not for more output.
+        for word in words.iter_mut().filter(|word| *word == "-v") {
+            *word = "--version".into();
+        }
+    }
+    if let Some(provider) = sandbox_provider(&words) {
+        return Err(legacy::refuse_sandbox(&provider, "on the command line"));
+    }
+
+    let message = match try_parse(words) {
+        Ok(cli) => return Ok(cli),
+        Err(message) => message,
+    };
+    if let Some(refusal) = unsupported_flag(&message) {
+        return Err(refusal);
+    }
+    Err(UsageError {
+        message,
+        is_for_enable,
+    }
+    .into())
+}
+
+fn try_parse(words: Vec<OsString>) -> Result<Cli, clap::Error> {
+    let command = Cli::command().help_template(SHORT_HELP);
+    Cli::from_arg_matches(&command.try_get_matches_from(words)?)
+}
+
+/// Finds the provider in the bash tool's `--sandbox docker` or `--sandbox=docker`.
+/// Ralph's own `--sandbox` is a switch, and takes none.
+fn sandbox_provider(words: &[OsString]) -> Option<String> {
+    for (index, word) in words.iter().enumerate() {
+        let word = word.to_string_lossy();
+        if let Some(value) = word.strip_prefix("--sandbox=")
+            && !matches!(value, "true" | "false")
+        {
+            return Some(value.to_owned());
+        }
+        if word == "--sandbox" {
+            let next = words.get(index + 1)?.to_string_lossy();
+            if !next.starts_with('-') && !is_subcommand(&next) {
+                return Some(next.into_owned());
+            }
+        }
+    }
+    None
+}
+
+fn is_subcommand(word: &str) -> bool {
+    Cli::command().find_subcommand(word).is_some()
+}
+
+/// Explains an unknown flag, if it is the bash tool's flag for a feature that Ralph lacks.
+fn unsupported_flag(message: &clap::Error) -> Option<anyhow::Error> {
+    if message.kind() != ErrorKind::UnknownArgument {
+        return None;
+    }
+    let flag = message.get(ContextKind::InvalidArg)?.to_string();
+    let (feature, nearest) = legacy::lacking(&flag)?;
+    let cause = format!("`{flag}` is not supported: Ralph has no {feature}");
+    Some(problem(cause, nearest))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::next_word("ralph --sandbox docker", Some("docker"))]
+    #[case::after_an_equals_sign("ralph --sandbox=e2b", Some("e2b"))]
+    #[case::last_word("ralph --sandbox", None)]
+    #[case::switched_off("ralph --sandbox=false", None)]
+    #[case::before_a_flag("ralph --sandbox --live", None)]
+    #[case::before_a_command("ralph --sandbox work", None)]
+    fn only_a_value_of_its_own_makes_sandbox_name_a_provider(
+        #[case] command_line: &str,
+        #[case] provider: Option<&str>,
+    ) {
+        let words: Vec<OsString> = command_line.split(' ').map(OsString::from).collect();
+        assert_eq!(sandbox_provider(&words).as_deref(), provider);
+    }
+}

@@ -1,0 +1,24 @@
+//! `ralph decompose`.
+
+use anyhow::Result;
+use ralph::authoring::decompose;
+
+use super::project_and_settings;
+use crate::args::Flags;
+use crate::view::console::Console;
+use crate::{exit, view};
+
+/// Has the worker split a request into tasks, and queues them unless this is a dry run.
+pub async fn run(source: &str, flags: &Flags) -> Result<u8> {
+    let (project, settings) = project_and_settings(flags).await?;
+    let is_dry_run = settings.dry_run;
+    let console = Console::new(&settings, false);
+    let (request, subtasks) = decompose::split(&project, source, settings, console).await?;
+    if is_dry_run {
+        view::tasks::proposed(&subtasks);
+    } else {
+        let tasks = decompose::queue(&project, &request, subtasks)?;
+        view::tasks::queued(&tasks);
+    }
+    Ok(exit::SUCCESS)
+}

@@ -1,0 +1,39 @@
+//! Reads how a project stands, for the commands that look at it.
+
+use anyhow::Result;
+use ralph::journal::{Journal, lock};
+use ralph::policy::state::State;
+use ralph::project::queue::Queue;
+use ralph::project::{Project, settings};
+
+use crate::view::status::{ProjectFiles, RunLock};
+
+/// Returns whether a run holds the project at this moment.
+pub fn run_lock(project: &Project) -> RunLock {
+    if lock::is_running(&project.repo.store) {
+        RunLock::Held
+    } else {
+        RunLock::Free
+    }
+}
+
+/// Reads the state from the journal. A project that has none gets an empty state.
+pub fn read_state(project: &Project) -> Result<State> {
+    match Journal::existing(&project.repo.store)? {
+        Some(journal) => Ok(journal.state),
+        None => Ok(State::default()),
+    }
+}
+
+/// Reads the settings, the plan and the queue. One that is broken is taken as empty, so that a
+/// person can still look at the run.
+pub fn read_project_files(project: &Project) -> ProjectFiles {
+    let settings = settings::load(&project.layout.root, &[]).unwrap_or_default();
+    let plan = project.layout.read_plan(&settings).unwrap_or_default();
+    let queue = Queue::of(project).read().unwrap_or_default();
+    ProjectFiles {
+        settings,
+        plan,
+        queue,
+    }
+}

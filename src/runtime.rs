@@ -1,0 +1,12 @@
+//! The asynchronous runtime that commands run on.
+
+use anyhow::Result;
+use tokio::runtime::Builder;
+use tokio::task::LocalSet;
+
+/// Runs `work` to its end on this thread. The engine waits on processes and not on the processor,
+/// so one thread serves all its jobs.
+pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    LocalSet::new().block_on(&runtime, work)
+}

@@ -1,0 +1,51 @@
+//! The lines for the judging of work: checks, refusals and reviews.
+
+use ralph::policy::event::{Check, Occasion, Refused};
+use ralph::policy::gate::{Checked, Refusal};
+use ralph::text::{count, seconds};
+
+use super::Line;
+use crate::view::words;
+
+pub(super) fn started(occasion: Occasion, command: &str) -> Line {
+    match occasion {
+        Occasion::Proposal(proposal) => {
+            let reason = words::proposal(proposal);
+            Line::good("Checking", format!("{reason}; running {command}"))
+        }
+        _ => Line::verbose("Checking", command),
+    }
+}
+
+pub(super) fn ended(check: &Check) -> Option<Line> {
+    let verdict = words::check_verdict(check);
+    let line = match (check.occasion, check.result) {
+        (Occasion::First, _) => Line::good("First check", verdict),
+        (_, Checked::Passed) => {
+            let text = format!("{} in {}", check.command, seconds(check.seconds));
+            Line::good("Passed", text)
+        }
+        // The refusal that follows reports this failure.
+        (Occasion::Proposal(_), Checked::Failed) => return None,
+        _ => Line::caution("Failing", verdict).with(words::check_evidence(check)),
+    };
+    Some(line)
+}
+
+/// Says why a finish does not stand. A waiting message is no fault of the work, so it is good news.
+pub(super) fn refused(refused: &Refused) -> Line {
+    match refused.refusal {
+        Refusal::Message | Refusal::Followup => Line::good("Continuing", &refused.reason),
+        _ => Line::caution("Refused", &refused.reason).with(&refused.details),
+    }
+}
+
+pub(super) fn review_passed(explanations: &[String]) -> Line {
+    let explained = count(explanations.len(), "requirement");
+    Line::good("Reviewed", format!("the reviewer can explain {explained}"))
+}
+
+pub(super) fn review_failed(gaps: &[String]) -> Line {
+    let found = count(gaps.len(), "gap");
+    Line::caution("Reviewed", format!("the reviewer finds {found}")).with(gaps)
+}

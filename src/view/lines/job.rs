@@ -1,0 +1,79 @@
+//! The lines for a job's own events: its breaker, its sessions and its state as a task.
+
+use ralph::policy::breaker::Breaker;
+use ralph::policy::event::{JobEnd, MAIN, Subtask};
+use ralph::policy::tasks::Status;
+use ralph::text::count;
+
+use super::Line;
+
+/// The id of a job that works on a `--goal` starts with this.
+const GOAL_PREFIX: &str = "goal-";
+/// The reasons for a session's end after which the next one starts from hand-over notes.
+const HANDOVER_REASONS: [&str; 2] = ["handover", "context_full"];
+/// How many characters of a commit's hash are shown.
+const SHORT_HASH: usize = 8;
+
+pub(super) fn checkpoint(number: u64) -> Line {
+    let text = format!("{number} holds the files as they are");
+    Line::verbose("Checkpoint", text)
+}
+
+/// Says why a task failed. A plan or a goal gets no line, since the run's end says the same.
+pub(super) fn ended(job: &str, end: &JobEnd) -> Option<Line> {
+    let is_task = job != MAIN && !job.starts_with(GOAL_PREFIX);
+    if !is_task || !Status::after(&end.ending).has_failed() {
+        return None;
+    }
+    Some(Line::bad("Ended", &end.ending.why).with(&end.ending.details))
+}
+
+pub(super) fn breaker_changed(to: Breaker, reason: &str) -> Line {
+    match to {
+        Breaker::Closed => Line::good("Breaker", "CLOSED: the work is moving again"),
+        Breaker::HalfOpen => {
+            let text = format!("HALF_OPEN: {reason}; one more try, in a fresh session");
+            Line::caution("Breaker", text)
+        }
+        Breaker::Open => Line::bad("Breaker", format!("OPEN: {reason}")),
+    }
+}
+
+pub(super) fn breaker_lifted(reason: &str) -> Line {
+    let text = format!("HALF_OPEN: {reason}, so the job gets another try");
+    Line::caution("Breaker", text)
+}
+
+pub(super) fn session_ended(reason: &str) -> Line {
+    if HANDOVER_REASONS.contains(&reason) {
+        Line::good("Hand-over", "a new session starts from the notes")
+    } else {
+        Line::verbose("Session", format!("ended: {reason}"))
+    }
+}
+
+pub(super) fn task_changed(title: &str, status: Status) -> Line {
+    match status {
+        Status::InProgress => Line::good("Task", title),
+        Status::Completed => Line::good("Completed", title),
+        Status::Failed | Status::VerifyFailed => {
+            Line::bad("Failed", format!("{title} ({})", status.name()))
+        }
+        Status::Pending | Status::Verifying | Status::VerifyRetry => {
+            Line::verbose("Task", status.name())
+        }
+    }
+}
+
+pub(super) fn split(subtasks: &[Subtask]) -> Line {
+    let text = format!("into {}", count(subtasks.len(), "subtask"));
+    let titles = subtasks
+        .iter()
+        .map(|subtask| format!("{}: {}", subtask.id, subtask.title));
+    Line::good("Split", text).with(titles)
+}
+
+pub(super) fn merged(branch: &str, commit: &str) -> Line {
+    let short_hash = commit.get(..SHORT_HASH).unwrap_or(commit);
+    Line::good("Merged", format!("{branch}, as {short_hash}"))
+}

@@ -1,0 +1,70 @@
+//! The report's list of what needs a person.
+
+use ralph::policy::tools::Denial;
+use ralph::text;
+use serde::Serialize;
+
+use crate::view::words;
+
+/// The most entries that the list has.
+const MAX_NEEDS: usize = 40;
+/// The most bytes that are shown of an open item.
+const MAX_ITEM: usize = 300;
+
+/// Why something needs a person. The name is the entry's label.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+enum Kind {
+    Suspect,
+    Denied,
+    Open,
+    Failed,
+}
+
+/// One thing that needs a person.
+#[derive(PartialEq, Eq, Serialize)]
+pub(super) struct Need {
+    label: Kind,
+    text: String,
+}
+
+/// Collects the needs while a run's events are read.
+#[derive(Default)]
+pub(super) struct Needs(Vec<Need>);
+
+impl Needs {
+    /// Adds a denied tool call, unless it is listed already.
+    pub(super) fn add_denial(&mut self, denial: &Denial) {
+        let need = Need {
+            label: Kind::Denied,
+            text: words::denied_call(denial),
+        };
+        if self.0.len() < MAX_NEEDS && !self.0.contains(&need) {
+            self.0.push(need);
+        }
+    }
+
+    /// Replaces the plan's open items, since only those of the latest job are still open.
+    pub(super) fn set_open_items(&mut self, items: &[String]) {
+        self.0.retain(|need| need.label != Kind::Open);
+        for item in items {
+            self.add(Kind::Open, text::line(item, MAX_ITEM));
+        }
+    }
+
+    pub(super) fn add_failed_task(&mut self, title: &str, why: &str) {
+        self.add(Kind::Failed, format!("{title}: {why}"));
+    }
+
+    /// Returns the list, with the suspects that still stand at its top.
+    pub(super) fn finish(self, suspects: &[String]) -> Vec<Need> {
+        let suspects = suspects.iter().map(|suspect| Need {
+            label: Kind::Suspect,
+            text: suspect.clone(),
+        });
+        suspects.chain(self.0).take(MAX_NEEDS).collect()
+    }
+
+    fn add(&mut self, label: Kind, text: String) {
+        self.0.push(Need { label, text });
+    }
+}
