@@ -197,6 +197,19 @@ pub(crate) fn line_number(text: &str, offset: usize) -> usize {
     before.filter(|byte| *byte == b'\n').count() + 1
 }
 
+/// Adds to a parser's message that the line it refused has a no-break space, if it has one. Text
+/// that is copied from a web page often does, and no editor shows it.
+pub(crate) fn with_hidden_cause(message: &str, source: &str, line_number: usize) -> String {
+    const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
+
+    let line = source.lines().nth(line_number - 1).unwrap_or_default();
+    if line.contains(NO_BREAK_SPACES) {
+        format!("{message} (the line has a no-break space; type a plain space in its place)")
+    } else {
+        message.to_owned()
+    }
+}
+
 /// Returns each line, with its line break, and the offset at which it starts.
 pub(crate) fn lines_with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut next_start = 0;

@@ -83,6 +83,8 @@ impl Mapping {
 }
 
 fn is_spelling(written: &str, key: &str) -> bool {
+    // The parser takes a no-break space before the colon for a part of the key.
+    let written = written.trim();
     written.len() == key.len() && written.replace('-', "_").eq_ignore_ascii_case(key)
 }
 

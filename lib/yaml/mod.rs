@@ -44,17 +44,19 @@ pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, Fault> {
         strict_booleans: true,
         with_snippet: false,
     };
-    serde_saphyr::from_str_with_options(source, options).map_err(|error| fault_of(&error))
+    serde_saphyr::from_str_with_options(source, options).map_err(|error| fault_of(&error, source))
 }
 
 /// Takes the place out of the parser's message, since the source may be only a part of its file.
-fn fault_of(error: &serde_saphyr::Error) -> Fault {
+fn fault_of(error: &serde_saphyr::Error, source: &str) -> Fault {
     let line = error.location().map_or(1, |location| location.line());
+    let line = line.max(1) as usize;
     let message = error.to_string();
     let without_place = re!(PLACE_IN_MESSAGE).replace_all(&message, "");
+    let brief = text::line(&without_place, MAX_MESSAGE);
     Fault {
-        line: line.max(1) as usize,
-        what: text::line(&without_place, MAX_MESSAGE),
+        line,
+        what: text::with_hidden_cause(&brief, source, line),
     }
 }
 

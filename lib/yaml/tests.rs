@@ -20,6 +20,20 @@ fn a_fault_has_its_line_apart_from_its_message() {
 }
 
 #[rstest]
+#[case::after_the_first_key("- a:\u{a0}1\n  b: 2\n")]
+#[case::after_a_later_key("- a: 1\n  b:\u{a0}2\n  c: 3\n")]
+#[case::as_indentation("- a: 1\n\u{a0}\u{a0}b: 2\n")]
+fn a_fault_names_a_no_break_space(#[case] source: &str) {
+    let fault = parse::<Vec<Mapping>>(source).unwrap_err();
+    assert!(fault.what.contains("no-break space"), "{fault:?}");
+}
+
+#[test]
+fn a_no_break_space_before_the_colon_does_not_hide_a_key() {
+    assert!(raw("verify\u{a0}: make\n", "verify").is_some());
+}
+
+#[rstest]
 #[case::a_version("1.10")]
 #[case::leading_zeros("001")]
 #[case::a_word_for_false("No")]

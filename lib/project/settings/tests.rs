@@ -125,6 +125,12 @@ fn a_mistake_is_named_with_its_line(#[case] toml: &str, #[case] cause: &str, #[c
     assert_eq!(explain(&error), (cause.into(), Some(hint.into())));
 }
 
+#[test]
+fn a_no_break_space_that_breaks_the_toml_is_named() {
+    let error = from_toml("review = true\nmax_cost =\u{a0}5").unwrap_err();
+    assert!(error.to_string().contains("no-break space"), "{error}");
+}
+
 #[rstest]
 #[case::minutes("CB_COOLDOWN_MINUTES=5", "cooldown", Some("5m"))]
 #[case::seconds("MAX_IDLE_SECONDS=90", "task_timeout", Some("90s"))]

@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 use super::{Entry, Raw, Source};
 use crate::error::problem;
 use crate::files;
-use crate::text::line_number;
+use crate::text::{line_number, with_hidden_cause};
 
 /// The one table that a settings file may have. Every other setting stands at the top.
 pub(super) const HOOKS_TABLE: &str = "hooks";
@@ -32,8 +32,9 @@ pub(super) fn read(path: &Path, name: &str, source_at: fn(String) -> Source) -> 
     let place = |offset| format!("{name}:{}", line_number(&text, offset));
     let table = DeTable::parse(&text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
+        let message = with_hidden_cause(error.message(), &text, line_number(&text, offset));
         problem(
-            format!("{} is not valid TOML: {}", place(offset), error.message()),
+            format!("{} is not valid TOML: {message}", place(offset)),
             "write each setting as `key = value`, with text in straight double quotes, \
              and comments after #",
         )
