@@ -1,9 +1,14 @@
-//! The thinking level. Each worker maps it to the nearest that it has.
+//! How hard a model thinks before it answers.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantNames};
 
+/// A thinking level, from the lowest to the highest. Each worker uses the nearest that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected_names)]
 pub enum Effort {
     Off,
     Minimal,
@@ -15,18 +20,29 @@ pub enum Effort {
 }
 
 impl Effort {
-    const NAMES: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
-
+    /// Returns the level as the `effort` setting spells it.
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
+        self.into()
     }
 }
 
-impl std::str::FromStr for Effort {
-    type Err = String;
+/// Returns the error for a word that is no level, which says what was expected.
+fn expected_names(_word: &str) -> String {
+    format!("one of {}", Effort::VARIANTS.join(", "))
+}
 
-    fn from_str(word: &str) -> Result<Self, String> {
-        serde_json::from_value(word.to_lowercase().into())
-            .map_err(|_| format!("one of {}", Self::NAMES.join(", ")))
+#[cfg(test)]
+mod tests {
+    use super::Effort;
+
+    #[test]
+    fn a_level_is_read_in_any_case() {
+        assert_eq!("XHigh".parse(), Ok(Effort::Xhigh));
+    }
+
+    #[test]
+    fn an_unknown_level_is_answered_with_the_known_ones() {
+        let error = "hard".parse::<Effort>().unwrap_err();
+        assert_eq!(error, "one of off, minimal, low, medium, high, xhigh, max");
     }
 }

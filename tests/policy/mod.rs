@@ -1,7 +1,6 @@
 //! The pure decisions, by tables and by seeded properties.
 
 mod breaker;
-mod failures;
 mod gate;
 mod nights;
 mod parsers;

@@ -38,7 +38,7 @@ const PARSERS: [(&str, Parser); 13] = [
         _ = black_box((shell::violation(text, &[], &[]), shell::allows(&[], text)))
     }),
     ("tests", |text| {
-        _ = black_box(test_files::wide_skips("a_test.rs", text))
+        _ = black_box(test_files::group_skips("a_test.rs", text))
     }),
     ("makefile", |text| {
         _ = black_box(suspects::entry("Makefile", text, "test"))

@@ -63,8 +63,8 @@ fn files_with_new_group_skips(sources: &[&Revision]) -> Vec<String> {
     let mut total_after = 0;
     let mut files = Vec::new();
     for source in sources {
-        let before = test_files::wide_skips(&source.path, &source.old);
-        let after = test_files::wide_skips(&source.path, &source.new);
+        let before = test_files::group_skips(&source.path, &source.old);
+        let after = test_files::group_skips(&source.path, &source.new);
         total_before += before;
         total_after += after;
         if after > before && !source.old.is_empty() {

@@ -1,0 +1,147 @@
+//! A plan: the checkboxes of a Markdown file, and how they change.
+
+mod fences;
+mod markdown;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+pub use self::fences::{Fences, is_fence};
+
+/// One checkbox of a plan.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Item {
+    /// The first line of the text beside the box.
+    pub text: String,
+    pub done: bool,
+    /// The plan can be finished without this item.
+    pub optional: bool,
+}
+
+/// A plan's items, in their order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    pub items: Vec<Item>,
+}
+
+/// A plan in numbers. Open optional items are left out, so a finished plan has `done == total`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Count {
+    pub done: usize,
+    pub total: usize,
+}
+
+impl Count {
+    /// Returns the number of required items that are still open.
+    pub fn open(self) -> usize {
+        self.total - self.done
+    }
+
+    /// Whether at least one item is ticked, and no required one is open.
+    pub fn is_finished(self) -> bool {
+        self.done > 0 && self.open() == 0
+    }
+}
+
+/// How a plan changed, by the text of its items. A reworded item is both removed and added.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Edits {
+    pub ticked: Vec<String>,
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+}
+
+impl Plan {
+    /// Reads a plan. The items under a heading that `optional_sections` names are optional.
+    pub fn parse(markdown: &str, optional_sections: &[String]) -> Self {
+        Self {
+            items: markdown::items(markdown, optional_sections),
+        }
+    }
+
+    /// Counts the ticked items and the open required ones.
+    pub fn count(&self) -> Count {
+        let done = self.ticked().count();
+        let total = done + self.open().count();
+        Count { done, total }
+    }
+
+    /// Returns the required items that are still open.
+    pub fn open(&self) -> impl Iterator<Item = &Item> {
+        self.items
+            .iter()
+            .filter(|item| !item.done && !item.optional)
+    }
+
+    fn ticked(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| item.done)
+    }
+
+    /// Returns the items that [`Plan::count`] counts.
+    fn counted(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| item.done || !item.optional)
+    }
+
+    /// Returns how this plan differs from `before`.
+    pub fn edits_since(&self, before: &Self) -> Edits {
+        Edits {
+            ticked: texts(difference(self.ticked(), before.ticked())),
+            added: texts(difference(&self.items, &before.items)),
+            removed: texts(difference(&before.items, &self.items)),
+        }
+    }
+
+    /// Returns the open required items of `before` that were deleted or made optional.
+    ///
+    /// None are returned unless the number of open items fell by more than were ticked. So items
+    /// may be reworded and split.
+    pub fn dropped_since(&self, before: &Self) -> Vec<String> {
+        let accounted_for = self.open().count() + self.required_ticks_since(before);
+        if before.open().count() <= accounted_for {
+            return Vec::new();
+        }
+        let mut gone = difference(before.counted(), self.counted());
+        gone.retain(|item| !item.done);
+        texts(gone)
+    }
+
+    /// Counts the newly ticked items, other than those that were optional all along.
+    fn required_ticks_since(&self, before: &Self) -> usize {
+        let optional_before: HashSet<&String> = before
+            .items
+            .iter()
+            .filter(|item| item.optional)
+            .map(|item| &item.text)
+            .collect();
+        let mut ticked = difference(self.ticked(), before.ticked());
+        ticked.retain(|item| !item.optional || !optional_before.contains(&item.text));
+        ticked.len()
+    }
+}
+
+/// Returns the `items` that are left when each of `others` cancels one with the same text.
+fn difference<'a>(
+    items: impl IntoIterator<Item = &'a Item>,
+    others: impl IntoIterator<Item = &'a Item>,
+) -> Vec<&'a Item> {
+    let mut unmatched = HashMap::<&str, usize>::new();
+    for other in others {
+        *unmatched.entry(&other.text).or_default() += 1;
+    }
+    let mut left = Vec::new();
+    for item in items {
+        match unmatched.get_mut(item.text.as_str()) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => left.push(item),
+        }
+    }
+    left
+}
+
+fn texts(items: Vec<&Item>) -> Vec<String> {
+    items.into_iter().map(|item| item.text.clone()).collect()
+}
