@@ -16,6 +16,8 @@ use crate::{exit, launch, runtime};
 
 /// Runs a call or a check, and ends all its processes when Ralph goes away.
 const KEEPER: &str = "__keeper";
+/// Ends what git has left running when Ralph goes away.
+const GIT_KEEPER: &str = "__git-keeper";
 /// Answers one of the worker's hooks.
 const HOOK: &str = "__hook";
 /// Plays the worker in `ralph demo`.
@@ -28,6 +30,7 @@ pub fn run(words: &[OsString]) -> Option<Result<u8>> {
         (KEEPER, [input, marker, program @ ..]) if !program.is_empty() => {
             Ok(keep(Path::new(input), marker, program))
         }
+        (GIT_KEEPER, [marker]) => keep_git(marker),
         (HOOK, [setup]) => answer_hook(Path::new(setup)),
         (DEMO_WORKER, []) => play_worker(),
         (launch::PANE, [handover]) => launch::become_pane(Path::new(handover)),
@@ -45,6 +48,11 @@ fn keep(input: &Path, marker: &OsStr, command_line: &[OsString]) -> u8 {
             exit::CANNOT_START
         }
     }
+}
+
+fn keep_git(marker: &OsStr) -> Result<u8> {
+    keeper::keep_git(&marker.to_string_lossy())?;
+    Ok(exit::SUCCESS)
 }
 
 fn answer_hook(setup: &Path) -> Result<u8> {

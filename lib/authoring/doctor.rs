@@ -9,7 +9,6 @@ use anyhow::{Error, Result};
 use super::enable::{CheckResult, CheckRun, try_check};
 use crate::error::problem;
 use crate::exec::process::{self, Captured, Program};
-use crate::exec::sandbox::Sandbox;
 use crate::journal::Journal;
 use crate::policy::plan::Count;
 use crate::project::Project;
@@ -216,7 +215,7 @@ async fn examine_sandbox(project: &Project, settings: &Settings) -> Finding {
         sandbox_writable: Vec::new(),
         ..settings.clone()
     };
-    match Sandbox::open(&without_writable_folders, &project.repo, Vec::new()).await {
+    match worker::sandbox_for(&without_writable_folders, &project.repo, Vec::new()).await {
         Ok(_) => Finding::SandboxWorks,
         Err(error) if settings.sandbox => Finding::broken(Part::Sandbox, error),
         Err(error) => Finding::UnusedSandboxBroken(error),

@@ -70,7 +70,9 @@ async fn specs_are_ralphs(root: &Path, prompt: &str) -> bool {
         ":(exclude)@AGENT.md",
         ":!ralph.toml",
     ];
-    prompt.contains("specs/") && only_documents && !Git::at(root, search).succeeds().await
+    prompt.contains("specs/")
+        && only_documents
+        && matches!(Git::at(root, search).succeeds().await, Ok(false))
 }
 
 fn generated(root: &Path) -> Result<Vec<String>> {

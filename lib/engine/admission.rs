@@ -13,7 +13,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use super::job::Job;
 use super::{Flow, Run};
 use crate::exec::process::TICK;
-use crate::exec::signals;
+use crate::exec::stop;
 use crate::policy::admission::{Admission, Situation, Wait, WaitKind, admit};
 use crate::policy::budget::Caps;
 use crate::policy::event::Event;
@@ -62,7 +62,7 @@ impl Run {
         admit(&Situation {
             now: Utc::now(),
             since: run.since,
-            stop: run.stop.is_some() || signals::received() > 0,
+            stop: run.stop.is_some() || stop::requests() > 0,
             paused: run.paused,
             caps: Caps {
                 max_loops: run.start.caps.max_loops.filter(|_| is_loop),

@@ -158,12 +158,13 @@ impl Job {
             .folder
             .as_ref()
             .unwrap_or(&self.site.project.layout.root);
-        let (code, end) = process::supervise(&program, folder, outputs, || {
-            run.poll();
-            output.read(&*self.worker, 64, &mut show);
-            watch.look(self, &mut output)
-        })
-        .await?;
+        let process::Exit { code, cut: end } =
+            process::supervise(&program, folder, outputs, process::Grace::ForResult, || {
+                run.poll();
+                output.read(&*self.worker, 64, &mut show);
+                watch.look(self, &mut output)
+            })
+            .await?;
         let seconds = watch.began.elapsed().as_secs_f64();
         output.grew();
         let size = output.size();
@@ -237,7 +238,7 @@ impl Job {
         resumed: Option<&Session>,
         show: impl FnMut(Live),
     ) -> Result<Reply> {
-        let (draft, mut finished) = output.finish(&*self.worker, code, show);
+        let (draft, mut finished) = output.finish(&*self.worker, code, show).await;
         if let Some(program) = self.worker.follow_up(&finished, resumed) {
             let (answer, began) = (self.site.scratch.join("follow-up"), Instant::now());
             let outputs = [
@@ -246,10 +247,11 @@ impl Job {
             ];
             let patience = || Duration::from_secs(if self.site.run.must_stop() { 2 } else { 120 });
             let overdue = || (began.elapsed() > patience()).then_some(());
-            let (code, _) = process::supervise(
+            let process::Exit { code, .. } = process::supervise(
                 &self.site.confine(program),
                 &self.site.project.layout.root,
                 outputs,
+                process::Grace::Brief,
                 overdue,
             )
             .await?;

@@ -149,7 +149,9 @@ impl Site {
         }
         check.seconds = began.elapsed().as_secs_f64();
         check.litter = self.workspace.new_files().await?;
-        self.workspace.litter.extend(check.litter.iter().cloned());
+        self.workspace
+            .check_artifacts
+            .extend(check.litter.iter().cloned());
         self.touch();
         self.record(Event::CheckEnded(check.clone()))?;
         self.run
@@ -174,10 +176,11 @@ impl Site {
             self.run.poll();
             (self.run.must_stop() || began.elapsed() >= command.limit).then_some(())
         };
-        let (code, cut) = process::supervise(
+        let process::Exit { code, cut } = process::supervise(
             &self.shell(&command.script),
             &self.project.layout.root,
             outputs,
+            process::Grace::Brief,
             watch,
         )
         .await?;

@@ -203,8 +203,11 @@ pub async fn roll_back(project: &Project, settings: &Settings, checkpoint: &str)
         project.repo.clone(),
         project.scope(settings),
         scratch.path(),
-    )?;
-    workspace.inherit_litter(&hold.journal.state.litter).await?;
+    )
+    .await?;
+    workspace
+        .inherit_check_artifacts(&hold.journal.state.litter)
+        .await?;
     // A file that the checkpoint holds may be ignored by now, and is saved too before it is overwritten.
     let incoming = workspace
         .changes(&workspace.snapshot().await?, &commit)

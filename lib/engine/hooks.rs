@@ -24,6 +24,9 @@ pub(super) async fn invoke(
     std::fs::write(&stdin, format!("{event}\n"))?;
     program.stdin = Some(stdin.path().into());
     program.set("RALPH_HOOK", name);
+    if name == "on_end" {
+        return process::capture_after_stop(&program, folder, limit).await;
+    }
     process::capture(&program, folder, limit).await
 }
 
@@ -108,7 +111,7 @@ impl Run {
         let escaped = message.replace('&', "&amp;").replace('<', "&lt;");
         for (notifier, message) in [(&script[..], &message), (&["notify-send", "--"], &escaped)] {
             let program = Program::default().with(notifier).with(&[&title, message]);
-            if process::capture(&program, root, Duration::from_secs(5))
+            if process::capture_after_stop(&program, root, Duration::from_secs(5))
                 .await
                 .is_ok_and(|ran| ran.code == Some(0))
             {

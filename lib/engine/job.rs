@@ -133,7 +133,7 @@ impl Job {
         let mut site =
             Site::open(run, &id, project, settings.clone(), worker.state_paths()).await?;
         site.workspace
-            .litter
+            .check_artifacts
             .extend(terms.iter().flat_map(|terms| terms.litter.clone()));
         let own = terms
             .iter()
@@ -207,7 +207,8 @@ impl Job {
         } else {
             None
         };
-        let has_base = !earlier.base.is_empty() && self.site.project.repo.has(&earlier.base).await;
+        let has_base =
+            !earlier.base.is_empty() && self.site.project.repo.has(&earlier.base).await?;
         self.site.record(Event::JobStarted(JobStart {
             title: self.title.clone(),
             worker: self.worker.name().into(),

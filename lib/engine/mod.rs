@@ -34,7 +34,7 @@ use chrono::{Local, Utc};
 use self::admission::Turnstile;
 use crate::error::problem;
 use crate::exec::process::{self, TOKEN};
-use crate::exec::{keeper, signals};
+use crate::exec::{keeper, stop};
 use crate::journal::Journal;
 use crate::journal::lines::clock;
 use crate::journal::lock::Lock;
@@ -80,7 +80,7 @@ impl Hold {
         };
         let (journal, damaged) = Journal::open_or_replace(store)?;
         if journal.state.run.is_open() {
-            keeper::sweep(&journal.state.run.start.token, true);
+            keeper::sweep_dead_run(&journal.state.run.start.token);
         }
         Ok(Some(Self {
             lock,
@@ -156,7 +156,7 @@ impl Run {
         mut settings: Settings,
         listener: Rc<dyn Listener>,
     ) -> Rc<Self> {
-        signals::listen();
+        stop::listen();
         let warning = |aside: PathBuf| {
             format!(
                 "the journal was damaged, and is kept as {}; counts, waits and suspects start anew",
@@ -206,13 +206,17 @@ impl Run {
         plan: Count,
         work: impl Future<Output = Flow<Ending>>,
     ) -> Result<Ending> {
+        let git_keeper = keeper::guard_git()?;
         self.begin(mode, plan).await?;
         let awake = self
             .settings
             .keep_awake
             .then(|| process::keep_awake(&self.project.layout.root))
             .flatten();
-        let (Ok(ending) | Err(ending)) = work.await;
+        let (Ok(mut ending) | Err(mut ending)) = work.await;
+        if ending.why.ends_with(&stop::Interrupted.to_string()) {
+            ending = Ending::stopped();
+        }
         let end = {
             let run = &self.state().run;
             RunEnd {
@@ -231,6 +235,7 @@ impl Run {
             // Waiting closes its pipe, which ends it.
             let _ = keeper.wait().await;
         }
+        git_keeper.dismiss().await;
         Ok(ending)
     }
 
@@ -329,7 +334,7 @@ impl Run {
 
     /// Whether whatever is running must end now.
     fn must_stop(&self) -> bool {
-        signals::received() > 0 || self.state().run.stop == Some(true)
+        stop::requests() > 0 || self.state().run.stop == Some(true)
     }
 
     /// The worker that `settings` choose. Each CLI is asked once a run what it supports.

@@ -111,7 +111,7 @@ impl Job {
             _ => workspace
                 .changes(&base, tree)
                 .await
-                .map(|changes| workspace.state_of(&changes)),
+                .map(|changes| workspace.fingerprint(&changes)),
         };
         tokio::try_join!(state_of(before), state_of(after))
     }

@@ -8,7 +8,6 @@ use chrono::{Local, Utc};
 use super::job::{Job, Spec};
 use super::{Flow, Hold, Listener, Run};
 use crate::error::problem;
-use crate::exec::sandbox::Sandbox;
 use crate::journal::views::Views;
 use crate::policy::event::{Event, MAIN, Mode, RUN};
 use crate::policy::outcome::Ending;
@@ -55,7 +54,7 @@ pub async fn work(
     let run = Run::open(project, settings, listener).await?;
     let worker = run.worker(&run.settings).await?;
     if run.settings.sandbox {
-        Sandbox::open(&run.settings, &run.project.repo, worker.state_paths()).await?;
+        crate::worker::sandbox_for(&run.settings, &run.project.repo, worker.state_paths()).await?;
     }
     run.switch_branch().await?;
     let is_first = run.state().run.id == 0;
@@ -155,7 +154,7 @@ impl Run {
                 "run `git init` first",
             ));
         }
-        if repo.branch().await.as_ref() == Some(name) {
+        if repo.branch().await?.as_ref() == Some(name) {
             return Ok(());
         }
         let created = repo

@@ -40,8 +40,8 @@ impl Site {
         let _ = std::fs::remove_dir_all(&scratch);
         std::fs::create_dir_all(&scratch)?;
         let mut workspace =
-            Workspace::open(project.repo.clone(), project.scope(&settings), &scratch)?;
-        workspace.litter = run
+            Workspace::open(project.repo.clone(), project.scope(&settings), &scratch).await?;
+        workspace.check_artifacts = run
             .state()
             .jobs
             .get(job)
@@ -49,11 +49,11 @@ impl Site {
             .unwrap_or_default();
         if project.layout.root == run.project.layout.root {
             let earlier = run.state().litter.clone();
-            workspace.inherit_litter(&earlier).await?;
+            workspace.inherit_check_artifacts(&earlier).await?;
         }
         writable.push(run.store.clone());
         let sandbox = if settings.sandbox {
-            Some(Sandbox::open(&settings, &project.repo, writable).await?)
+            Some(crate::worker::sandbox_for(&settings, &project.repo, writable).await?)
         } else {
             None
         };

@@ -264,7 +264,7 @@ impl Job {
             used_tools: open.activity.calls > 0,
         };
         let call = match made.start.phase {
-            None if self.site.project.repo.has(&made.start.tree).await => {
+            None if self.site.project.repo.has(&made.start.tree).await? => {
                 self.account_for(&made).await?
             }
             _ => CallEnd {

@@ -1,198 +1,173 @@
-//! The one supervisor for calls, checks and hooks. Each runs under a keeper, with its output going to files.
+//! The one supervisor for calls, checks and hooks.
+//!
+//! Each program runs under a [keeper](super::keeper), and its output goes to files.
 
 use std::fs::File;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use tokio::io::AsyncWriteExt;
-use tokio::process::{Child, Command};
+use anyhow::Result;
+use tempfile::NamedTempFile;
+use tokio::process::Child;
 
-pub use super::os::{in_new_session, is_being_written};
-use super::{keeper, os, signals};
+use super::keeper::{Keeper, Order};
+use super::{os, stop};
 use crate::files;
-use crate::workspace::git::REDIRECTING;
+
+pub use super::keeper::{RALPH, TOKEN};
+pub use super::os::{in_new_session, is_being_written};
+pub use super::program::{Program, which};
 
 /// How often a supervised process, or a wait, looks up to see what has changed.
 pub const TICK: Duration = Duration::from_millis(50);
 
-/// Read once: after an upgrade in mid-run, the system would name the deleted file.
-pub static RALPH: LazyLock<PathBuf> =
-    LazyLock::new(|| std::env::current_exe().unwrap_or_else(|_| "ralph".into()));
+/// The time that [`Grace::Brief`] allows.
+const BRIEF_GRACE: Duration = Duration::from_millis(400);
 
-/// Marks every process that this Ralph starts.
-pub static TOKEN: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
+/// How much [`capture`] keeps from the end of each output.
+const MAX_CAPTURED_BYTES: u64 = 4 << 20;
 
-#[derive(Clone, Debug, Default)]
-pub struct Program {
-    pub words: Vec<String>,
-    pub env: Vec<(String, String)>,
-    /// The file to give as stdin. A file cannot deadlock as a pipe can, and it ends by itself.
-    pub stdin: Option<PathBuf>,
+/// How long a program has to end by itself once it is cut off. A second request to stop ends
+/// either kind of grace at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grace {
+    /// A few seconds, in which a worker's CLI prints its result and its cost.
+    ForResult,
+    /// A moment, so that even a program that ignores SIGINT is gone within a second.
+    Brief,
 }
 
-impl Program {
-    pub fn shell(script: &str) -> Self {
-        Self::default().with(&["/bin/sh", "-c", script])
-    }
-
-    pub fn with<S: AsRef<str>>(&self, args: &[S]) -> Self {
-        let mut program = self.clone();
-        program
-            .words
-            .extend(args.iter().map(|word| word.as_ref().to_owned()));
-        program
-    }
-
-    /// Adds `flag value`, if there is a value.
-    pub fn option(&mut self, flag: &str, value: Option<impl ToString>) {
-        self.words.extend(
-            value
-                .into_iter()
-                .flat_map(|value| [flag.to_owned(), value.to_string()]),
-        );
-    }
-
-    pub fn set(&mut self, variable: &str, value: impl ToString) {
-        self.env.push((variable.into(), value.to_string()));
+impl Grace {
+    /// Chooses what to tell the keeper of a program that was cut off `since_cut` ago.
+    fn order(self, since_cut: Duration, stop_requests: u32) -> Order {
+        let is_over = self == Self::Brief && since_cut >= BRIEF_GRACE;
+        if is_over || stop_requests > 1 {
+            Order::Force
+        } else {
+            Order::End
+        }
     }
 }
 
-/// Finds an executable as a shell in `folder` would, on `path` or else on the PATH.
-pub fn which(name: &str, folder: &Path, path: Option<&str>) -> Option<PathBuf> {
-    let path = path
-        .map(Into::into)
-        .or_else(|| std::env::var_os("PATH"))
-        .unwrap_or_default();
-    let candidates: Vec<PathBuf> = match name.strip_prefix("~/") {
-        Some(rest) => vec![std::env::home_dir()?.join(rest)],
-        None if name.contains('/') => vec![name.into()],
-        None => std::env::split_paths(&path)
-            .map(|entry| entry.join(name))
-            .collect(),
-    };
-    let runs = |file: &PathBuf| {
-        file.metadata()
-            .is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
-    };
-    candidates
-        .into_iter()
-        .map(|file| folder.join(file))
-        .find(runs)
+/// How a supervised program ended.
+#[derive(Debug)]
+pub struct Exit<Why> {
+    /// Its exit code, or 128 plus the number of the signal that ended it.
+    pub code: i32,
+    /// Why it was cut off, if it was.
+    pub cut: Option<Why>,
 }
 
-fn start(
-    program: &Program,
-    folder: &Path,
-    stdout: Stdio,
-    stderr: Stdio,
-) -> Result<(Child, String)> {
-    static STARTED: AtomicU64 = AtomicU64::new(0);
-    let marker = format!("{}.{}.", *TOKEN, STARTED.fetch_add(1, Ordering::Relaxed));
-    let mut command = Command::new(&*RALPH);
-    command
-        .arg("__keeper")
-        .arg(program.stdin.as_deref().unwrap_or(Path::new("/dev/null")))
-        .arg(&marker)
-        .args(&program.words);
-    // Claude Code refuses to start inside a session of its own, which is where some users start Ralph.
-    for name in REDIRECTING
-        .into_iter()
-        .chain(["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT"])
-    {
-        command.env_remove(name);
-    }
-    command
-        .envs(program.env.iter().cloned())
-        .env("PWD", folder)
-        .current_dir(folder)
-        .process_group(0);
-    let child = command
-        .stdin(Stdio::piped())
-        .stdout(stdout)
-        .stderr(stderr)
-        .spawn();
-    Ok((
-        child.with_context(|| format!("cannot start a process in {}", folder.display()))?,
-        marker,
-    ))
-}
-
-/// Runs `program` to its end. `watch` is asked at every tick whether to cut it off, and why; once it has said so, it
-/// is not asked again. No descendant of the program is left when this returns.
+/// Runs `program` in `folder` to its end. No descendant of it is left when this returns.
+///
+/// At every [`TICK`], `watch` is asked whether to cut the program off, and why. Once it has given
+/// a reason, it is not asked again.
 pub async fn supervise<Why>(
     program: &Program,
     folder: &Path,
     [stdout, stderr]: [File; 2],
+    grace: Grace,
     mut watch: impl FnMut() -> Option<Why>,
-) -> Result<(i32, Option<Why>)> {
-    let (mut child, marker) = start(program, folder, stdout.into(), stderr.into())?;
-    let mut lifeline = child.stdin.take().context("the keeper has no pipe")?;
+) -> Result<Exit<Why>> {
+    let mut keeper = Keeper::start(program, folder, stdout.into(), stderr.into())?;
     let mut cut = None;
-    let status = loop {
-        tokio::select! {
-            status = child.wait() => break status?,
-            () = tokio::time::sleep(TICK) => {
-                cut = cut.or_else(&mut watch);
-                if cut.is_some() {
-                    // A keeper that has just exited needs no order.
-                    let _ = lifeline.write_all(&[if signals::received() > 1 { keeper::FORCE } else { keeper::END }]).await;
-                }
-            }
+    let mut cut_at = None;
+    loop {
+        if let Some(code) = keeper.wait_for(TICK).await? {
+            return Ok(Exit { code, cut });
         }
-    };
-    if status.code().is_none() {
-        keeper::sweep(&marker, false);
+        if cut.is_none() {
+            cut = watch();
+        }
+        if cut.is_some() {
+            let since_cut = cut_at.get_or_insert_with(Instant::now).elapsed();
+            keeper.send(grace.order(since_cut, stop::requests())).await;
+        }
     }
-    Ok((status.code().unwrap_or(137), cut))
 }
 
 /// What a short command printed.
 #[derive(Debug)]
 pub struct Captured {
-    /// `None` if it ran out of time, or a signal asked Ralph to stop.
+    /// Its exit code, or `None` if it ran out of time or Ralph was asked to stop.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
-/// Runs a short command, keeping the last 4 MB of what it prints.
+/// Runs a short command, and keeps the end of what it prints.
+///
+/// The command is cut off after `limit`, or as soon as there has been any request to stop.
 pub async fn capture(program: &Program, folder: &Path, limit: Duration) -> Result<Captured> {
-    let (stdout, stderr) = (
-        tempfile::NamedTempFile::new()?,
-        tempfile::NamedTempFile::new()?,
-    );
-    let (start, signalled) = (Instant::now(), signals::received());
-    let overdue = || (start.elapsed() >= limit || signals::received() > signalled).then_some(());
-    let (code, cut) = supervise(
-        program,
-        folder,
-        [stdout.reopen()?, stderr.reopen()?],
-        overdue,
-    )
-    .await?;
-    let [stdout, stderr] = [stdout, stderr].map(|file| files::tail(file.path(), 4 << 20));
+    capture_ignoring(0, program, folder, limit).await
+}
+
+/// Runs a command that must run even though Ralph is stopping, such as the `on_end` hook.
+///
+/// It works like [`capture`], but only a request that arrives after its start cuts it off.
+pub async fn capture_after_stop(
+    program: &Program,
+    folder: &Path,
+    limit: Duration,
+) -> Result<Captured> {
+    capture_ignoring(stop::requests(), program, folder, limit).await
+}
+
+async fn capture_ignoring(
+    ignored_requests: u32,
+    program: &Program,
+    folder: &Path,
+    limit: Duration,
+) -> Result<Captured> {
+    let stdout = NamedTempFile::new()?;
+    let stderr = NamedTempFile::new()?;
+    let outputs = [stdout.reopen()?, stderr.reopen()?];
+
+    let started = Instant::now();
+    let watch = || {
+        let must_end = started.elapsed() >= limit || stop::requests() > ignored_requests;
+        must_end.then_some(())
+    };
+    let exit = supervise(program, folder, outputs, Grace::Brief, watch).await?;
+
     Ok(Captured {
-        code: cut.is_none().then_some(code),
-        stdout,
-        stderr,
+        code: exit.cut.is_none().then_some(exit.code),
+        stdout: files::tail(stdout.path(), MAX_CAPTURED_BYTES),
+        stderr: files::tail(stderr.path(), MAX_CAPTURED_BYTES),
     })
 }
 
-/// Keeps the machine awake until the result is dropped, where the system has a program for that.
+/// Keeps the machine awake, where the system has a program for that.
+///
+/// Dropping the result, or waiting for it, closes the pipe to its keeper and so ends the program.
 pub fn keep_awake(folder: &Path) -> Option<Child> {
-    let words = os::keep_awake();
-    which(words[0], folder, None)?;
-    start(
-        &Program::default().with(words),
-        folder,
-        Stdio::null(),
-        Stdio::null(),
-    )
-    .ok()
-    .map(|(child, _)| child)
+    let program = Program::default().with(os::KEEP_AWAKE);
+    which(&program.words[0], folder, None)?;
+    let keeper = Keeper::start(&program, folder, Stdio::null(), Stdio::null()).ok()?;
+    Some(keeper.into_child())
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::brief_just_before_its_end(Grace::Brief, 399, Order::End)]
+    #[case::brief_at_its_end(Grace::Brief, 400, Order::Force)]
+    #[case::a_worker_is_left_to_its_keeper(Grace::ForResult, 60_000, Order::End)]
+    fn only_a_brief_grace_runs_out(
+        #[case] grace: Grace,
+        #[case] millis: u64,
+        #[case] expected: Order,
+    ) {
+        assert_eq!(grace.order(Duration::from_millis(millis), 1), expected);
+    }
+
+    #[test]
+    fn a_second_request_to_stop_skips_the_grace() {
+        assert_eq!(Grace::ForResult.order(Duration::ZERO, 2), Order::Force);
+    }
 }

@@ -83,12 +83,12 @@ impl Base {
         }
         let branch = repo
             .branch()
-            .await
+            .await?
             .ok_or_else(|| refuse("HEAD is detached", "check a branch out with `git switch`"))?;
         repo.commit_of("HEAD")
-            .await
+            .await?
             .ok_or_else(|| refuse("the repository has no commit yet", "make a first commit"))?;
-        if repo.commit_of("refs/heads/ralph").await.is_some() {
+        if repo.commit_of("refs/heads/ralph").await?.is_some() {
             return Err(refuse(
                 "a branch named `ralph` leaves no room for theirs, `ralph/ID`",
                 "rename it",
@@ -122,7 +122,7 @@ impl Base {
             .project
             .repo
             .commit_of(&format!("refs/heads/{}", self.branch))
-            .await;
+            .await?;
         commit.with_context(|| format!("the branch {} is gone", self.branch))
     }
 
@@ -131,7 +131,7 @@ impl Base {
         let (repo, name) = (&self.project.repo, text::slug(task));
         let (top, branch) = (self.folder.join(&name), format!("ralph/{name}"));
         let _admin = self.admin.lock().await;
-        if !(top.join(".git").exists() && Git::at(&top, ["rev-parse", "HEAD"]).succeeds().await) {
+        if !(top.join(".git").exists() && Git::at(&top, ["rev-parse", "HEAD"]).succeeds().await?) {
             if top.exists() {
                 crate::files::rename(
                     &top,
@@ -139,7 +139,7 @@ impl Base {
                 )?;
             }
             let path = top.display().to_string();
-            match repo.commit_of(&format!("refs/heads/{branch}")).await {
+            match repo.commit_of(&format!("refs/heads/{branch}")).await? {
                 Some(_) => repo.git(["worktree", "add", "-q", "-f", "-f", &path, &branch]),
                 None => repo.git([
                     "worktree",
@@ -218,9 +218,9 @@ impl Worktree {
                 .succeeds()
                 .await
         };
-        if repo.branch().await.as_ref() != Some(&self.branch) {
+        if repo.branch().await?.as_ref() != Some(&self.branch) {
             anyhow::ensure!(
-                is_ahead().await,
+                is_ahead().await?,
                 "the worker has left the branch {} in {}",
                 self.branch,
                 self.top.display()
@@ -237,7 +237,7 @@ impl Worktree {
         // A file that a check made, such as a lock file, is work once the worker has changed it.
         let checked = changed_at(&self.private_file(CHECKED));
         let was_taken_over = |path: &str| {
-            workspace.litter.contains(path)
+            workspace.check_artifacts.contains(path)
                 && checked.is_some()
                 && changed_at(&repo.root.join(path)) > checked
         };
@@ -262,7 +262,7 @@ impl Worktree {
     async fn commit(&self, message: &str) -> Result<()> {
         let repo = self.repo();
         if repo.git_dir.join("MERGE_HEAD").exists()
-            || !repo.git(["diff", "--cached", "--quiet"]).succeeds().await
+            || !repo.git(["diff", "--cached", "--quiet"]).succeeds().await?
         {
             repo.git(["commit", "-q", "-m", &text::line(message, 200)])
                 .as_ralph()
@@ -383,13 +383,13 @@ impl Worktree {
             &*self.base,
             self.repo()
                 .commit_of("HEAD")
-                .await
+                .await?
                 .context("the worktree has no commit")?,
         );
         if self.base.commit().await? != from {
             return Ok(None);
         }
-        let order = match project.repo.branch().await {
+        let order = match project.repo.branch().await? {
             Some(current) if current == *branch => project.repo.git([
                 "merge",
                 "-q",
@@ -434,7 +434,7 @@ impl Worktree {
                 &self.base.commit().await?,
             ])
             .succeeds()
-            .await
+            .await?
         {
             repo.git(["branch", "-q", "-D", &self.branch]).run().await?;
         }

@@ -6,8 +6,13 @@ pub mod claude_hooks;
 mod codex;
 mod command;
 mod hermes;
+mod identity;
 pub mod output;
+mod sandbox;
 pub mod splitter;
+
+pub use self::identity::identity;
+pub use self::sandbox::sandbox_for;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;

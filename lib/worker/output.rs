@@ -73,13 +73,15 @@ impl Output {
     }
 
     /// Reads the rest, once the process has exited with `code`.
-    pub fn finish(
+    pub async fn finish(
         mut self,
         worker: &dyn Worker,
         code: i32,
-        show: impl FnMut(Live),
+        mut show: impl FnMut(Live),
     ) -> (Draft, Finished) {
-        self.read(worker, usize::MAX, show);
+        while self.read(worker, 1, &mut show) {
+            tokio::task::yield_now().await;
+        }
         self.draft.structured |= self.splitter.is_cut_short();
         let [stdout, stderr] = [self.stdout, self.stderr].map(|mut file| {
             let mut bytes = Vec::new();

@@ -78,7 +78,7 @@ pub async fn resolve(repo: &Repo, name: &str) -> Result<String> {
         format!("refs/ralph/{name}"),
         name.into(),
     ] {
-        if let Some(commit) = repo.commit_of(&candidate).await {
+        if let Some(commit) = repo.commit_of(&candidate).await? {
             return Ok(commit);
         }
     }

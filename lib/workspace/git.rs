@@ -12,14 +12,6 @@ use tokio::process::{Child, Command};
 use crate::error::problem;
 use crate::{files, text};
 
-/// Variables that would point git, Ralph's or the worker's, at some other repository.
-pub const REDIRECTING: [&str; 4] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-];
-
 #[derive(Clone, Debug)]
 pub struct Repo {
     /// The project's folder, which may be below the repository's top.
@@ -70,8 +62,10 @@ impl Repo {
             } else {
                 text::slug(&prefix)
             });
-            let ignored =
-                !prefix.is_empty() && Git::at(root, ["check-ignore", "-q", "."]).succeeds().await;
+            let ignored = !prefix.is_empty()
+                && Git::at(root, ["check-ignore", "-q", "."])
+                    .succeeds()
+                    .await?;
             // A worker may run `git init` in a folder that was none; its job goes on where it was.
             let began_private =
                 !store.exists() && private.as_ref().is_some_and(|repo| repo.store.exists());
@@ -133,28 +127,30 @@ impl Repo {
     }
 
     /// The checked-out branch; `None` on a detached HEAD.
-    pub async fn branch(&self) -> Option<String> {
-        self.git(["symbolic-ref", "-q", "--short", "HEAD"])
+    pub async fn branch(&self) -> Result<Option<String>> {
+        Ok(self
+            .git(["symbolic-ref", "-q", "--short", "HEAD"])
             .text()
             .await
-            .ok()
+            .ok())
     }
 
-    pub async fn commit_of(&self, revision: &str) -> Option<String> {
-        self.git([
-            "rev-parse",
-            "-q",
-            "--verify",
-            "--end-of-options",
-            &format!("{revision}^{{commit}}"),
-        ])
-        .text()
-        .await
-        .ok()
+    pub async fn commit_of(&self, revision: &str) -> Result<Option<String>> {
+        Ok(self
+            .git([
+                "rev-parse",
+                "-q",
+                "--verify",
+                "--end-of-options",
+                &format!("{revision}^{{commit}}"),
+            ])
+            .text()
+            .await
+            .ok())
     }
 
     /// Git collects objects that nothing refers to, in time.
-    pub async fn has(&self, object: &str) -> bool {
+    pub async fn has(&self, object: &str) -> Result<bool> {
         self.git(["cat-file", "-e", object]).succeeds().await
     }
 
@@ -222,7 +218,7 @@ impl Git {
             .env("GIT_TERMINAL_PROMPT", "0");
         // If Ralph is killed, a progress line written to its closed pipe would end git in mid-checkout.
         command.env("GIT_PROGRESS_DELAY", "100000");
-        for name in REDIRECTING {
+        for name in crate::exec::GIT_LOCATION_VARIABLES {
             command.env_remove(name);
         }
         for setting in [
@@ -237,6 +233,7 @@ impl Git {
             command.args(["-c", setting]);
         }
         command.args(args);
+        crate::exec::keeper::mark_git(&mut command);
         Self {
             command,
             input: Vec::new(),
@@ -309,7 +306,7 @@ impl Git {
             .to_owned())
     }
 
-    pub async fn succeeds(self) -> bool {
-        self.run().await.is_ok()
+    pub async fn succeeds(self) -> Result<bool> {
+        Ok(self.run().await.is_ok())
     }
 }

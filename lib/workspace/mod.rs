@@ -2,4 +2,5 @@
 
 pub mod checkpoints;
 pub mod git;
+pub mod own_output;
 pub mod snapshot;

@@ -47,7 +47,7 @@ pub struct Scope {
 pub struct Workspace {
     pub repo: Repo,
     /// Files, and folders (ending in `/`), that checks wrote.
-    pub litter: BTreeSet<String>,
+    pub check_artifacts: BTreeSet<String>,
     /// Files that are in a snapshot even if git ignores them.
     pub kept: Vec<String>,
     scope: Scope,
@@ -57,7 +57,7 @@ pub struct Workspace {
 
 impl Workspace {
     /// `scratch` is a folder for the private index.
-    pub fn open(repo: Repo, scope: Scope, scratch: &Path) -> Result<Self> {
+    pub async fn open(repo: Repo, scope: Scope, scratch: &Path) -> Result<Self> {
         let anchored: Vec<String> = scope
             .generated
             .iter()
@@ -77,7 +77,7 @@ impl Workspace {
         }
         Ok(Self {
             repo,
-            litter: BTreeSet::new(),
+            check_artifacts: BTreeSet::new(),
             kept: scope.control.clone(),
             scope,
             generated,
@@ -86,7 +86,7 @@ impl Workspace {
     }
 
     /// Takes over what the checks of earlier jobs wrote, less what git has come to track: that is the project's now.
-    pub async fn inherit_litter(&mut self, litter: &BTreeSet<String>) -> Result<()> {
+    pub async fn inherit_check_artifacts(&mut self, litter: &BTreeSet<String>) -> Result<()> {
         if litter.is_empty() {
             return Ok(());
         }
@@ -95,7 +95,7 @@ impl Workspace {
         for path in records(&listing).map(String::from_utf8_lossy) {
             with_folders(&path).for_each(|part| _ = untracked.remove(part));
         }
-        self.litter.append(&mut untracked);
+        self.check_artifacts.append(&mut untracked);
         Ok(())
     }
 
@@ -109,7 +109,8 @@ impl Workspace {
     }
 
     pub fn is_noise(&self, path: &str) -> bool {
-        self.generated.is_match(path) || with_folders(path).any(|part| self.litter.contains(part))
+        self.generated.is_match(path)
+            || with_folders(path).any(|part| self.check_artifacts.contains(part))
     }
 
     pub fn is_work(&self, path: &str) -> bool {
@@ -205,7 +206,7 @@ impl Workspace {
     async fn untracked(&self, options: &[&str]) -> Result<Vec<u8>> {
         let prefix = literal_pattern(&self.repo.prefix);
         let litter = self
-            .litter
+            .check_artifacts
             .iter()
             .map(|path| format!("--exclude=/{prefix}{}", literal_pattern(path)));
         let listing = ["ls-files", "-z", "-o", "--exclude-standard"]
@@ -292,7 +293,7 @@ impl Workspace {
     }
 
     /// A digest of the project's work, given its `changes` since the job began: 0 if there is none.
-    pub fn state_of(&self, changes: &[Change]) -> u64 {
+    pub fn fingerprint(&self, changes: &[Change]) -> u64 {
         digest_of(changes.iter().filter(|change| self.is_work(&change.path)))
     }
 

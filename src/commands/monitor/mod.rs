@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use ralph::exec::signals;
+use ralph::exec::stop;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
 use ratatui::crossterm::execute;
@@ -37,7 +37,7 @@ pub async fn run(follow: Option<Option<String>>) -> Result<u8> {
         screen.pane = Pane::Live(task);
     }
 
-    signals::listen();
+    stop::listen();
     let mut terminal = take_terminal()?;
     let result = event_loop(&mut terminal, &mut watch, &mut screen).await;
     restore_terminal(terminal);
@@ -70,7 +70,7 @@ async fn event_loop(
 ) -> Result<()> {
     let inputs = read_inputs();
     let mut next_redraw = Instant::now();
-    while signals::received() == 0 {
+    while stop::requests() == 0 {
         let has_changed = watch.refresh().await;
         if has_changed || Instant::now() >= next_redraw {
             let snapshot = watch.snapshot(screen);
