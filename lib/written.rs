@@ -62,7 +62,7 @@ impl Written {
         Git::at(&self.root, add).run().await?;
 
         let commit = ["commit", "-q", "--allow-empty", "-m", FIRST_COMMIT_MESSAGE];
-        if !Git::at(&self.root, commit).succeeds().await {
+        if !Git::at(&self.root, commit).succeeds().await? {
             // A fresh machine has no git identity yet.
             Git::at(&self.root, commit).as_ralph().run().await?;
         }

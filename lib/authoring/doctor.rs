@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Error, Result};
 
 use super::enable::{CheckResult, CheckRun, try_check};
+use super::engine;
 use crate::error::problem;
 use crate::exec::process::{self, Captured, Program};
 use crate::journal::Journal;
@@ -184,7 +185,7 @@ fn find_work(project: &Project, settings: &Settings) -> Result<Work> {
     let layout = &project.layout;
     let has_prompt = layout.root.join(layout.prompt()).exists();
     if Queue::of(project).exists() && !has_prompt {
-        let tasks = count_queued_tasks(project, settings)?;
+        let tasks = engine::count_queued_tasks(project, settings)?;
         return Ok(Work::Queue { tasks });
     }
     layout.check_written(settings)?;
@@ -192,10 +193,6 @@ fn find_work(project: &Project, settings: &Settings) -> Result<Work> {
         file: layout.plan(),
         items: layout.read_plan(settings)?.count(),
     })
-}
-
-fn count_queued_tasks(project: &Project, settings: &Settings) -> Result<usize> {
-    Ok(crate::engine::queue::survey(project, settings)?.len())
 }
 
 async fn examine_checks(root: &Path, settings: &Settings, report: &mut impl FnMut(Finding)) {

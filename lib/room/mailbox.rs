@@ -16,6 +16,8 @@ use crate::{files, text};
 
 /// How much of a letter's id its answer repeats.
 const MAX_ID_BYTES: usize = 200;
+/// Matches a file name such as `fix-login.md`, and not a hidden one.
+const LETTER_NAME: &str = r"(?i)^[^.].*\.(?:md|markdown|txt)$";
 
 /// One of a mailbox's folders. It displays as its name on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
@@ -43,14 +45,17 @@ impl Mailbox {
         Self { root: root.into() }
     }
 
+    /// Returns the folder that holds the four others.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
+    /// Returns the path of one of the four folders.
     pub fn folder(&self, folder: Folder) -> PathBuf {
         self.root.join(folder.to_string())
     }
 
+    /// Returns the path of the file `name` in one of the four folders.
     pub fn path(&self, folder: Folder, name: &str) -> PathBuf {
         self.folder(folder).join(name)
     }
@@ -177,6 +182,7 @@ pub struct Claim {
 }
 
 impl Claim {
+    /// Returns the path of the letter.
     pub fn path(&self) -> PathBuf {
         self.mailbox.path(Folder::Working, &self.name)
     }
@@ -220,10 +226,10 @@ impl Claim {
     }
 }
 
-/// Returns whether a file name, such as `fix-login.md`, is that of a letter or an answer. Hidden
-/// and temporary files still belong to their writer.
+/// Returns whether a file name is that of a letter or an answer. Hidden and temporary files still
+/// belong to their writer.
 pub(super) fn is_letter(name: &str) -> bool {
-    text::re!(r"(?i)^[^.].*\.(?:md|markdown|txt)$").is_match(name)
+    text::re!(LETTER_NAME).is_match(name)
 }
 
 /// Locks the file at `path`, unless it is locked or gone.

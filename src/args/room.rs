@@ -28,50 +28,13 @@ pub enum RoomCommand {
         common: Common,
     },
     /// Register an agent; `--worker`, `--model`, `--verify` and any other setting become its own
-    Add {
-        name: String,
-        /// What it is for; an orchestrator routes by this
-        #[arg(long, value_name = "TEXT")]
-        role: String,
-        /// The folder that it works in [default: workspaces/NAME in the room]
-        #[arg(long, value_name = "DIR")]
-        workdir: Option<PathBuf>,
-        /// It splits its tasks among the other agents
-        #[arg(long)]
-        orchestrator: bool,
-        /// Work that it may do; repeat for more
-        #[arg(long, value_name = "WORK")]
-        allow: Vec<String>,
-        /// Work that it may never do; repeat for more
-        #[arg(long, value_name = "WORK")]
-        forbid: Vec<String>,
-        #[command(flatten)]
-        flags: Flags,
-    },
+    Add(AddArgs),
     /// Show each agent, whether it is served, its tasks and its cost
     List(Common),
     /// Find what will hurt later; exits 1 if there is anything
     Check(Common),
     /// Put a task in an agent's inbox, and print its id
-    Send {
-        name: String,
-        #[arg(required_unless_present = "file", conflicts_with = "file")]
-        text: Option<String>,
-        /// Take the task from a file, with or without front matter
-        #[arg(long)]
-        file: Option<PathBuf>,
-        /// Wait for the result, and print it
-        #[arg(long)]
-        wait: bool,
-        /// Which of an inbox's tasks goes first
-        #[arg(long, value_parser = ["urgent", "high", "normal", "low"])]
-        priority: Option<String>,
-        /// An action that needs your approval first; repeat for more
-        #[arg(long, value_name = "ACTION")]
-        requires_approval_before: Vec<String>,
-        #[command(flatten)]
-        common: Common,
-    },
+    Send(SendArgs),
     /// Work the inboxes of these agents, or of all
     Serve {
         names: Vec<String>,
@@ -124,6 +87,51 @@ pub enum RoomCommand {
     },
     /// Print one compose file for the team
     Compose(Common),
+}
+
+// The arguments of `ralph room add`. A doc comment would replace its help.
+#[derive(Args)]
+pub struct AddArgs {
+    pub name: String,
+    /// What it is for; an orchestrator routes by this
+    #[arg(long, value_name = "TEXT")]
+    pub role: String,
+    /// The folder that it works in [default: workspaces/NAME in the room]
+    #[arg(long, value_name = "DIR")]
+    pub workdir: Option<PathBuf>,
+    /// It splits its tasks among the other agents
+    #[arg(long)]
+    pub orchestrator: bool,
+    /// Work that it may do; repeat for more
+    #[arg(long, value_name = "WORK")]
+    pub allow: Vec<String>,
+    /// Work that it may never do; repeat for more
+    #[arg(long, value_name = "WORK")]
+    pub forbid: Vec<String>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+// The arguments of `ralph room send`. A doc comment would replace its help.
+#[derive(Args)]
+pub struct SendArgs {
+    pub name: String,
+    #[arg(required_unless_present = "file", conflicts_with = "file")]
+    pub text: Option<String>,
+    /// Take the task from a file, with or without front matter
+    #[arg(long)]
+    pub file: Option<PathBuf>,
+    /// Wait for the result, and print it
+    #[arg(long)]
+    pub wait: bool,
+    /// Which of an inbox's tasks goes first
+    #[arg(long, value_parser = ["urgent", "high", "normal", "low"])]
+    pub priority: Option<String>,
+    /// An action that needs your approval first; repeat for more
+    #[arg(long, value_name = "ACTION")]
+    pub requires_approval_before: Vec<String>,
+    #[command(flatten)]
+    pub common: Common,
 }
 
 impl Common {

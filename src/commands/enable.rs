@@ -1,262 +1,239 @@
 //! `ralph-enable` and `ralph-enable-ci`, with the bash tool's flags and exit codes.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, stderr, stdin};
 
-use crate::view::lines::{Line, Tone};
 use anyhow::Result;
 use ralph::authoring::detect::detect;
-use ralph::authoring::enable::{self, Tasks};
+use ralph::authoring::enable::{self, ItemSource};
 use ralph::authoring::scaffold::Seed;
-use ralph::error::{explain, problem};
+use ralph::error::problem;
 use ralph::project::layout::Layout;
-use ralph::project::settings;
-use ralph::text::{self, count};
-use serde_json::json;
+use ralph::project::settings::{self, Settings};
+use ralph::text;
 
+use super::here;
 use crate::args::Flags;
 use crate::args::enable::{EnableArgs, PlanSource};
-use crate::view::console::{self, err, out, say, show};
+use crate::view::console::show;
+use crate::view::enable::Enabled;
+use crate::{exit, view};
 
 const ALREADY_ENABLED: u8 = 2;
 const NO_DOCUMENT: u8 = 4;
 const NO_PROGRAM: u8 = 5;
 
-/// An error, with the exit code that scripts know it by.
-struct Refusal(u8, anyhow::Error);
+/// Whether the user may be asked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Questions {
+    Allowed,
+    Never,
+}
 
-impl From<anyhow::Error> for Refusal {
-    fn from(error: anyhow::Error) -> Self {
-        Self(1, error)
+/// An error, with the exit code that scripts know it by.
+struct Refusal {
+    code: u8,
+    error: anyhow::Error,
+}
+
+impl Refusal {
+    fn new(code: u8, cause: impl Into<String>, hint: &str) -> Self {
+        let error = problem(cause, hint);
+        Self { code, error }
     }
 }
 
-pub async fn enable(
-    mut args: EnableArgs,
-    all: &dyn Fn(Flags) -> Flags,
-    may_ask: bool,
-) -> Result<u8> {
-    args.flags = all(args.flags);
-    let asks = may_ask
-        && !args.non_interactive
-        && !args.json
-        && std::io::stdin().is_terminal()
-        && std::io::stderr().is_terminal();
-    let Err(Refusal(code, error)) = adopt(&args, asks).await else {
-        return Ok(0);
+impl From<anyhow::Error> for Refusal {
+    fn from(error: anyhow::Error) -> Self {
+        let code = exit::FAILURE;
+        Self { code, error }
+    }
+}
+
+/// Adopts the repository that Ralph is started in. `leading` are the flags before the subcommand.
+pub async fn run(mut args: EnableArgs, leading: &Flags, mut questions: Questions) -> Result<u8> {
+    args.flags = leading.followed_by(args.flags);
+    let is_on_a_terminal = stdin().is_terminal() && stderr().is_terminal();
+    if args.non_interactive || args.json || !is_on_a_terminal {
+        questions = Questions::Never;
+    }
+    let Err(Refusal { code, error }) = adopt(&args, questions).await else {
+        return Ok(exit::SUCCESS);
     };
-    let (cause, hint) = explain(&error);
-    match (args.json, code) {
-        (true, ALREADY_ENABLED) => out(json!({ "success": false, "code": code, "message": cause })),
-        (true, _) => err(json!({ "error": cause, "code": code })),
-        _ => console::error(&cause, &[], hint.as_deref()),
+    if !args.json {
+        exit::report(&error);
+    } else if code == ALREADY_ENABLED {
+        view::enable::already_enabled_json(&error, code);
+    } else {
+        view::enable::error_json(&error, code);
     }
     Ok(code)
 }
 
-fn ask(question: &str) -> Result<String> {
-    eprint!("{} ", text::plain(question));
-    Ok(std::io::stdin()
-        .lines()
-        .next()
-        .transpose()?
-        .unwrap_or_default()
-        .trim()
-        .into())
-}
-
-async fn source(args: &EnableArgs, layout: &Layout, asks: bool) -> Result<Option<Tasks>, Refusal> {
-    let root = &layout.root;
-    let source = match args
-        .from
-        .or(args.prd.as_ref().map(|_| PlanSource::Prd))
-        .or(args.skip_tasks.then_some(PlanSource::None))
-    {
-        Some(PlanSource::None) => return Ok(None),
-        Some(PlanSource::Beads) => Tasks::Beads,
-        Some(PlanSource::Github) => Tasks::Github {
-            label: args.label.clone(),
-        },
-        Some(PlanSource::Prd) => {
-            let missing = || {
-                problem(
-                    format!(
-                        "there is no requirements document{}",
-                        args.prd
-                            .as_ref()
-                            .map(|path| format!(" at {}", path.display()))
-                            .unwrap_or_default()
-                    ),
-                    "give its path with `--prd FILE`",
-                )
-            };
-            Tasks::Document(
-                args.prd
-                    .clone()
-                    .or_else(|| enable::find_document(root))
-                    .filter(|path| path.is_file())
-                    .ok_or_else(|| Refusal(NO_DOCUMENT, missing()))?,
-            )
-        }
-        None => {
-            for source in enable::sources(root, &args.label).await {
-                if !asks
-                    || !ask(&format!(
-                        "Take the plan's items from {}? [Y/n]",
-                        crate::view::enable::source(&source, layout)
-                    ))?
-                    .to_lowercase()
-                    .starts_with('n')
-                {
-                    return Ok(Some(source));
-                }
-            }
-            return Ok(None);
-        }
-    };
-    match source.missing_program(root) {
-        Some(program) => Err(Refusal(
-            NO_PROGRAM,
-            problem(
-                format!("`{program}` is not installed"),
-                "install it, or use `--from none`",
-            ),
-        )),
-        None => Ok(Some(source)),
-    }
-}
-
-async fn adopt(args: &EnableArgs, asks: bool) -> Result<(), Refusal> {
-    let found = Layout::at(&super::here()?);
-    let layout =
-        if found.root.join(found.prompt()).exists() && found.root.join(found.plan()).exists() {
-            found
-        } else {
-            Layout {
-                base: ".ralph/",
-                ..found
-            }
-        };
+async fn adopt(args: &EnableArgs, questions: Questions) -> Result<(), Refusal> {
+    let layout = enable::layout_at(&here()?);
     if enable::is_enabled(&layout) && !args.force {
-        return Err(Refusal(
+        return Err(Refusal::new(
             ALREADY_ENABLED,
-            problem(
-                "Ralph is already enabled here",
-                "run `ralph`; `--force` adds missing files and new items, and overwrites nothing",
-            ),
+            "Ralph is already enabled here",
+            "run `ralph`; `--force` adds missing files and new items, and overwrites nothing",
         ));
     }
-    let (settings, detected) = (
-        settings::load(&layout.root, &args.flags.0)?,
-        detect(&layout.root),
-    );
-    let mut checks = if settings.verify.is_empty() {
-        detected.checks
+    let settings = settings::load(&layout.root, &args.flags.0)?;
+    let detected = detect(&layout.root);
+    let checks = choose_checks(&settings, detected.checks, questions)?;
+    let source = choose_source(args, &layout, questions).await?;
+
+    let mut items = Vec::new();
+    let mut warning = None;
+    if let Some(source) = &source {
+        let was_asked_for = args.from.is_some() || args.prd.is_some();
+        match source.fetch(&layout.root, args.limit).await {
+            Ok(fetched) => items = fetched,
+            Err(error) if was_asked_for => return Err(error.into()),
+            Err(error) => warning = Some(error),
+        }
+    }
+
+    let folder_name = layout.root.file_name().unwrap_or_default();
+    let name = args.project_name.clone().or(detected.name);
+    let name = name.unwrap_or_else(|| folder_name.to_string_lossy().into_owned());
+    let item_count = items.len();
+    let seed = Seed {
+        name: name.clone(),
+        items,
+        checks: checks.clone(),
+        tools: detected.tools,
+        ..Seed::default()
+    };
+    let enabled = Enabled {
+        layout: &layout,
+        name,
+        kind: args.project_type.as_deref().unwrap_or(detected.kind),
+        written: enable::write(&layout, seed, &settings)?,
+        source,
+        items: item_count,
+        warning,
+        checks,
+    };
+    Ok(try_checks_and_report(&enabled, args, &settings).await?)
+}
+
+/// Runs each check once, so that the user learns today whether it works.
+async fn try_checks_and_report(
+    enabled: &Enabled<'_>,
+    args: &EnableArgs,
+    settings: &Settings,
+) -> Result<()> {
+    let root = &enabled.layout.root;
+    let prints_text = !args.json && !args.quiet;
+    if prints_text {
+        view::enable::written(enabled);
+    }
+    let mut all_pass = None;
+    for check in &enabled.checks {
+        let run = enable::try_check(root, check, settings).await?;
+        all_pass = Some(all_pass.unwrap_or(true) && run.passed());
+        if prints_text {
+            show(&view::enable::check(&run));
+        }
+    }
+    if args.json {
+        view::enable::json(enabled, all_pass);
+    }
+    if prints_text {
+        if settings::load(root, &[])?.verify.is_empty() {
+            view::enable::no_check();
+        }
+        view::enable::next(enabled);
+    }
+    Ok(())
+}
+
+/// Returns the user's answer, or else the `verify` setting, or else what was detected.
+fn choose_checks(
+    settings: &Settings,
+    detected: Vec<String>,
+    questions: Questions,
+) -> Result<Vec<String>> {
+    let checks = if settings.verify.is_empty() {
+        detected
     } else {
         settings.verify.clone()
     };
-    if asks {
-        let answer = ask(&format!(
-            "The command that proves the work [{}]:",
-            if checks.is_empty() {
-                "none".into()
-            } else {
-                checks.join(" && ")
-            }
-        ))?;
-        checks = if answer.is_empty() {
-            checks
-        } else {
-            vec![answer]
-        };
-    }
-    let mut lines = Vec::new();
-    let source = source(args, &layout, asks).await?;
-    let items = match &source {
-        None => Vec::new(),
-        Some(source) => match source.fetch(&layout.root, args.limit).await {
-            // A tracker that nobody asked for is no reason to fail.
-            Err(error) if args.from.is_none() && args.prd.is_none() => {
-                lines.push(Line::new(Tone::Caution, "Warning", format!("{error:#}")));
-                Vec::new()
-            }
-            fetched => fetched?,
-        },
-    };
-    lines.extend(source.map(|source| {
-        Line::new(
-            Tone::Good,
-            "Planned",
-            format!(
-                "{} from {}",
-                count(items.len(), "item"),
-                crate::view::enable::source(&source, &layout)
-            ),
-        )
-    }));
-    let name = args
-        .project_name
-        .clone()
-        .or(detected.name)
-        .unwrap_or_else(|| {
-            layout
-                .root
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into()
-        });
-    let (kind, imported) = (
-        args.project_type.as_deref().unwrap_or(detected.kind),
-        items.len(),
-    );
-    let written = enable::write(
-        &layout,
-        Seed {
-            name: name.clone(),
-            items,
-            checks: checks.clone(),
-            tools: detected.tools,
-            ..Seed::default()
-        },
-        &settings,
-    )?;
-    let speaks = !args.json && !args.quiet;
-    if speaks {
-        say("Detected", format!("{name}, of type {kind}"));
-        super::start::tell(&written);
-        lines.iter().for_each(show);
-    }
-    let mut passes = None;
-    for check in &checks {
-        let run = enable::try_check(&layout.root, check, &settings).await?;
-        passes = Some(passes != Some(false) && run.passed());
-        speaks.then(|| show(&crate::view::enable::check(&run)));
-    }
-    if args.json {
-        let message = "Ralph is enabled";
-        console::json(
-            &json!({ "success": true, "project_name": name, "project_type": kind, "files_created": written.created, "tasks_imported": imported, "message": message, "verify": checks, "verify_passes": passes }),
-        );
-    } else if speaks {
-        if settings::load(&layout.root, &[])?.verify.is_empty() {
-            show(&Line::new(
-                Tone::Caution,
-                "Check",
-                "none is set: give `verify` in ralph.toml, or a finish will be unverified",
-            ));
+    if questions == Questions::Allowed {
+        let answer = ask(&view::enable::check_question(&checks))?;
+        if !answer.is_empty() {
+            return Ok(vec![answer]);
         }
-        say(
-            "Next",
-            format!(
-                "{} {}, then run `ralph`; nothing was committed",
-                if imported > 0 {
-                    "read"
-                } else {
-                    "write the items in"
-                },
-                layout.plan()
-            ),
-        );
     }
-    Ok(())
+    Ok(checks)
+}
+
+/// Returns where the plan's items come from, if anywhere.
+async fn choose_source(
+    args: &EnableArgs,
+    layout: &Layout,
+    questions: Questions,
+) -> Result<Option<ItemSource>, Refusal> {
+    let chosen = match args.from {
+        Some(chosen) => chosen,
+        None if args.prd.is_some() => PlanSource::Prd,
+        None if args.skip_tasks => PlanSource::None,
+        None => return Ok(offer_sources(args, layout, questions).await?),
+    };
+    let source = match chosen {
+        PlanSource::None => return Ok(None),
+        PlanSource::Beads => ItemSource::Beads,
+        PlanSource::Github => ItemSource::Github {
+            label: args.label.clone(),
+        },
+        PlanSource::Prd => requirements_document(args, layout)?,
+    };
+    if let Some(program) = source.missing_program(&layout.root) {
+        let cause = format!("`{program}` is not installed");
+        let hint = "install it, or use `--from none`";
+        return Err(Refusal::new(NO_PROGRAM, cause, hint));
+    }
+    Ok(Some(source))
+}
+
+/// Returns the first of the repository's sources that the user does not turn down.
+async fn offer_sources(
+    args: &EnableArgs,
+    layout: &Layout,
+    questions: Questions,
+) -> Result<Option<ItemSource>> {
+    for source in enable::sources(&layout.root, &args.label).await {
+        if questions == Questions::Allowed {
+            let answer = ask(&view::enable::source_question(&source, layout))?;
+            if answer.starts_with(['n', 'N']) {
+                continue;
+            }
+        }
+        return Ok(Some(source));
+    }
+    Ok(None)
+}
+
+fn requirements_document(args: &EnableArgs, layout: &Layout) -> Result<ItemSource, Refusal> {
+    let found = args.prd.clone();
+    if let Some(path) = found.or_else(|| enable::find_document(&layout.root))
+        && path.is_file()
+    {
+        return Ok(ItemSource::Document(path));
+    }
+    let cause = match &args.prd {
+        Some(path) => format!("there is no requirements document at {}", path.display()),
+        None => "there is no requirements document".to_owned(),
+    };
+    let hint = "give its path with `--prd FILE`";
+    Err(Refusal::new(NO_DOCUMENT, cause, hint))
+}
+
+/// Prints a question, and reads one line of answer.
+fn ask(question: &str) -> Result<String> {
+    eprint!("{} ", text::plain(question));
+    let mut answer = String::new();
+    stdin().read_line(&mut answer)?;
+    Ok(answer.trim().to_owned())
 }

@@ -25,6 +25,7 @@ use ralph::policy::event::Event;
 use ralph::project::Project;
 use ralph::project::settings::{self, Settings};
 
+use self::enable::Questions;
 use crate::args::{Cli, Command, Flags, RunArgs};
 use crate::view::console::Format;
 
@@ -66,8 +67,8 @@ async fn run_subcommand(command: Command, leading: RunArgs) -> Result<u8> {
     let format = |json: bool| Format::from_flag(json || leading.json);
     match command {
         Command::Setup { name, flags } => start::setup(&name, &all_flags(flags)).await,
-        Command::Enable(args) => enable::enable(args, &all_flags, true).await,
-        Command::EnableCi(args) => enable::enable(args, &all_flags, false).await,
+        Command::Enable(args) => enable::run(args, &leading.flags, Questions::Allowed).await,
+        Command::EnableCi(args) => enable::run(args, &leading.flags, Questions::Never).await,
         Command::Import { args, flags } => start::import(args, &all_flags(flags)).await,
         Command::Migrate { dir } => start::migrate(&dir).await,
         Command::Doctor(flags) => doctor::run(&all_flags(flags)).await,
@@ -87,7 +88,7 @@ async fn run_subcommand(command: Command, leading: RunArgs) -> Result<u8> {
         Command::Task { command, json } => task::run(command, format(json)).await,
         Command::Decompose { source, flags } => decompose::run(&source, &all_flags(flags)).await,
         Command::Work(args) => work::queue(leading.followed_by(args)).await,
-        Command::Room { command, room } => room::run(command, room, &all_flags).await,
+        Command::Room { command, room } => room::run(command, room, &leading.flags).await,
 
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { dir } => manual::man_pages(&dir),

@@ -1,183 +1,75 @@
 //! `ralph room`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::view::lines::{Line, Tone};
-use crate::view::words;
 use anyhow::{Context, Result};
 use ralph::engine::bus;
 use ralph::error::problem;
 use ralph::policy::outcome::Outcome;
-use ralph::project::settings::Raw;
-use ralph::room::Room;
-use ralph::room::desk;
+use ralph::room::backup::{self, OnConflict};
 use ralph::room::letter::{Answer, COMPLETED, Letter};
-use ralph::room::setup::{self as room, Newcomer};
-use ralph::room::{backup, check, compose};
-use ralph::text::{self, count};
-use serde_json::json;
+use ralph::room::setup::{self, NewAgent};
+use ralph::room::{Room, check, compose, desk};
+use ralph::{files, yaml};
 
-use super::start::tell;
-use crate::args::room::RoomCommand;
-use crate::args::{Flags, entry};
-use crate::view::console::{self, Console, out, remark, say, show};
+use super::{here, work};
+use crate::args::room::{AddArgs, Common, RoomCommand, SendArgs};
+use crate::args::{Flags, RunArgs};
+use crate::view::console::{Console, Format, out};
+use crate::{exit, view};
 
-pub async fn run(
-    command: RoomCommand,
+/// How often `send --wait` looks for the result.
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+
+/// What the command line says before the room's subcommand.
+struct Place<'a> {
+    /// The value of `--room`.
     folder: Option<PathBuf>,
-    all: &dyn Fn(Flags) -> Flags,
-) -> Result<u8> {
-    let start = || {
-        folder.as_ref().map_or_else(super::here, |folder| {
-            folder
-                .canonicalize()
-                .with_context(|| format!("cannot use {}", folder.display()))
-        })
-    };
-    let open = |flags: Flags| Room::find(&start()?, &all(flags).0);
+    flags: &'a Flags,
+}
+
+impl Place<'_> {
+    fn folder(&self) -> Result<PathBuf> {
+        let Some(folder) = &self.folder else {
+            return here();
+        };
+        let found = folder.canonicalize();
+        found.with_context(|| format!("cannot use {}", folder.display()))
+    }
+
+    /// Opens the room, with a subcommand's `own` flags.
+    fn open(&self, own: Flags) -> Result<Room> {
+        Room::find(&self.folder()?, &self.flags.followed_by(own).0)
+    }
+}
+
+pub async fn run(command: RoomCommand, folder: Option<PathBuf>, flags: &Flags) -> Result<u8> {
+    let place = Place { folder, flags };
+    let open = |common: &Common| place.open(common.flags());
     match command {
-        RoomCommand::Init { dir, common } => {
-            tell(
-                &room::init(
-                    &dir.or(folder.clone()).map_or_else(super::here, Ok)?,
-                    &all(common.flags()).0,
-                )
-                .await?,
-            );
-            say("Next", "in that folder, `ralph room add NAME --role \"…\"`");
-        }
-        RoomCommand::Add {
-            name,
-            role,
-            workdir,
-            orchestrator,
-            allow,
-            forbid,
-            flags,
-        } => {
-            let (bus, own): (Vec<_>, Vec<_>) = all(flags)
-                .0
-                .into_iter()
-                .partition(|entry| entry.key == "bus");
-            let room = Room::find(&start()?, &bus)?;
-            let workdir = workdir
-                .map(std::path::absolute)
-                .transpose()?
-                .map(|path| room.relative(&path))
-                .map(|path| if path.is_empty() { ".".into() } else { path });
-            let value = |raw| match raw {
-                Raw::Text(text) => json!(text),
-                Raw::List(items) => json!(items),
-            };
-            let settings = own
-                .into_iter()
-                .map(|entry| (entry.key, value(entry.raw)))
-                .collect();
-            tell(
-                &room::add(
-                    &room,
-                    &Newcomer {
-                        name: name.clone(),
-                        role,
-                        workdir,
-                        orchestrator,
-                        allowed_work: allow,
-                        forbidden_work: forbid,
-                        settings,
-                    },
-                )
-                .await?,
-            );
-            say(
-                "Next",
-                format!(
-                    "`ralph room send {name} \"…\"` gives it a task, and `ralph room serve` works it"
-                ),
-            );
-        }
-        RoomCommand::List(common) => list(&open(common.flags())?, common.json).await?,
-        RoomCommand::Check(common) => return Ok(check(&open(common.flags())?, common.json)),
-        RoomCommand::Send {
-            name,
-            text,
-            file,
-            wait,
-            priority,
-            requires_approval_before,
-            common,
-        } => {
-            let mut task = match file {
-                Some(file) => task_from(&file)?,
-                None => Letter {
-                    body: text.unwrap_or_default().trim().into(),
-                    ..Letter::default()
-                },
-            };
-            task.requires_approval_before
-                .extend(requires_approval_before);
-            return send(
-                &open(common.flags())?,
-                &name,
-                Letter {
-                    priority: priority.unwrap_or(task.priority.clone()),
-                    ..task
-                },
-                wait,
-                common.json,
-            )
-            .await;
-        }
-        RoomCommand::Serve { names, once, run } => {
-            let room = open(run.flags.clone())?;
-            if room.settings.dry_run {
-                return list(&room, run.json).await.map(|()| 0);
-            }
-            if let Some(code) = super::work::launched(&run, &room.project().await?).await? {
-                return Ok(code);
-            }
-            let console = Console::new(&room.settings, run.json);
-            return Ok(bus::serve(room, names, once, console)
-                .await?
-                .outcome
-                .exit_code());
-        }
+        RoomCommand::Init { dir, common } => init(&place, dir, &common).await?,
+        RoomCommand::Add(args) => add(&place, args).await?,
+        RoomCommand::List(common) => list(&open(&common)?, format(&common)).await?,
+        RoomCommand::Check(common) => return Ok(check(&open(&common)?, format(&common))),
+        RoomCommand::Send(args) => return send(&place, args).await,
+        RoomCommand::Serve { names, once, run } => return serve(&place, names, once, run).await,
         RoomCommand::Results { wanted, common } => {
-            match &desk::results(&open(common.flags())?, wanted.as_deref())?[..] {
-                answers if common.json => console::json(&answers),
-                [answer] if wanted.as_ref() == Some(&answer.task_id) => print(answer),
-                answers => console::table(
-                    ["Task", "Agent", "State", "Result"],
-                    answers.iter().map(|answer| {
-                        [
-                            answer.task_id.clone(),
-                            answer.completed_by.clone(),
-                            answer.status.clone(),
-                            answer.summary(),
-                        ]
-                    }),
-                ),
-            }
+            let answers = desk::results(&open(&common)?, wanted.as_deref())?;
+            view::room::results(&answers, wanted.as_deref(), format(&common));
         }
         RoomCommand::Approve { id, common } => {
-            desk::approve(&open(common.flags())?, &id).map(|()| {
-                say(
-                    "Approved",
-                    "the task goes on as soon as its agent is served",
-                )
-            })?
+            desk::approve(&open(&common)?, &id)?;
+            view::room::approved();
         }
         RoomCommand::Reject { id, reason, common } => {
-            desk::reject(&open(common.flags())?, &id, &reason)
-                .map(|()| say("Rejected", "the task is ended, and its result says why"))?
+            desk::reject(&open(&common)?, &id, &reason)?;
+            view::room::rejected();
         }
         RoomCommand::Backup { name, to, common } => {
-            let room = open(common.flags())?;
-            moved(
-                &backup::save(&room, room.agent(&name)?, to)?,
-                ["Saved", "to", "Left out"],
-                common.json,
-            );
+            let room = open(&common)?;
+            let summary = backup::save(&room, room.agent(&name)?, to)?;
+            view::room::saved(&summary, format(&common));
         }
         RoomCommand::Restore {
             name,
@@ -185,148 +77,153 @@ pub async fn run(
             force,
             common,
         } => {
-            let room = open(common.flags())?;
-            moved(
-                &backup::restore(&room, room.agent(&name)?, from, force)?,
-                ["Restored", "from", "Put back"],
-                common.json,
-            );
+            let room = open(&common)?;
+            let on_conflict = if force {
+                OnConflict::Replace
+            } else {
+                OnConflict::Refuse
+            };
+            let summary = backup::restore(&room, room.agent(&name)?, from, on_conflict)?;
+            view::room::restored(&summary, format(&common));
         }
-        RoomCommand::Compose(common) => out(compose::team(&open(common.flags())?)?.trim_end()),
+        RoomCommand::Compose(common) => out(compose::team(&open(&common)?)?.trim_end()),
     }
-    Ok(0)
+    Ok(exit::SUCCESS)
 }
 
-fn moved(moved: &backup::Moved, [verb, way, secrets]: [&str; 3], as_json: bool) {
-    if as_json {
-        return console::json(
-            &json!({ "archive": moved.archive, "files": moved.files, "secrets": moved.secrets }),
-        );
-    }
-    say(
-        verb,
-        format!(
-            "{} {way} {}",
-            count(moved.files, "file"),
-            moved.archive.display()
-        ),
-    );
-    if !moved.secrets.is_empty() {
-        show(
-            &Line::new(
-                Tone::Caution,
-                secrets,
-                "these secrets, which no backup holds:",
-            )
-            .with(&moved.secrets),
-        );
-    }
+fn format(common: &Common) -> Format {
+    Format::from_flag(common.json)
 }
 
-async fn list(room: &Room, as_json: bool) -> Result<()> {
-    let standings = desk::standings(room).await?;
-    let row = |agent: &desk::Standing| {
-        let served = if agent.served { "yes" } else { "no" };
-        [
-            &agent.name,
-            &agent.worker,
-            served,
-            &agent.waiting.to_string(),
-            &agent.working.to_string(),
-            &agent.finished.to_string(),
-            &words::total_cost(&agent.spent),
-            &agent.role,
-        ]
-        .map(Into::into)
+async fn init(place: &Place<'_>, dir: Option<PathBuf>, common: &Common) -> Result<()> {
+    let root = match dir.or(place.folder.clone()) {
+        Some(root) => root,
+        None => here()?,
     };
-    if as_json {
-        console::json(&standings)
-    } else {
-        console::table(
-            [
-                "Agent", "Worker", "Served", "Waiting", "Working", "Finished", "Cost", "Role",
-            ],
-            standings.iter().map(row),
-        )
-    }
+    let flags = place.flags.followed_by(common.flags());
+    view::room::created(&setup::init(&root, &flags.0).await?);
     Ok(())
 }
 
-fn check(room: &Room, as_json: bool) -> u8 {
-    let findings = crate::view::room::findings(room, &check::findings(room));
-    match &findings[..] {
-        _ if as_json => console::json(&findings),
-        [] => say(
-            "Clean",
-            format!("nothing to mend for {}", count(room.agents.len(), "agent")),
-        ),
-        _ => findings.iter().for_each(|finding| show(&finding.line())),
-    }
-    u8::from(!findings.is_empty())
+async fn add(place: &Place<'_>, args: AddArgs) -> Result<()> {
+    // `--bus` says where the room's bus is. All other flags are the new agent's own settings.
+    let flags = place.flags.followed_by(args.flags).0;
+    let (bus, settings): (Vec<_>, Vec<_>) = flags.into_iter().partition(|flag| flag.key == "bus");
+    let room = Room::find(&place.folder()?, &bus)?;
+    let workdir = match args.workdir {
+        Some(workdir) => Some(registered_path(&room, &workdir)?),
+        None => None,
+    };
+    let agent = NewAgent {
+        name: args.name,
+        role: args.role,
+        workdir,
+        orchestrator: args.orchestrator,
+        allowed_work: args.allow,
+        forbidden_work: args.forbid,
+        settings,
+    };
+    view::room::added(&agent.name, &setup::add(&room, &agent).await?);
+    Ok(())
 }
 
-fn task_from(file: &std::path::Path) -> Result<Letter> {
-    let document = ralph::files::read(file)?.ok_or_else(|| {
-        problem(
-            format!("there is no file {}", file.display()),
-            "check the path",
-        )
-    })?;
-    match ralph::yaml::front_matter(&document) {
-        Some(_) => Letter::parse(&document)
-            .map_err(|why| problem(format!("cannot send {}: {why}", file.display()), "mend it")),
-        None => Ok(Letter {
-            body: document.trim().into(),
-            ..Letter::default()
-        }),
+/// Returns a path from the command line as the registry gives it.
+fn registered_path(room: &Room, path: &Path) -> Result<String> {
+    let relative = room.relative(&std::path::absolute(path)?);
+    if relative.is_empty() {
+        return Ok(".".into());
+    }
+    Ok(relative)
+}
+
+async fn list(room: &Room, format: Format) -> Result<()> {
+    view::room::standings(&desk::standings(room).await?, format);
+    Ok(())
+}
+
+fn check(room: &Room, format: Format) -> u8 {
+    let findings = check::findings(room);
+    view::room::findings(room, &findings, format);
+    if findings.is_empty() {
+        exit::SUCCESS
+    } else {
+        exit::FAILURE
     }
 }
 
-fn print(answer: &Answer) {
-    out(text::plain(&format!(
-        "{}: {}, by {}\n\n{}",
-        answer.task_id, answer.status, answer.completed_by, answer.body
-    )));
+async fn serve(place: &Place<'_>, names: Vec<String>, once: bool, args: RunArgs) -> Result<u8> {
+    let room = place.open(args.flags.clone())?;
+    if room.settings.dry_run {
+        list(&room, Format::from_flag(args.json)).await?;
+        return Ok(exit::SUCCESS);
+    }
+    if let Some(code) = work::launched(&args, &room.project().await?).await? {
+        return Ok(code);
+    }
+    let console = Console::new(&room.settings, args.json);
+    let ending = bus::serve(room, names, once, console).await?;
+    Ok(ending.outcome.exit_code())
 }
 
-async fn send(room: &Room, name: &str, task: Letter, wait: bool, as_json: bool) -> Result<u8> {
-    let agent = room.agent(name)?;
-    let id = desk::send(room, agent, task)?;
-    if !wait {
-        out(if as_json {
-            json!({ "task_id": id }).to_string()
-        } else {
-            id
-        });
-        return Ok(0);
+async fn send(place: &Place<'_>, args: SendArgs) -> Result<u8> {
+    let mut letter = match &args.file {
+        Some(file) => read_letter(file)?,
+        None => letter_of(&args.text.unwrap_or_default()),
+    };
+    letter
+        .requires_approval_before
+        .extend(args.requires_approval_before);
+    if let Some(priority) = args.priority {
+        letter.priority = priority;
     }
-    let is_served = desk::standings(room)
-        .await?
-        .iter()
-        .any(|standing| standing.name == name && standing.served);
-    remark(
-        &Line::new(Tone::Good, "Sent", format!("{id}; waiting for its result")).with(
-            (!is_served).then_some(
-                "nobody serves this agent yet: run `ralph room serve` in another terminal",
-            ),
-        ),
-    );
+
+    let room = place.open(args.common.flags())?;
+    let agent = room.agent(&args.name)?;
+    let id = desk::send(&room, agent, letter)?;
+    if !args.wait {
+        view::room::sent(&id, format(&args.common));
+        return Ok(exit::SUCCESS);
+    }
+
+    let standings = desk::standings(&room).await?;
+    let standing = standings.iter().find(|other| other.name == agent.name);
+    view::room::awaiting(&id, standing);
     loop {
         if let Some(answer) = agent.mailbox.answer_to(&id) {
-            if as_json {
-                console::json(&answer)
-            } else {
-                print(&answer)
-            }
-            let outcome = if answer.status == COMPLETED {
-                Outcome::Unverified
-            } else if answer.is_waiting() {
-                Outcome::NeedsReview
-            } else {
-                Outcome::Stuck
-            };
-            return Ok(outcome.exit_code());
+            view::room::answer(&answer, format(&args.common));
+            return Ok(exit_code(&answer));
         }
-        tokio::time::sleep(Duration::from_millis(100)).await;
+        tokio::time::sleep(LOOK_EVERY).await;
+    }
+}
+
+fn letter_of(text: &str) -> Letter {
+    Letter {
+        body: text.trim().into(),
+        ..Letter::default()
+    }
+}
+
+/// Reads a task from a file, which may have front matter.
+fn read_letter(file: &Path) -> Result<Letter> {
+    let name = file.display();
+    let Some(document) = files::read(file)? else {
+        let cause = format!("there is no file {name}");
+        return Err(problem(cause, "check the path"));
+    };
+    if yaml::front_matter(&document).is_none() {
+        return Ok(letter_of(&document));
+    }
+    Letter::parse(&document).map_err(|why| problem(format!("cannot send {name}: {why}"), "mend it"))
+}
+
+/// Returns the exit code that a run with this result would have.
+fn exit_code(answer: &Answer) -> u8 {
+    if answer.status == COMPLETED {
+        exit::SUCCESS
+    } else if answer.is_waiting() {
+        Outcome::NeedsReview.exit_code()
+    } else {
+        Outcome::Stuck.exit_code()
     }
 }

@@ -18,7 +18,6 @@ use super::{here, manual, work};
 use crate::args::{Flags, ImportArgs, RunArgs, entry};
 use crate::view::console::Console;
 use crate::view::start::DemoWorker;
-pub(super) use crate::view::start::written as tell;
 use crate::view::status::RunLock;
 use crate::{exit, internal, view};
 

@@ -1,20 +1,112 @@
 //! What `ralph-enable` finds, in words.
 
-use ralph::authoring::enable::{CheckResult, CheckRun, Tasks};
+use ralph::authoring::enable::{CheckResult, CheckRun, ItemSource};
+use ralph::error::explain;
 use ralph::project::layout::Layout;
+use ralph::text::count;
+use ralph::written::Written;
+use serde_json::json;
 
+use crate::view::console::{self, err, out, say, show};
 use crate::view::lines::{Line, Tone};
 use crate::view::words::quoted;
 
 /// How many of a failing check's errors are shown.
 const MAX_ERRORS_SHOWN: usize = 3;
 
+/// What `ralph-enable` made of a repository.
+pub struct Enabled<'a> {
+    pub layout: &'a Layout,
+    pub name: String,
+    /// The kind of project, such as `rust`.
+    pub kind: &'a str,
+    pub written: Written,
+    pub source: Option<ItemSource>,
+    /// How many items came from `source`.
+    pub items: usize,
+    /// Why a source that nobody had asked for gave no items.
+    pub warning: Option<anyhow::Error>,
+    pub checks: Vec<String>,
+}
+
+/// Says what was detected, and which files were written.
+pub fn written(enabled: &Enabled) {
+    let Enabled { name, kind, .. } = enabled;
+    say("Detected", format!("{name}, of type {kind}"));
+    super::start::written(&enabled.written);
+    if let Some(error) = &enabled.warning {
+        show(&Line::caution("Warning", format!("{error:#}")));
+    }
+    if let Some(from) = &enabled.source {
+        let items = count(enabled.items, "item");
+        let from = source(from, enabled.layout);
+        say("Planned", format!("{items} from {from}"));
+    }
+}
+
+/// Warns that the project has no `verify`.
+pub fn no_check() {
+    let text = "none is set: give `verify` in ralph.toml, or a finish will be unverified";
+    show(&Line::caution("Check", text));
+}
+
+/// Says what to do before the first run.
+pub fn next(enabled: &Enabled) {
+    let verb = match enabled.items {
+        0 => "write the items in",
+        _ => "read",
+    };
+    let plan = enabled.layout.plan();
+    let text = format!("{verb} {plan}, then run `ralph`; nothing was committed");
+    say("Next", text);
+}
+
+/// Prints the bash tool's JSON. `passes` is `None` if there is no check.
+pub fn json(enabled: &Enabled, passes: Option<bool>) {
+    console::json(&json!({
+        "success": true,
+        "project_name": enabled.name,
+        "project_type": enabled.kind,
+        "files_created": enabled.written.created,
+        "tasks_imported": enabled.items,
+        "message": "Ralph is enabled",
+        "verify": enabled.checks,
+        "verify_passes": passes,
+    }));
+}
+
+/// Prints the bash tool's JSON for a project that is enabled already.
+pub fn already_enabled_json(error: &anyhow::Error, code: u8) {
+    let (cause, _) = explain(error);
+    out(json!({ "success": false, "code": code, "message": cause }));
+}
+
+/// Prints the bash tool's JSON for any other error.
+pub fn error_json(error: &anyhow::Error, code: u8) {
+    let (cause, _) = explain(error);
+    err(json!({ "error": cause, "code": code }));
+}
+
+/// Returns the question whether to take the plan's items from a source.
+pub fn source_question(from: &ItemSource, layout: &Layout) -> String {
+    format!("Take the plan's items from {}? [Y/n]", source(from, layout))
+}
+
+/// Returns the question for the check, with the answer that Enter gives.
+pub fn check_question(detected: &[String]) -> String {
+    let usual = match detected {
+        [] => "none".to_owned(),
+        checks => checks.join(" && "),
+    };
+    format!("The command that proves the work [{usual}]:")
+}
+
 /// Names a source of tasks, so that it reads well after "from".
-pub fn source(source: &Tasks, layout: &Layout) -> String {
+fn source(source: &ItemSource, layout: &Layout) -> String {
     match source {
-        Tasks::Beads => "beads".into(),
-        Tasks::Github { label } => format!("the GitHub issues labelled {label}"),
-        Tasks::Document(path) => layout.relative(path),
+        ItemSource::Beads => "beads".into(),
+        ItemSource::Github { label } => format!("the GitHub issues labelled {label}"),
+        ItemSource::Document(path) => layout.relative(path),
     }
 }
 

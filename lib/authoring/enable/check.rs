@@ -21,6 +21,7 @@ pub struct CheckRun {
 }
 
 impl CheckRun {
+    /// Returns whether the command ended with the exit code 0.
     pub fn passed(&self) -> bool {
         self.result == CheckResult::Passed
     }

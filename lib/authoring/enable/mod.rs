@@ -3,10 +3,12 @@
 mod check;
 mod sources;
 
+use std::path::Path;
+
 use anyhow::Result;
 
 pub use self::check::{CheckResult, CheckRun, try_check};
-pub use self::sources::{Tasks, find_document, sources};
+pub use self::sources::{ItemSource, find_document, sources};
 use super::scaffold::{self, Item, Priority, Seed};
 use crate::files;
 use crate::policy::plan::Plan;
@@ -16,6 +18,19 @@ use crate::written::Written;
 
 /// What marks an item as optional outside a section of optional items.
 const OPTIONAL_MARK: &str = " (optional)";
+
+/// Returns the layout for the project at `root`: nested, unless a flat one has prompt and plan.
+pub fn layout_at(root: &Path) -> Layout {
+    let found = Layout::at(root);
+    let exists = |name: String| found.root.join(name).exists();
+    if exists(found.prompt()) && exists(found.plan()) {
+        return found;
+    }
+    Layout {
+        base: ".ralph/",
+        ..found
+    }
+}
 
 /// Returns whether the project has its prompt, its plan and its notes for the agent.
 pub fn is_enabled(layout: &Layout) -> bool {
@@ -64,4 +79,27 @@ fn extend_plan(plan: &str, items: &[Item]) -> Option<String> {
         return None;
     }
     Some(format!("{}\n\n## Imported\n\n{new_lines}", plan.trim_end()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PLAN: &str = "\
+- [x] Cart
+- [ ] Gift cards (optional)
+";
+
+    #[test]
+    fn only_new_items_are_added_to_a_plan() {
+        let items = ["Cart", "Taxes"].map(Item::new);
+        let expected = format!("{PLAN}\n## Imported\n\n- [ ] Taxes\n");
+        assert_eq!(extend_plan(PLAN, &items), Some(expected));
+    }
+
+    #[test]
+    fn a_plan_that_has_all_items_is_left_alone() {
+        let items = ["Cart", "Gift cards"].map(Item::new);
+        assert_eq!(extend_plan(PLAN, &items), None);
+    }
 }

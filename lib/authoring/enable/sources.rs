@@ -1,5 +1,6 @@
 //! The places from which an existing repository can get the first items of its plan.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use serde_json::Value;
 use crate::authoring::import::{document, outline};
 use crate::authoring::scaffold::Item;
 use crate::error::problem;
-use crate::exec::process::{self, Program, which};
+use crate::exec::process::{self, Program};
 use crate::folders::{children, name_of};
 use crate::text;
 use crate::workspace::git::Git;
@@ -20,10 +21,12 @@ const TRACKER_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_COMPLAINT_BYTES: usize = 300;
 /// The folders that are searched for a requirements document, each with its direct subfolders.
 const DOCUMENT_FOLDERS: [&str; 4] = ["docs", "specs", ".", "requirements"];
+/// Matches a file name such as `PRD.md` or `api-spec-v2.md`, and not `inspect.md`.
+const DOCUMENT_NAME: &str = r"(?i)(?:^|[^a-z])(?:prd|requirements|spec).*\.md$";
 
 /// A source of items for the plan.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Tasks {
+pub enum ItemSource {
     /// The open issues of the beads tracker.
     Beads,
     /// The open GitHub issues that have a label.
@@ -32,7 +35,7 @@ pub enum Tasks {
     Document(PathBuf),
 }
 
-impl Tasks {
+impl ItemSource {
     /// Returns the program that this source needs, if it is not installed.
     pub fn missing_program(&self, root: &Path) -> Option<&'static str> {
         let program = match self {
@@ -40,9 +43,9 @@ impl Tasks {
             Self::Github { .. } => "gh",
             Self::Document(_) => return None,
         };
-        match which(program, root, None) {
-            Some(_) => None,
-            None => Some(program),
+        match which::which_in(program, env::var_os("PATH"), root) {
+            Ok(_) => None,
+            Err(_) => Some(program),
         }
     }
 
@@ -96,17 +99,17 @@ fn open_item(issue: &Value) -> Option<Item> {
 }
 
 /// Returns the sources that this repository has and that can be read here, the likeliest first.
-pub async fn sources(root: &Path, label: &str) -> Vec<Tasks> {
+pub async fn sources(root: &Path, label: &str) -> Vec<ItemSource> {
     let mut sources = Vec::new();
     if root.join(".beads").exists() {
-        sources.push(Tasks::Beads);
+        sources.push(ItemSource::Beads);
     }
     if is_on_github(root).await {
         let label = label.into();
-        sources.push(Tasks::Github { label });
+        sources.push(ItemSource::Github { label });
     }
     if let Some(path) = find_document(root) {
-        sources.push(Tasks::Document(path));
+        sources.push(ItemSource::Document(path));
     }
     sources.retain(|source| source.missing_program(root).is_none());
     sources
@@ -132,7 +135,31 @@ pub fn find_document(root: &Path) -> Option<PathBuf> {
         .min()
 }
 
-/// Returns whether a file name is like `PRD.md` or `api-spec-v2.md`, and not like `inspect.md`.
 fn names_requirements(file_name: &str) -> bool {
-    text::re!(r"(?i)(?:^|[^a-z])(?:prd|requirements|spec).*\.md$").is_match(file_name)
+    text::re!(DOCUMENT_NAME).is_match(file_name)
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::*;
+
+    #[rstest]
+    #[case::of_beads(json!({ "id": "bd-7", "title": "Fix it" }), Some("[bd-7] Fix it"))]
+    #[case::of_github(json!({ "number": 12, "title": "Fix it" }), Some("[#12] Fix it"))]
+    #[case::closed(json!({ "id": "bd-7", "title": "Fix it", "status": "closed" }), None)]
+    fn an_open_issue_becomes_an_item(#[case] issue: Value, #[case] text: Option<&str>) {
+        assert_eq!(open_item(&issue), text.map(Item::new));
+    }
+
+    #[rstest]
+    #[case::prd("PRD.md", true)]
+    #[case::a_word_in_the_middle("api-spec-v2.md", true)]
+    #[case::part_of_a_word("inspect.md", false)]
+    #[case::pythons_packages("requirements.txt", false)]
+    fn a_requirements_document_is_known_by_its_name(#[case] name: &str, #[case] expected: bool) {
+        assert_eq!(names_requirements(name), expected);
+    }
 }

@@ -1,28 +1,150 @@
-//! A document's own lists, as the items of a plan.
+//! Reads a document's own lists and tables as the items of a plan.
 
-use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use regex::Captures;
 
 use crate::authoring::scaffold::{Item, Priority};
 use crate::policy::plan::Fences;
 use crate::text::re;
 
-/// The priority that a heading gives, if it says nothing else: "Optional chaining" is a feature.
-fn priority(heading: &str) -> Option<Priority> {
-    let words = heading
-        .to_lowercase()
-        .replace(['’', '\''], "")
-        .replace(|c: char| !c.is_alphanumeric(), " ");
-    let filler = re!(
-        "^(?:[0-9]+|priority|haves?|features?|requirements?|items?|tasks?|work|enhancements?|ideas?|extras?|goals?|for|now|to)$"
-    );
-    match words
-        .split_whitespace()
-        .filter(|word| !filler.is_match(word))
-        .collect::<Vec<_>>()
-        .join(" ")
-        .as_str()
-    {
+/// Matches an entry of a list, such as `- [x] Cart`, `•Cart` or `(2.1) Cart`.
+const LIST_ENTRY: &str = concat!(
+    r"^(?<indent>\s*)(?:",
+    // A bullet and a space. The last two are what some PDFs have for a bullet.
+    r"[-*+•◦▪‣–·\x7f\u{f0b7}]\s+",
+    // A bullet that needs no space after it.
+    r"|[•◦▪\u{f0b7}]",
+    // A number, with Western or Chinese punctuation.
+    r"|\(?[0-9]{1,5}(?:\.[0-9]+)*(?:[.)]\s+|[、．）]\s*)",
+    r")(?:\[(?<tick>[ xX]?)\]\s+)?(?<text>\S.*)$",
+);
+/// Matches `Done when: it adds up` and `**Acceptance criteria:** it adds up`.
+const CRITERION: &str = r"(?i)^\**(?:done[ _]when|acceptance[a-z _]*)\**:\**\s*(?<criterion>.+)";
+/// Matches `<!-- a comment -->`. One that is never closed reaches to the end.
+const COMMENT: &str = r"(?s)<!--.*?(?:-->|\z)";
+/// Matches a word that adds nothing to a heading's priority, as in `2. Must have features`.
+const FILLER_WORD: &str = concat!(
+    "^(?:[0-9]+|priority|haves?|features?|requirements?|items?|tasks?|work",
+    "|enhancements?|ideas?|extras?|goals?|for|now|to)$",
+);
+/// The level of a line of prose. Text without marks, such as a PDF's, has no other headings, so
+/// such a line counts as a heading until the next one.
+const PROSE_LEVEL: usize = usize::MAX;
+
+/// Returns an item for each entry of a list and each row of a table, in the document's order.
+/// Each has the priority that its headings give it. Code and comments are passed over.
+pub fn items(text: &str) -> Vec<Item> {
+    let mut outline = Outline::default();
+    let mut previous = LineKind::Other;
+    for line in re!(COMMENT).replace_all(text, "").lines() {
+        previous = outline.read_line(line, previous);
+    }
+    outline.items
+}
+
+/// What a line was, as far as that matters to the next one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LineKind {
+    /// A part of a list entry, whose text may go on.
+    Entry,
+    TableRow,
+    Other,
+}
+
+struct Heading {
+    level: usize,
+    priority: Option<Priority>,
+}
+
+/// What is known of a document so far.
+#[derive(Default)]
+struct Outline {
+    items: Vec<Item>,
+    /// The headings that the present line stands under, the outermost first.
+    headings: Vec<Heading>,
+    fences: Fences,
+}
+
+impl Outline {
+    fn read_line(&mut self, line: &str, previous: LineKind) -> LineKind {
+        let content = line.trim();
+        let is_ignored = self.fences.hides(line) || !content.chars().any(char::is_alphanumeric);
+        if content.starts_with('|') {
+            // A table's first row names its columns.
+            if !is_ignored && previous == LineKind::TableRow {
+                self.items.push(self.item(content.trim_matches(['|', ' '])));
+            }
+            return LineKind::TableRow;
+        }
+        if is_ignored {
+            return LineKind::Other;
+        }
+        if let Some(entry) = re!(LIST_ENTRY).captures(line) {
+            return self.read_entry(&entry);
+        }
+
+        let heading = Heading {
+            level: heading_level(line),
+            priority: priority_named_by(content),
+        };
+        let is_plain_prose = heading.level == PROSE_LEVEL && heading.priority.is_none();
+        if is_plain_prose
+            && previous == LineKind::Entry
+            && let Some(item) = self.items.last_mut()
+        {
+            item.text.push(' ');
+            item.text.push_str(content);
+            return LineKind::Entry;
+        }
+        self.headings.retain(|above| above.level < heading.level);
+        self.headings.push(heading);
+        LineKind::Other
+    }
+
+    /// Reads a list entry. An indented one that says when the item above is done joins that item.
+    fn read_entry(&mut self, entry: &Captures) -> LineKind {
+        if !entry["indent"].is_empty()
+            && let Some(found) = re!(CRITERION).captures(&entry["text"])
+            && let Some(item) = self.items.last_mut()
+            && item.done_when.is_empty()
+        {
+            item.done_when = found["criterion"].into();
+            return LineKind::Other;
+        }
+        let tick = entry.name("tick").map_or("", |tick| tick.as_str());
+        self.items.push(Item {
+            done: tick.eq_ignore_ascii_case("x"),
+            ..self.item(entry["text"].trim())
+        });
+        LineKind::Entry
+    }
+
+    /// Makes an item with the priority of the nearest heading that names one.
+    fn item(&self, text: &str) -> Item {
+        let mut nearest_first = self.headings.iter().rev();
+        let priority = nearest_first.find_map(|heading| heading.priority);
+        Item {
+            priority: priority.unwrap_or_default(),
+            ..Item::new(text)
+        }
+    }
+}
+
+fn heading_level(line: &str) -> usize {
+    match line.bytes().take_while(|byte| *byte == b'#').count() {
+        0 => PROSE_LEVEL,
+        marks => marks,
+    }
+}
+
+/// Returns the priority that a heading names, if it says nothing else. So `Optional extras` names
+/// one, and `Optional chaining` does not.
+fn priority_named_by(heading: &str) -> Option<Priority> {
+    let heading = heading.to_lowercase().replace(['’', '\''], "");
+    let words: Vec<&str> = heading
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty() && !re!(FILLER_WORD).is_match(word))
+        .collect();
+    match words.join(" ").as_str() {
         "optional" | "future" | "nice" | "out of scope" | "non" | "wont" | "later"
         | "open questions" | "references" => Some(Priority::Optional),
         "low" | "could" | "p3" => Some(Priority::Low),
@@ -32,140 +154,93 @@ fn priority(heading: &str) -> Option<Priority> {
     }
 }
 
-/// Every entry of every list, and every row of every table, outside code and comments, in order, with the priority
-/// that its headings give it.
-pub fn items(text: &str) -> Vec<Item> {
-    let entry = re!(
-        r"^(\s*)(?:[-*+•◦▪‣–·\x7f\u{f0b7}]\s+|[•◦▪\u{f0b7}]|\(?[0-9]{1,5}(?:\.[0-9]+)*(?:[.)]\s+|[、．）]\s*))(?:\[([ xX]?)\]\s+)?(\S.*)$"
-    );
-    let (mut items, mut headings) = (Vec::<Item>::new(), Vec::<(usize, Option<Priority>)>::new());
-    let (mut fences, mut open, mut in_table) = (Fences::default(), false, false);
-    for line in re!(r"(?s)<!--.*?(?:-->|\z)").replace_all(text, "").lines() {
-        let (content, depth) = (
-            line.trim(),
-            line.bytes().take_while(|byte| *byte == b'#').count(),
-        );
-        let (found, was_in_table) = (
-            entry.captures(line),
-            std::mem::replace(&mut in_table, content.starts_with('|')),
-        );
-        let inherited = headings
-            .iter()
-            .rev()
-            .find_map(|(_, priority)| *priority)
-            .unwrap_or_default();
-        let was_open = std::mem::take(&mut open);
-        if fences.hides(line) || !content.chars().any(char::is_alphanumeric) {
-            continue;
-        }
-        if in_table {
-            // A table's first row names its columns.
-            items.extend(was_in_table.then(|| Item {
-                priority: inherited,
-                ..Item::new(content.trim_matches(['|', ' ']))
-            }));
-        } else if let Some(found) = found {
-            let criterion = re!(r"(?i)^\**(?:done[ _]when|acceptance[a-z _]*)\**:\**\s*(.+)")
-                .captures(&found[3])
-                .filter(|_| !found[1].is_empty());
-            if let (Some(criterion), Some(item)) = (
-                criterion,
-                items.last_mut().filter(|item| item.done_when.is_empty()),
-            ) {
-                item.done_when = criterion[1].into();
-                continue;
-            }
-            items.push(Item {
-                priority: inherited,
-                done: found
-                    .get(2)
-                    .is_some_and(|mark| mark.as_str().eq_ignore_ascii_case("x")),
-                ..Item::new(found[3].trim())
-            });
-            open = true;
-        } else if let Some(item) = items
-            .last_mut()
-            .filter(|_| was_open && depth == 0 && priority(content).is_none())
-        {
-            item.text.extend([" ", content]);
-            open = true;
-        } else {
-            // In text with no marks, as a PDF's, a line of its own is a heading until the next such line.
-            let depth = if depth == 0 { usize::MAX } else { depth };
-            headings.retain(|(above, _)| *above < depth);
-            headings.push((depth, priority(content)));
-        }
-    }
-    items
-}
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
 
-/// JSON with its keys in the order in which they were written.
-#[derive(Deserialize)]
-#[serde(untagged)]
-pub enum Json {
-    List(Vec<Json>),
-    Object(#[serde(deserialize_with = "in_order")] Vec<(String, Json)>),
-    Scalar(serde_json::Value),
-}
+    use super::*;
 
-fn in_order<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Json)>, D::Error> {
-    struct Fields;
-    impl<'de> Visitor<'de> for Fields {
-        type Value = Vec<(String, Json)>;
-
-        fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-            out.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-            std::iter::from_fn(|| map.next_entry().transpose()).collect()
-        }
-    }
-    deserializer.deserialize_map(Fields)
-}
-
-impl Json {
-    /// Keys become headings, and each member of a list becomes one entry.
-    pub fn markdown(&self) -> String {
-        self.block(2)
+    fn texts(document: &str) -> Vec<String> {
+        items(document).into_iter().map(|item| item.text).collect()
     }
 
-    fn block(&self, depth: usize) -> String {
-        match self {
-            Self::Object(fields) => fields
-                .iter()
-                .map(|(key, value)| {
-                    format!(
-                        "{} {key}\n\n{}",
-                        "#".repeat(depth.min(6)),
-                        value.block(depth + 1)
-                    )
-                })
-                .collect(),
-            Self::List(members) => {
-                members
-                    .iter()
-                    .map(|member| format!("- {}\n", member.inline().replace('\n', " ")))
-                    .collect::<String>()
-                    + "\n"
-            }
-            Self::Scalar(_) => self.inline() + "\n\n",
-        }
+    #[rstest]
+    #[case::a_dash("- Cart")]
+    #[case::a_box("* [ ] Cart")]
+    #[case::a_bullet_without_a_space("•Cart")]
+    #[case::a_number("2.1) Cart")]
+    #[case::a_chinese_number("1、Cart")]
+    fn a_list_entry_is_an_item(#[case] line: &str) {
+        assert_eq!(items(line), [Item::new("Cart")]);
     }
 
-    fn inline(&self) -> String {
-        match self {
-            Self::Object(fields) => fields
-                .iter()
-                .map(|(key, value)| format!("{key}: {}", value.inline()))
-                .collect::<Vec<_>>()
-                .join("; "),
-            Self::List(members) => members
-                .iter()
-                .map(Self::inline)
-                .collect::<Vec<_>>()
-                .join(", "),
-            Self::Scalar(value) => value.as_str().map_or_else(|| value.to_string(), Into::into),
-        }
+    #[test]
+    fn a_ticked_entry_is_done() {
+        assert!(items("- [X] Cart")[0].done);
+    }
+
+    #[test]
+    fn an_entry_goes_on_until_a_blank_line() {
+        let document = "\
+- A cart that
+  adds up
+
+Some prose.";
+        assert_eq!(texts(document), ["A cart that adds up"]);
+    }
+
+    #[test]
+    fn the_rows_of_a_table_are_items_but_for_the_first() {
+        let document = "\
+| Id | Feature |
+|----|---------|
+| 1  | Cart    |";
+        assert_eq!(texts(document), ["1  | Cart"]);
+    }
+
+    #[test]
+    fn code_and_comments_hold_no_items() {
+        let document = "\
+```
+- code
+```
+<!--
+- comment
+-->
+- Cart";
+        assert_eq!(texts(document), ["Cart"]);
+    }
+
+    #[test]
+    fn an_indented_criterion_joins_its_item() {
+        let document = "\
+- Cart
+  - **Done when:** it adds up";
+        let expected = Item {
+            done_when: "it adds up".into(),
+            ..Item::new("Cart")
+        };
+        assert_eq!(items(document), [expected]);
+    }
+
+    #[test]
+    fn a_priority_lasts_until_a_heading_of_its_level() {
+        let document = "\
+## Nice to have
+### Gifts
+- Gift cards
+## Checkout
+- Taxes";
+        let priorities: Vec<Priority> = items(document).iter().map(|item| item.priority).collect();
+        assert_eq!(priorities, [Priority::Optional, Priority::High]);
+    }
+
+    #[rstest]
+    #[case::with_filler("## 2. Should have features", Some(Priority::Medium))]
+    #[case::with_an_apostrophe("Won’t have", Some(Priority::Optional))]
+    #[case::non_goals("# Non-goals", Some(Priority::Optional))]
+    #[case::a_feature("## Optional chaining", None)]
+    fn a_heading_may_name_a_priority(#[case] heading: &str, #[case] expected: Option<Priority>) {
+        assert_eq!(priority_named_by(heading), expected);
     }
 }

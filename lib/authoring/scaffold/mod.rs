@@ -164,10 +164,9 @@ fn write_project_files(
 
 fn goal_or_blank(goal: &str) -> String {
     if goal.is_empty() {
-        return blank(
-            "what to build, for whom, in which language, and how you will know that it \
-                      is done",
-        );
+        let what = "what to build, for whom, in which language, and how you will know that it \
+                    is done";
+        return blank(what);
     }
     escape_blanks(goal.trim())
 }

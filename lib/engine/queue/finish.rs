@@ -90,7 +90,9 @@ impl Work {
                 .project
                 .repo
                 .commit_of(&format!("refs/heads/{branch}"))
-                .await?
+                .await
+                .ok()
+                .flatten()
                 .map(|_| format!("; its work is on the branch {branch}"));
             details.push(format!(
                 "{} `{}`: {}{}",

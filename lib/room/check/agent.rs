@@ -12,6 +12,7 @@ use crate::room::{Agent, Room, compose};
 /// Any short word is one edit away from others, so only settings this long count as misspelled.
 const MIN_SETTING_LENGTH: usize = 5;
 
+/// Returns what is wrong with the agent, but for its documents.
 pub(super) fn findings(room: &Room, agent: &Agent) -> Vec<Finding> {
     let mut findings = unreadable_files(room, agent);
     findings.extend(misspelled_settings(room, agent));
@@ -38,7 +39,7 @@ fn unreadable_files(room: &Room, agent: &Agent) -> Vec<Finding> {
 /// Finds the unknown keys that look like settings. Any other is the owner's own note.
 fn misspelled_settings(room: &Room, agent: &Agent) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for key in &agent.unknown {
+    for key in &agent.unknown_keys {
         if let Some(meant) = setting_one_edit_from(key) {
             let defect = Defect::MisspelledSetting {
                 agent: agent.name.clone(),
@@ -103,7 +104,8 @@ fn abandoned_tasks(agent: &Agent) -> Vec<Finding> {
     let mut findings = Vec::new();
     for name in mailbox.list(Folder::Working) {
         let path = mailbox.path(Folder::Working, &name);
-        let waits_for_approval = mailbox.answer(&name).is_some_and(|it| it.is_waiting());
+        let answer = mailbox.answer(&name);
+        let waits_for_approval = answer.is_some_and(|answer| answer.is_waiting());
         let waits_for_parts = mailbox.route_file(&name).exists();
         if !waits_for_approval && !waits_for_parts && !lock::is_held(&path) {
             let agent = agent.name.clone();

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use walkdir::WalkDir;
+
 use super::{Defect, Finding};
 use crate::files;
-use crate::folders::children;
 use crate::policy::secrets;
 use crate::room::Room;
 
 const MAX_FINDINGS_PER_FILE: usize = 20;
 
+/// Returns the secrets in the room and on its bus. Links are not followed.
 pub(super) fn findings(room: &Room) -> Vec<Finding> {
     let mut findings = in_folder(room, &room.root);
     if !room.bus.starts_with(&room.root) {
@@ -19,18 +21,21 @@ pub(super) fn findings(room: &Room) -> Vec<Finding> {
 }
 
 fn in_folder(room: &Room, folder: &Path) -> Vec<Finding> {
+    let entries = WalkDir::new(folder)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(|entry| !is_skipped(room, entry.path()));
     let mut findings = Vec::new();
-    for path in children(folder) {
-        if path.is_symlink() || path.ends_with(".git") || path.ends_with(".ralph") {
-            continue;
-        }
-        if path.is_file() {
-            findings.extend(in_file(&path));
-        } else if path.is_dir() && !belongs_to_an_agent(room, &path) {
-            findings.extend(in_folder(room, &path));
+    for entry in entries.flatten() {
+        if entry.file_type().is_file() {
+            findings.extend(in_file(entry.path()));
         }
     }
     findings
+}
+
+fn is_skipped(room: &Room, path: &Path) -> bool {
+    path.ends_with(".git") || path.ends_with(".ralph") || belongs_to_an_agent(room, path)
 }
 
 /// Returns whether this is an agent's data folder, where secrets belong, or its `workdir`, which

@@ -24,6 +24,8 @@ pub const HEADINGS: [&str; 6] = [
     "Recommended Next Action",
 ];
 
+/// Matches a Markdown heading, such as `## Findings`.
+const HEADING_LINE: &str = "^#{1,6} ";
 const MAX_SUMMARY_BYTES: usize = 200;
 
 /// The text under each of the [`HEADINGS`].
@@ -147,7 +149,7 @@ fn compose_body(facts: Sections, message: &str) -> String {
 }
 
 fn is_heading(line: &str) -> bool {
-    text::re!("^#{1,6} ").is_match(line)
+    text::re!(HEADING_LINE).is_match(line)
 }
 
 /// Returns the index in [`HEADINGS`] of a heading such as `## findings`.

@@ -3,6 +3,8 @@
 
 mod answer;
 mod front_matter;
+#[cfg(test)]
+mod tests;
 
 use anyhow::Result;
 use chrono::{SecondsFormat, Utc};

@@ -6,25 +6,41 @@ use ralph::room::check::{Defect, Finding, Resource};
 use ralph::text::count;
 use serde::Serialize;
 
-use crate::view::lines::{Line, Tone};
+use crate::view::console::{self, Format, say, show};
+use crate::view::lines::Line;
 
 /// A finding in words. Its fields are the keys of `ralph room check --json`.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct WordedFinding {
+struct WordedFinding {
     place: String,
     problem: String,
     remedy: String,
 }
 
 impl WordedFinding {
-    pub fn line(&self) -> Line {
+    fn line(&self) -> Line {
         let text = format!("{}: {}", self.place, self.problem);
-        Line::new(Tone::Bad, "Finding", text).with([format!("remedy: {}", self.remedy)])
+        Line::bad("Finding", text).with([format!("remedy: {}", self.remedy)])
+    }
+}
+
+/// Prints the findings, or that there are none.
+pub fn findings(room: &Room, findings: &[Finding], format: Format) {
+    let worded = word(room, findings);
+    if format == Format::Json {
+        console::json(&worded);
+    } else if worded.is_empty() {
+        let agents = count(room.agents.len(), "agent");
+        say("Clean", format!("nothing to mend for {agents}"));
+    } else {
+        for finding in &worded {
+            show(&finding.line());
+        }
     }
 }
 
 /// Words the findings, sorts them by their place, and drops those that read the same.
-pub fn findings(room: &Room, findings: &[Finding]) -> Vec<WordedFinding> {
+fn word(room: &Room, findings: &[Finding]) -> Vec<WordedFinding> {
     let mut worded: Vec<WordedFinding> = findings
         .iter()
         .map(|finding| WordedFinding {
