@@ -4,3 +4,4 @@ mod kit;
 mod policy;
 mod program;
 mod real;
+mod release;

@@ -1,7 +1,6 @@
 //! Running Ralph's binaries and shell scripts in a world.
 
 use std::ffi::OsStr;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -35,7 +34,7 @@ impl World {
     pub fn ralph(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
         let (binary, arguments) = words.split_first().unwrap();
-        let mut command = self.command(Path::new(RALPH).with_file_name(binary));
+        let mut command = self.command(self.binaries.join(binary));
         command.args(arguments);
         command
     }

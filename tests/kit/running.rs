@@ -64,7 +64,15 @@ impl Running {
 
     /// Waits for the process to end, asserts its exit code, and returns all that it printed.
     #[track_caller]
-    pub fn ends(mut self, code: i32) -> String {
+    pub fn ends(self, code: i32) -> String {
+        let (actual, output) = self.outcome();
+        assert_eq!(actual, code, "{output}");
+        output
+    }
+
+    /// Waits for the process to exit, and returns its exit code and all that it printed.
+    #[track_caller]
+    pub fn outcome(mut self) -> (i32, String) {
         let start = Instant::now();
         while !self.has_ended() {
             let in_time = start.elapsed() < COMMAND_LIMIT;
@@ -73,8 +81,10 @@ impl Running {
         }
         let status = self.child.wait().unwrap();
         let output = self.output();
-        assert_eq!(status.code(), Some(code), "{output}");
-        output
+        match status.code() {
+            Some(code) => (code, output),
+            None => panic!("it ended with {status}:\n{output}"),
+        }
     }
 
     fn has_ended(&mut self) -> bool {

@@ -1,10 +1,12 @@
 //! A test's own folders and environment, and the files in them.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indoc::indoc;
 use tempfile::TempDir;
+
+use super::RALPH;
 
 const GIT_CONFIG: &str = indoc! {"
     [user]
@@ -31,6 +33,8 @@ pub struct World {
     pub root: PathBuf,
     /// The whole environment of every command. Of two entries with one name, the later wins.
     pub env: Vec<(String, String)>,
+    /// The folder of the Ralph binaries that run: at first, those of this build.
+    pub binaries: PathBuf,
     /// The temporary folder with its links resolved, which is how Ralph prints it.
     pub(super) top: PathBuf,
     _removed_on_drop: TempDir,
@@ -48,6 +52,7 @@ impl World {
         let mut world = Self {
             root: top.join("shop"),
             env: Vec::new(),
+            binaries: Path::new(RALPH).parent().unwrap().to_owned(),
             top: top.clone(),
             _removed_on_drop: folder,
         };
