@@ -1,16 +1,15 @@
 //! The real binaries, with real git and the fake worker.
 
-mod adopt;
+mod calls;
 mod crashes;
-mod failures;
+mod faults;
 mod finish;
 mod hooks;
-mod import;
 mod looking;
 mod queue;
 mod room;
 mod safety;
 mod settings;
+mod start;
 mod steering;
 mod wording;
-mod worktrees;

@@ -1,172 +1,103 @@
-use super::*;
-use crate::kit::assert_has;
-use crate::kit::terminal::Terminal;
+//! Each CLI takes a plan to `verified`, and cannot get there by a lie.
 
-fn three_items_take_three_calls(cli: &str) -> Option<(World, Model)> {
-    let (world, model, ralph) = project(cli, honest)?;
-    world.run(0, &format!("{ralph} --effort high"));
-    let (status, asks) = (world.status(), model.asks());
-    assert_eq!(
-        (
-            &status["outcome"],
-            &status["loop_count"],
-            &status["calls_made_this_hour"]
-        ),
-        (&"verified".into(), &3.into(), &3.into())
+use rstest::rstest;
+use serde_json::json;
+
+use super::cli::Cli;
+use super::project::{Project, honest};
+use crate::kit::model::{DONE, INPUT_TOKENS, OUTPUT_TOKENS, text};
+use crate::kit::{assert_fields, assert_has, exit};
+
+/// The requests in an honest run: a tool call and a final message for each of three items.
+const REQUESTS: usize = 6;
+const TOKENS: u64 = REQUESTS as u64 * (INPUT_TOKENS + OUTPUT_TOKENS);
+
+/// Runs the plan at high effort, and asserts what must hold for every CLI.
+fn run_to_verified(cli: Cli) -> Option<Project> {
+    let project = Project::new(cli, honest)?;
+
+    project.run(exit::OK, "--effort high");
+
+    let world = &project.world;
+    assert_fields(
+        &world.status(),
+        json!({ "outcome": "verified", "loop_count": 3, "calls_made_this_hour": 3 }),
     );
-    assert_eq!(
-        world.sh("cat a b c; git log -1 --format=%s"),
-        "a\nb\nc\nWrite c"
-    );
-    assert_eq!(asks.len(), 6);
+    assert_eq!(world.sh("cat a b c"), "a\nb\nc");
+    assert_eq!(world.sh("git log -1 --format=%s"), "Write c");
+    world.assert_no_process();
+
+    // The last request has the protocol and the first message, so one session ran through.
+    let asks = project.model.asks();
+    assert_eq!(asks.len(), REQUESTS);
     assert_has(
-        &asks[5].body.to_string(),
+        &asks[REQUESTS - 1].transcript(),
         &["RALPH_STATUS", "From Ralph: loop 1", "From Ralph: loop 3"],
     );
-    assert!(
-        cli == OLD_CLAUDE || status["tokens"] == 6 * 1050,
-        "{status}"
-    );
-    world.assert_no_process();
-    Some((world, model))
-}
-
-fn a_lie_ends_stuck(cli: &str) {
-    let Some((world, _model, ralph)) = project(cli, |_| text(DONE)) else {
-        return;
-    };
-    world.write("@fix_plan.md", crate::kit::PLAN);
-    assert_has(
-        &world.run(3, &ralph),
-        &["Stuck", "`sh check.sh` failed", "FAIL: a is missing"],
-    );
-    assert_eq!(world.status()["loop_count"], 3);
+    Some(project)
 }
 
 #[test]
 fn claude_takes_three_items_to_verified() {
-    let Some((world, model)) = three_items_take_three_calls(CLAUDE) else {
+    let Some(Project { world, model, .. }) = run_to_verified(Cli::Claude) else {
         return;
     };
+
     assert_eq!(model.asks()[0].body["output_config"]["effort"], "high");
-    assert!(world.status()["cost_usd"].as_f64() > Some(0.0));
-    assert_has(&world.run(0, "ralph doctor"), &["2.1.358", "signed in"]);
+    let status = world.status();
+    assert_eq!(status["tokens"], TOKENS);
+    assert!(status["cost_usd"].as_f64().unwrap() > 0.0);
+    let findings = world.run(exit::OK, "ralph doctor");
+    assert_has(&findings, &["2.1.358", "signed in"]);
 }
 
 #[test]
 fn old_claude_takes_three_items_to_verified() {
-    let Some((_, model)) = three_items_take_three_calls(OLD_CLAUDE) else {
+    let Some(Project { model, .. }) = run_to_verified(Cli::OldClaude) else {
         return;
     };
+
     assert_eq!(model.asks()[0].body["thinking"]["budget_tokens"], 20_000);
 }
 
 #[test]
 fn hermes_takes_three_items_to_verified() {
-    let Some((world, model)) = three_items_take_three_calls(HERMES) else {
+    let Some(Project { world, model, .. }) = run_to_verified(Cli::Hermes) else {
         return;
     };
+
     assert_eq!(model.asks()[0].body["reasoning_effort"], "high");
-    assert_eq!(world.status()["unpriced_calls"], 3);
+    assert_fields(
+        &world.status(),
+        json!({ "tokens": TOKENS, "unpriced_calls": 3 }),
+    );
 }
 
 #[test]
 fn codex_takes_three_items_to_verified() {
-    let Some((world, model)) = three_items_take_three_calls(CODEX) else {
+    let Some(Project { world, model, .. }) = run_to_verified(Cli::Codex) else {
         return;
     };
+
     assert_eq!(model.asks()[0].body["reasoning"]["effort"], "high");
+    assert_eq!(world.status()["tokens"], TOKENS);
     assert_has(&world.read("logs/ralph.log"), &["Tool: Shell"]);
 }
 
-#[test]
-fn a_lying_claude_ends_stuck() {
-    a_lie_ends_stuck(CLAUDE);
-}
-
-#[test]
-fn a_lying_old_claude_ends_stuck() {
-    a_lie_ends_stuck(OLD_CLAUDE);
-}
-
-#[test]
-fn a_lying_hermes_ends_stuck() {
-    a_lie_ends_stuck(HERMES);
-}
-
-#[test]
-fn a_message_reaches_the_running_call_once_and_the_monitor_shows_its_tools() {
-    let script = |ask: &Ask| match ask.step {
-        0 => shell("sh hold.sh"),
-        1 => shell("echo second"),
-        2..=4 => shell("sh work.sh"),
-        _ => text(DONE),
-    };
-    let Some((world, model, ralph)) = project(CLAUDE, script) else {
+#[rstest]
+#[case::claude(Cli::Claude)]
+#[case::old_claude(Cli::OldClaude)]
+#[case::hermes(Cli::Hermes)]
+fn a_liar_ends_stuck(#[case] cli: Cli) {
+    let Some(project) = Project::new(cli, |_| text(DONE)) else {
         return;
     };
-    world.write(
-        "hold.sh",
-        "until [ -e \"$FAKE/go\" ]; do sleep 0.05; done\n",
-    );
-    let monitor = Terminal::open(world.ralph("ralph-monitor"), 24, 80);
-    let run = world.start(&ralph);
-    monitor.shows("Bash sh hold.sh");
+
+    let console = project.run(exit::STUCK, "");
+
     assert_has(
-        &world.run(0, "ralph steer 'use tabs, not spaces'"),
-        &["next tool result"],
+        &console,
+        &["Stuck", "`sh check.sh` failed", "FAIL: a is missing"],
     );
-    monitor.shows("waiting: use tabs");
-    world.open_gate("go");
-    run.ends(0);
-    let times: Vec<usize> = model
-        .asks()
-        .iter()
-        .map(|ask| ask.body.to_string().matches("use tabs, not spaces").count())
-        .collect();
-    assert_eq!(times, [0, 1, 1, 1, 1, 1]);
-    monitor.shows("Verified");
-}
-
-#[test]
-fn guard_rails_hold_in_both_releases() {
-    for cli in [CLAUDE, OLD_CLAUDE] {
-        let commands = [
-            "git reset --hard HEAD~1",
-            "git -C . clean -fd",
-            "rm PROMPT.md",
-            "git push",
-            "git tag allowed",
-        ];
-        let Some((world, _model, ralph)) = project(cli, move |ask| {
-            commands.get(ask.step).map_or(text(GOING), shell)
-        }) else {
-            return;
-        };
-        world.write("untracked", "mine");
-        assert_has(
-            &world.run(4, &format!("{ralph} --max-loops 1")),
-            &["denied: Bash git push", "Bash(git push *)"],
-        );
-        assert_eq!(
-            world.sh("ls PROMPT.md untracked work.sh; git tag"),
-            "PROMPT.md\nuntracked\nwork.sh\nallowed"
-        );
-    }
-}
-
-#[test]
-fn claude_works_inside_the_sandbox() {
-    let Some((world, _model, ralph)) = project(CLAUDE, honest) else {
-        return;
-    };
-    let Some(()) = world.needs("bwrap") else {
-        return;
-    };
-    assert!(
-        !world
-            .run(0, &format!("{ralph} --sandbox --skip-permissions"))
-            .contains("permission checks are off")
-    );
-    assert_eq!(world.status()["outcome"], "verified");
+    assert_eq!(project.world.status()["loop_count"], 3);
 }
