@@ -1,6 +1,6 @@
 //! Errors that tell the user what to do about them.
 
-use crate::policy::outcome::{Ending, Outcome};
+use crate::policy::conclusion::{Fault, Scope};
 
 /// What SQLite and the operating system say when the disk is full. These are matched as text,
 /// since the error may have come through git's output.
@@ -38,11 +38,26 @@ pub fn explain(error: &anyhow::Error) -> (String, Option<String>) {
     (cause, None)
 }
 
-impl From<anyhow::Error> for Ending {
-    fn from(error: anyhow::Error) -> Self {
-        let (cause, hint) = explain(&error);
-        Self::new(Outcome::Error, "error", cause, hint.unwrap_or_default())
+/// Returns an error as the core knows it. Unless it was marked as one task's, it concerns the run.
+pub(crate) fn to_fault(error: &anyhow::Error) -> Fault {
+    if let Some(fault) = error.downcast_ref::<Fault>() {
+        return fault.clone();
     }
+    let (cause, hint) = explain(error);
+    Fault {
+        scope: Scope::Run,
+        cause,
+        hint: hint.unwrap_or_default(),
+        details: Vec::new(),
+    }
+}
+
+/// Marks an error as one that fails a task, and not the run.
+pub(crate) fn of_one_task(error: anyhow::Error) -> anyhow::Error {
+    anyhow::Error::new(Fault {
+        scope: Scope::Task,
+        ..to_fault(&error)
+    })
 }
 
 #[cfg(test)]

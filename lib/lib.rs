@@ -1,7 +1,10 @@
-//! The engine behind the `ralph` binaries. It serves them only: what Ralph promises its users is the command
-//! line, the settings, the exit codes and the JSON, not this API. Nothing here prints.
+//! The engine behind the `ralph` binaries.
 //!
-//! Imports point one way: `run`, `authoring` → `worker`, `project`, `journal` → `policy`.
+//! It serves those binaries only. What Ralph promises its users is the command line, the settings,
+//! the exit codes and the JSON, and not this API. Nothing here prints.
+//!
+//! Imports point one way: `authoring` → `engine` → `source` and `landing` → the other folders that
+//! touch the world → `policy`. `docs/architecture.md` is the guide to them.
 
 pub mod authoring;
 #[cfg(test)]
@@ -13,13 +16,16 @@ pub mod files;
 mod folders;
 pub mod globs;
 pub mod journal;
-pub mod landing;
+mod landing;
 pub mod policy;
 pub mod project;
 mod raw;
+pub mod recorder;
 pub mod room;
+pub mod source;
 pub mod templates;
 pub mod text;
+pub mod wording;
 pub mod worker;
 pub mod workspace;
 pub mod written;

@@ -12,6 +12,7 @@ use ralph::engine::tool_hook;
 use ralph::exec::keeper;
 
 use crate::view::console::{err, out};
+use crate::view::wording::English;
 use crate::{exit, launch, runtime};
 
 /// Runs a call or a check, and ends all its processes when Ralph goes away.
@@ -57,7 +58,7 @@ fn keep_git(marker: &OsStr) -> Result<u8> {
 
 fn answer_hook(setup: &Path) -> Result<u8> {
     let input = read_stdin()?;
-    if let Some(answer) = runtime::block_on(tool_hook::answer(setup, &input))? {
+    if let Some(answer) = runtime::block_on(tool_hook::answer(setup, &input, &English))? {
         out(answer);
     }
     Ok(exit::SUCCESS)

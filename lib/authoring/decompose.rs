@@ -6,14 +6,15 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::MAX_QUESTION_BYTES;
-use super::engine::{self, Listener};
 use super::import::document;
+use crate::engine::question::ask_for_subtasks;
 use crate::error::problem;
 use crate::policy::event::Subtask;
 use crate::policy::tasks::{Task, USUAL_PRIORITY};
 use crate::project::Project;
 use crate::project::queue::{Queue, new_id};
 use crate::project::settings::Settings;
+use crate::recorder::Listener;
 use crate::{files, text};
 
 const MAX_SUBTASKS: usize = 30;
@@ -37,8 +38,7 @@ pub async fn split(
     // A dry run of this command makes the call too. It only queues nothing.
     settings.dry_run = false;
     let subtasks =
-        engine::ask_for_subtasks(project.clone(), settings, listener, &request, MAX_SUBTASKS)
-            .await?;
+        ask_for_subtasks(project.clone(), settings, listener, &request, MAX_SUBTASKS).await?;
     Ok((request, subtasks))
 }
 

@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::{Error, Result};
 
 use super::enable::{CheckResult, CheckRun, try_check};
-use super::engine;
 use crate::error::problem;
 use crate::exec::process::{self, Captured, Program};
 use crate::journal::Journal;
@@ -16,6 +15,7 @@ use crate::project::Project;
 use crate::project::layout::Layout;
 use crate::project::queue::Queue;
 use crate::project::settings::{self, Entry, Settings};
+use crate::source::queue::survey;
 use crate::text;
 use crate::worker::{self, Worker};
 use crate::workspace::git::Git;
@@ -185,7 +185,7 @@ fn find_work(project: &Project, settings: &Settings) -> Result<Work> {
     let layout = &project.layout;
     let has_prompt = layout.root.join(layout.prompt()).exists();
     if Queue::of(project).exists() && !has_prompt {
-        let tasks = engine::count_queued_tasks(project, settings)?;
+        let tasks = survey(project, settings)?.len();
         return Ok(Work::Queue { tasks });
     }
     layout.check_written(settings)?;

@@ -6,7 +6,6 @@ pub mod demo;
 pub mod detect;
 pub mod doctor;
 pub mod enable;
-mod engine;
 pub mod import;
 pub mod migrate;
 pub mod scaffold;

@@ -1,44 +1,63 @@
-//! What a person can do to a project from outside its run. Each command is a row in the journal.
+//! What a person can do to a project from outside its run. Each order is an event in the journal.
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Hold;
+use super::hold::Hold;
 use crate::error::problem;
-use crate::journal::views::Views;
 use crate::journal::{Journal, lock};
-use crate::policy::event::{Event, MAIN, RUN};
-use crate::policy::outcome::REVIEW;
+use crate::policy::event::{Event, MAIN, RUN, Record};
+use crate::policy::job::{JobState, OpenCall};
+use crate::policy::outcome::Reason;
+use crate::policy::session::SessionEnd;
 use crate::policy::state::State;
 use crate::policy::steering::Delivery;
 use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::room::servers::stores;
-use crate::text::{self, count};
+use crate::wording::{Moment, Phrase, Wording};
 use crate::workspace::checkpoints::{self, Checkpoints};
 use crate::workspace::snapshot::Workspace;
 
-const MAX_MESSAGE: usize = 100_000;
+const MAX_MESSAGE_BYTES: usize = 100_000;
 
+/// Is told of each event that is appended while no run is there to show it.
+pub type Unattended = Box<dyn Fn(&Record, &State)>;
+
+/// When a message will reach the worker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrival {
+    AfterTheWork,
+    InTheNextRun,
+    WhenItsTaskStarts,
+    Now,
+    WithTheNextToolResult,
+    InTheNextLoop,
+}
+
+/// A project's journal, opened to give orders.
 pub struct Control {
     journal: Journal,
-    views: Views,
-    /// A run is under way.
-    pub live: bool,
+    store: PathBuf,
+    unattended: Unattended,
+    /// Whether a run is under way.
+    pub is_live: bool,
 }
 
 impl Control {
-    pub async fn open(project: &Project) -> Result<Self> {
-        let journal = Journal::open(&project.repo.store)?;
-        let live = lock::is_running(&project.repo.store);
-        if !live {
+    pub async fn open(project: &Project, unattended: Unattended) -> Result<Self> {
+        let store = project.repo.store.clone();
+        let journal = Journal::open(&store)?;
+        let is_held = lock::is_running(&store);
+        if !is_held {
             project.prepare().await?;
         }
         Ok(Self {
-            live: live && journal.state.run.is_open(),
+            is_live: is_held && journal.state.run.is_open(),
             journal,
-            views: Views {
-                folder: project.layout.own(""),
-            },
+            store,
+            unattended,
         })
     }
 
@@ -46,134 +65,130 @@ impl Control {
         &self.journal.state
     }
 
-    /// A living run updates the views itself.
     pub fn send(&mut self, job: &str, event: Event) -> Result<()> {
-        let (views, live) = (&self.views, self.live);
         self.journal.append(job, event, &mut |record, state| {
-            if !live {
-                views.update(record, state);
-                views.status(state, false);
+            if !self.is_live {
+                (self.unattended)(record, state);
             }
         })
     }
 
-    /// Sends a message, and says when it will arrive.
-    pub fn steer(
-        &mut self,
-        text: &str,
-        mode: Delivery,
-        task: Option<&str>,
-    ) -> Result<&'static str> {
-        if text.trim().is_empty() || text.len() > MAX_MESSAGE {
+    /// Sends a message to the job `task`, or else to every job.
+    pub fn steer(&mut self, text: &str, mode: Delivery, task: Option<&str>) -> Result<Arrival> {
+        if text.trim().is_empty() || text.len() > MAX_MESSAGE_BYTES {
             return Err(problem(
                 "a message must hold some text, and at most 100 kB",
                 "put a long text in a file of the project, and name that file",
             ));
         }
-        self.send(
-            RUN,
-            Event::MessageSent {
-                text: text.trim().into(),
-                mode,
-                task: task.map(Into::into),
-                live: self.live,
-            },
-        )?;
-        let state = self.state();
-        let takers = || {
-            state
-                .run
-                .running()
-                .filter(|row| task.is_none_or(|task| task == row.id))
-                .filter_map(|row| state.jobs.get(&row.id))
+        let message = Event::MessageSent {
+            text: text.trim().to_owned(),
+            mode,
+            task: task.map(str::to_owned),
+            live: self.is_live,
         };
-        let calls = || {
-            takers()
-                .filter_map(|job| job.call.as_ref())
-                .filter(|call| call.start.phase.is_none())
-        };
-        Ok(match mode {
-            Delivery::Followup => "when the work is otherwise finished, as one more loop",
-            _ if !self.live => "in the first loop of the next run; none is under way",
-            _ if takers().next().is_none() => "when its task starts",
-            Delivery::Interrupt if calls().next().is_some() => {
-                "now: the running call is ended, and the next begins with it"
-            }
-            Delivery::Steer if calls().any(|call| call.activity.heard.is_some()) => {
-                "with the worker's next tool result, or else in the next loop"
-            }
-            _ => "in the next loop",
-        })
+        self.send(RUN, message)?;
+        Ok(self.arrival(mode, task))
     }
 
-    /// Lets the suspect changes, and the gaps that a reviewer found, stand. Returns them.
+    fn arrival(&self, mode: Delivery, task: Option<&str>) -> Arrival {
+        let state = self.state();
+        let rows = state.run.running();
+        let rows = rows.filter(|row| task.is_none_or(|task| task == row.id));
+        let jobs: Vec<&JobState> = rows.filter_map(|row| state.jobs.get(&row.id)).collect();
+        let calls: Vec<&OpenCall> = jobs.iter().filter_map(|job| job.loop_under_way()).collect();
+        let has_hooks = |call: &&OpenCall| call.activity.heard.is_some();
+        match mode {
+            Delivery::Followup => Arrival::AfterTheWork,
+            _ if !self.is_live => Arrival::InTheNextRun,
+            _ if jobs.is_empty() => Arrival::WhenItsTaskStarts,
+            Delivery::Interrupt if !calls.is_empty() => Arrival::Now,
+            Delivery::Steer if calls.iter().any(has_hooks) => Arrival::WithTheNextToolResult,
+            _ => Arrival::InTheNextLoop,
+        }
+    }
+
+    /// Lets the suspect changes stand, and the gaps that a reviewer has found. Returns them.
     pub fn accept(&mut self) -> Result<Vec<String>> {
-        let jobs = self.state().jobs.values();
-        let gaps = jobs.clone().filter_map(|job| {
-            job.ending
-                .as_ref()
-                .filter(|ending| ending.reason == REVIEW && !job.review_waived)
-        });
-        let accepted: Vec<String> = jobs
-            .flat_map(|job| &job.suspects)
-            .map(|suspect| suspect.text.clone())
-            .chain(gaps.map(|ending| ending.why.clone()))
-            .collect();
+        let mut accepted = awaiting_a_person(self.state());
         if !accepted.is_empty() {
             self.send(RUN, Event::Accepted)?;
+        }
+        // Each further server of a room has a journal of its own.
+        let others = stores(&self.store).skip(1);
+        for store in others.take_while(|store| store.exists()) {
+            let mut journal = Journal::open(&store)?;
+            let there = awaiting_a_person(&journal.state);
+            if !there.is_empty() {
+                journal.append(RUN, Event::Accepted, &mut |_, _| {})?;
+                accepted.extend(there);
+            }
         }
         Ok(accepted)
     }
 
     pub fn reset_circuit(&mut self) -> Result<()> {
         self.send(RUN, Event::CircuitReset)?;
-        if self.live {
-            Ok(())
-        } else {
-            self.end_sessions("manual_circuit_reset")
+        if !self.is_live {
+            self.end_sessions(SessionEnd::ManualCircuitReset)?;
         }
+        Ok(())
     }
 
-    /// During a run, the worker first writes its hand-over notes.
+    /// Ends the worker's session. During a run, the worker first writes its hand-over notes.
     pub fn reset_session(&mut self) -> Result<()> {
-        if self.live {
-            self.send(RUN, Event::HandoverAsked)
-        } else {
-            self.end_sessions("manual_reset_flag")
+        if self.is_live {
+            return self.send(RUN, Event::HandoverAsked);
         }
+        self.end_sessions(SessionEnd::ManualResetFlag)
     }
 
-    fn end_sessions(&mut self, reason: &str) -> Result<()> {
-        let others = self
-            .state()
-            .jobs
-            .iter()
-            .filter(|(id, job)| *id != MAIN && job.session.is_some())
-            .map(|(id, _)| id.clone());
-        let jobs: Vec<String> = others.chain([MAIN.into()]).collect();
-        jobs.iter().try_for_each(|job| {
-            self.send(
-                job,
-                Event::SessionEnded {
-                    reason: reason.into(),
-                },
-            )
-        })
+    fn end_sessions(&mut self, reason: SessionEnd) -> Result<()> {
+        let mut jobs = Vec::new();
+        for (id, job) in &self.state().jobs {
+            if job.session.is_some() && id != MAIN {
+                jobs.push(id.clone());
+            }
+        }
+        // The bash tool's history lists a reset even if there was no session.
+        jobs.push(MAIN.to_owned());
+        for job in jobs {
+            self.send(&job, Event::SessionEnded { reason })?;
+        }
+        Ok(())
     }
+}
+
+/// Describes each suspect change that stands, and each review that only a person can overrule.
+fn awaiting_a_person(state: &State) -> Vec<String> {
+    let suspects = state.suspects.all();
+    let mut texts: Vec<String> = suspects.map(|suspect| suspect.text.clone()).collect();
+    for job in state.jobs.values() {
+        if let Some(ending) = &job.ending
+            && ending.reason == Reason::Review
+            && !job.review_waived
+        {
+            texts.push(ending.why.clone());
+        }
+    }
+    texts
 }
 
 /// The runs that are under way in a project. A room can have several.
 pub struct Runs(Vec<Journal>);
 
 impl Runs {
-    pub fn of(project: &Project) -> Result<Self> {
-        let held = stores(&project.repo.store)
-            .take_while(|store| store.exists())
-            .filter(|store| lock::is_running(store));
-        let mut journals = held
-            .map(|store| Journal::open(&store))
-            .collect::<Result<Vec<_>>>()?;
-        journals.retain(|journal| journal.state.run.is_open());
+    /// Returns the runs that can take this order. A run that has its outcome can take only a
+    /// `stop --now`, which ends its `on_end` hook.
+    pub fn that_can_take(order: &Event, project: &Project) -> Result<Self> {
+        let is_urgent = matches!(order, Event::StopAsked { now: true });
+        let mut journals = Vec::new();
+        for store in stores(&project.repo.store).take_while(|store| store.exists()) {
+            if lock::is_running(&store) {
+                journals.push(Journal::open(&store)?);
+            }
+        }
+        journals.retain(|journal| is_urgent || journal.state.run.is_open());
         Ok(Self(journals))
     }
 
@@ -181,51 +196,57 @@ impl Runs {
         self.0.is_empty()
     }
 
-    pub fn order(&mut self, event: &Event) -> Result<()> {
+    pub fn give(&mut self, order: &Event) -> Result<()> {
         if self.is_empty() {
-            return Err(problem(
-                "no run is under way here",
-                "start one with `ralph`",
-            ));
+            let hint = "start one with `ralph`";
+            return Err(problem("no run is under way here", hint));
         }
-        self.0
-            .iter_mut()
-            .try_for_each(|journal| journal.append(RUN, event.clone(), &mut |_, _| {}))
+        for journal in &mut self.0 {
+            journal.append(RUN, order.clone(), &mut |_, _| {})?;
+        }
+        Ok(())
     }
 }
 
-/// Makes the project's files what they were at a checkpoint, after saving the present as one. Says what it did.
-pub async fn roll_back(project: &Project, settings: &Settings, checkpoint: &str) -> Result<String> {
+/// What a rollback did.
+pub struct RolledBack {
+    pub files: usize,
+    /// The checkpoint that holds the files as they were before it.
+    pub undo: u64,
+}
+
+/// Makes the project's files what they were at a checkpoint, after saving the present as one.
+pub async fn roll_back(
+    project: &Project,
+    settings: &Settings,
+    checkpoint: &str,
+    wording: &dyn Wording,
+) -> Result<RolledBack> {
+    let repo = &project.repo;
     let hold = Hold::take(project).await?;
-    let commit = checkpoints::resolve(&project.repo, checkpoint).await?;
-    let scratch = tempfile::tempdir_in(&project.repo.store)?;
-    let mut workspace = Workspace::open(
-        project.repo.clone(),
-        project.scope(settings),
-        scratch.path(),
-    )
-    .await?;
-    workspace
-        .inherit_check_artifacts(&hold.journal.state.litter)
-        .await?;
-    // A file that the checkpoint holds may be ignored by now, and is saved too before it is overwritten.
-    let incoming = workspace
-        .changes(&workspace.snapshot().await?, &commit)
-        .await?;
-    workspace
-        .kept
-        .extend(incoming.into_iter().map(|change| change.path));
+    let commit = checkpoints::resolve(repo, checkpoint).await?;
+    let scratch = tempfile::tempdir_in(&repo.store)?;
+    let scope = project.scope(settings);
+    let mut workspace = Workspace::open(repo.clone(), scope, scratch.path()).await?;
+    let artifacts = &hold.journal.state.check_artifacts;
+    workspace.inherit_check_artifacts(artifacts).await?;
+
+    // A file that the checkpoint holds may be ignored by now. It is saved too, before it is
+    // overwritten.
+    let without_ignored = workspace.snapshot().await?;
+    for change in workspace.changes(&without_ignored, &commit).await? {
+        workspace.kept.push(change.path);
+    }
     let present = workspace.snapshot().await?;
-    let label = format!("before the rollback to {}", text::line(checkpoint, 80));
-    let undo = Checkpoints::open(&project.repo, settings.keep_checkpoints)
-        .await?
-        .save(&present, &label)
-        .await?;
+    let label = wording.phrase(Phrase::Checkpoint {
+        task: None,
+        moment: Moment::BeforeRollback(checkpoint),
+    });
+    let checkpoints = Checkpoints::open(repo, settings.keep_checkpoints).await?;
+    let undo = checkpoints.save(&present, &label).await?;
+
     let changes = workspace.changes(&present, &commit).await?;
     workspace.restore(&commit, &changes).await?;
-    Ok(format!(
-        "{} to checkpoint {}; `ralph --rollback {undo}` undoes that. Commits and the index are as they were",
-        count(changes.len(), "file"),
-        text::line(checkpoint, 80)
-    ))
+    let files = changes.len();
+    Ok(RolledBack { files, undo })
 }

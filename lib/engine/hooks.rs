@@ -1,123 +1,126 @@
-//! The user's hooks and desktop notices. Neither can end a run.
+//! The user's hooks, and the desktop notice. Neither can end a run.
 
-use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::Run;
-use crate::exec::process::{self, Captured, Program};
-use crate::policy::event::Event;
-use crate::text::{self, span};
+use super::run::Run;
+use crate::exec::hook::{Trouble, UserHook};
+use crate::exec::process::{self, Program};
+use crate::policy::event::{Event, RUN, RunEnd};
+use crate::policy::outcome::Reason;
+use crate::source::Alert;
+use crate::text;
+use crate::wording::{Notice, Phrase};
 
-/// Runs a user's hook, with `event` as JSON on its stdin.
-pub(super) async fn invoke(
-    mut program: Program,
+/// How much of what a hook prints is kept.
+const MAX_OUTPUT_BYTES: usize = 16_000;
+const MAX_SUMMARY_BYTES: usize = 500;
+const MAX_NOTICE_BYTES: usize = 300;
+const NOTIFIER_LIMIT: Duration = Duration::from_secs(5);
+
+/// Shows a notice on macOS. The title and the text follow as arguments, so they stay text.
+const OSASCRIPT: [&str; 7] = [
+    "osascript",
+    "-e",
+    "on run argv",
+    "-e",
+    "display notification (item 2 of argv) with title (item 1 of argv)",
+    "-e",
+    "end run",
+];
+
+pub(super) async fn on_start(run: &Run, start: &Event) {
+    if let Some(command) = &run.settings.on_start {
+        call(run, RUN, "on_start", command, json!(start)).await;
+    }
+}
+
+pub(super) async fn on_end(run: &Run, end: &RunEnd) {
+    notify(run, &run.recorder.phrase(Phrase::RunEnded(&end.ending))).await;
+    if let Some(command) = &run.settings.on_end {
+        let event = json!(Event::RunEnded(end.clone()));
+        call(run, RUN, "on_end", command, event).await;
+    }
+}
+
+/// Tells a person that a task waits for their approval.
+pub(super) async fn alert(run: &Run, job: &str, alert: &Alert) {
+    notify(run, &alert.text).await;
+    if let Some(command) = &run.settings.on_wait {
+        let event = json!({
+            "event": "approval_needed",
+            "outcome": Reason::NeedsApproval,
+            "why": alert.text,
+            "task_id": alert.task_id,
+        });
+        call(run, job, "on_wait", command, event).await;
+    }
+}
+
+/// Runs a hook, and returns what it printed. If it goes wrong, the user is warned.
+pub(super) async fn call(
+    run: &Run,
+    job: &str,
     name: &str,
+    command: &str,
     mut event: Value,
-    folder: &Path,
-    limit: Duration,
-) -> Result<Captured> {
-    event["hook"] = name.into();
-    let stdin = tempfile::NamedTempFile::new()?;
-    std::fs::write(&stdin, format!("{event}\n"))?;
-    program.stdin = Some(stdin.path().into());
-    program.set("RALPH_HOOK", name);
-    if name == "on_end" {
-        return process::capture_after_stop(&program, folder, limit).await;
+) -> String {
+    let project = run.project.name();
+    let mut program = Program::shell(command);
+    if let Some(outcome) = event["outcome"].as_str()
+        && let Some(why) = event["why"].as_str()
+    {
+        let summary = format!("{project}: {outcome}: {why}");
+        program.set("RALPH_OUTCOME", outcome);
+        program.set("RALPH_SUMMARY", text::line(&summary, MAX_SUMMARY_BYTES));
     }
-    process::capture(&program, folder, limit).await
-}
+    event["project"] = project.into();
+    event["run"] = run.state().run.id.into();
+    event["job"] = job.into();
 
-/// What went wrong with a hook, if anything did.
-pub(super) fn trouble(name: &str, ran: &Result<Captured>, limit: Duration) -> Option<String> {
-    let what = match ran {
-        Ok(Captured { code: Some(0), .. }) => return None,
-        Ok(Captured {
-            code: Some(code),
-            stderr,
-            ..
-        }) => {
-            format!("failed with exit code {code}: {}", text::line(stderr, 300))
-        }
-        Ok(_) => format!("was ended, unfinished; its timeout is {}", span(limit)),
-        Err(error) => format!("could not start: {error:#}"),
+    let hook = UserHook {
+        name,
+        program,
+        event,
+        folder: &run.project.layout.root,
+        limit: run.settings.hook_timeout,
     };
-    Some(format!(
-        "the `{name}` hook {}",
-        what.trim_end_matches([':', ' '])
-    ))
-}
-
-impl Run {
-    /// Runs the hook, if it is set, and returns what it printed if it succeeded.
-    pub(super) async fn hook(
-        &self,
-        name: &str,
-        command: &Option<String>,
-        job: &str,
-        event: &impl serde::Serialize,
-    ) -> Option<String> {
-        let (mut program, mut event) = (Program::shell(command.as_ref()?), json!(event));
-        (event["project"], event["run"], event["job"]) = (
-            self.project.name().into(),
-            self.state().run.id.into(),
-            job.into(),
-        );
-        if let (Some(outcome), Some(why)) = (event["outcome"].as_str(), event["why"].as_str()) {
-            program.set("RALPH_OUTCOME", outcome);
-            program.set(
-                "RALPH_SUMMARY",
-                text::line(&format!("{}: {outcome}: {why}", self.project.name()), 500),
-            );
-        }
-        let limit = self.settings.hook_timeout;
-        let ran = invoke(program, name, event, &self.project.layout.root, limit).await;
-        match trouble(name, &ran, limit) {
-            Some(text) => self
-                .record(
-                    job,
-                    Event::Notice {
-                        warning: true,
-                        text,
-                    },
-                )
-                .ok()
-                .and(None),
-            None => Some(text::head(ran.ok()?.stdout.trim(), 16_000)),
+    match hook.run().await {
+        Ok(output) => text::head(output.trim(), MAX_OUTPUT_BYTES),
+        Err(Trouble::Stopped) => String::new(),
+        Err(trouble) => {
+            let hook = name.to_owned();
+            // A journal that cannot be written fails the run's next step.
+            let _ = run
+                .recorder
+                .notice(job, &Notice::HookTrouble { hook, trouble });
+            String::new()
         }
     }
+}
 
-    pub(super) async fn notify(&self, message: &str) {
-        if !self.settings.notify {
+/// Shows a desktop notice if `notify` is set. Where there is no program for that, the bell rings.
+async fn notify(run: &Run, message: &str) {
+    if !run.settings.notify {
+        return;
+    }
+    let title = format!("Ralph: {}", run.project.name());
+    let message = text::line(message, MAX_NOTICE_BYTES);
+    // The notification daemons of Linux read their text as markup.
+    let markup = message.replace('&', "&amp;").replace('<', "&lt;");
+    let notifiers = [
+        Program::default()
+            .with(&OSASCRIPT)
+            .with(&[&title, &message]),
+        Program::default().with(&["notify-send", "--", &title, &markup]),
+    ];
+    for notifier in &notifiers {
+        let root = &run.project.layout.root;
+        let ran = process::capture_after_stop(notifier, root, NOTIFIER_LIMIT).await;
+        if ran.is_ok_and(|ran| ran.code == Some(0)) {
             return;
         }
-        let (root, title, message) = (
-            &self.project.layout.root,
-            format!("Ralph: {}", self.project.name()),
-            text::line(message, 300),
-        );
-        let script = [
-            "osascript",
-            "-e",
-            "on run argv",
-            "-e",
-            "display notification (item 2 of argv) with title (item 1 of argv)",
-            "-e",
-            "end run",
-        ];
-        // Notification daemons read their text as markup.
-        let escaped = message.replace('&', "&amp;").replace('<', "&lt;");
-        for (notifier, message) in [(&script[..], &message), (&["notify-send", "--"], &escaped)] {
-            let program = Program::default().with(notifier).with(&[&title, message]);
-            if process::capture_after_stop(&program, root, Duration::from_secs(5))
-                .await
-                .is_ok_and(|ran| ran.code == Some(0))
-            {
-                return;
-            }
-        }
-        self.listener.bell();
     }
+    run.recorder.listener.bell();
 }

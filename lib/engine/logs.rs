@@ -1,108 +1,167 @@
-//! Names the logs of calls, and keeps those of calls and checks within their size.
+//! Names the logs of calls and checks, and keeps them within `keep_logs_mb`.
 
+use std::cell::Cell;
+use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use chrono::Local;
+use serde_json::Value;
 
-use super::Run;
+use super::run::Run;
 use crate::files;
-use crate::text::re;
+use crate::policy::event::{MAIN, RUN};
+use crate::text::{self, re};
 
-const STREAM: &str = "_stream.log";
+/// The end of the name of a log that holds a stream of events.
+const STREAM_SUFFIX: &str = "_stream.log";
+/// Matches the name of a log that may be deleted to make room, such as `verify-3.log`.
+const PRUNABLE: &str = r"^(?:claude_output_|claude_stderr_|verify-|task-.*-live).*\.log$";
+/// Listing the folder is slow, so it is done only each time this part of the cap was written.
+const PRUNE_EVERY: u64 = 20;
 
-/// A new log, or an old one emptied.
-pub(super) fn fresh(path: &Path) -> Result<File> {
-    let file = files::appending(path)?;
-    Ok(file.set_len(0).map(|()| file)?)
+pub(super) struct Logs {
+    folder: PathBuf,
+    max_bytes: u64,
+    /// The bytes that were written since the last pruning.
+    written: Cell<u64>,
 }
 
-/// Leaves a finished call's logs in the bash tool's form: one file with stderr at its end, or, for a stream, the
-/// result alone in a file beside it.
-pub(super) fn settle(stdout: &Path, stderr: &Path, result: &serde_json::Value) -> Result<()> {
-    match stdout.to_string_lossy().strip_suffix(STREAM) {
-        Some(stem) => files::append(Path::new(&format!("{stem}.log")), &format!("{result}\n"))?,
-        None => drop(std::io::copy(
-            &mut File::open(stderr)?,
-            &mut files::appending(stdout)?,
-        )?),
-    }
-    if !stdout.to_string_lossy().ends_with(STREAM) || stderr.metadata()?.len() == 0 {
-        fs::remove_file(stderr)?;
-    }
-    Ok(())
+/// The two logs of one call.
+pub(super) struct CallLogs {
+    pub stdout: PathBuf,
+    pub stderr: PathBuf,
 }
 
-impl Run {
-    /// Where the next call's stdout and stderr go.
-    pub(super) fn call_logs(&self, streaming: bool) -> [PathBuf; 2] {
-        let (now, logs) = (Local::now(), self.views.folder.join("logs"));
-        let names = (1..).map(|n: u32| {
-            let twin = if n == 1 {
-                String::new()
-            } else {
-                format!("_{n:03}")
-            };
-            let stdout = format!(
-                "claude_output_{}{twin}{}",
-                now.format("%Y-%m-%d_%H-%M-%S"),
-                if streaming { STREAM } else { ".log" }
-            );
-            [
-                logs.join(stdout),
-                logs.join(format!(
-                    "claude_stderr_{}{twin}.log",
-                    now.format("%Y%m%d_%H%M%S")
-                )),
-            ]
-        });
-        names
-            .into_iter()
-            .find(|[stdout, _]| !stdout.exists())
-            .unwrap_or_default()
+impl Logs {
+    pub fn new(folder: PathBuf, max_megabytes: u32) -> Self {
+        Self {
+            folder,
+            max_bytes: u64::from(max_megabytes) << 20,
+            // Nothing is known about what earlier runs have left, so the first pruning is due.
+            written: Cell::new(u64::MAX),
+        }
     }
 
-    /// Notes that `written` more bytes were logged. Listing the folder is slow, so it waits for a twentieth of the cap.
-    pub(super) fn prune_logs(&self, written: u64) {
-        let cap = u64::from(self.settings.keep_logs_mb) << 20;
-        self.logged.update(|logged| logged.saturating_add(written));
-        if self.logged.get() < cap / 20 {
+    /// Returns unused names for a call's logs, in the bash tool's form.
+    pub fn for_call(&self, is_a_stream: bool) -> CallLogs {
+        let now = Local::now();
+        let stem = format!("claude_output_{}", now.format("%Y-%m-%d_%H-%M-%S"));
+        let suffix = if is_a_stream { STREAM_SUFFIX } else { ".log" };
+        let twin = self.unused_twin(&stem, suffix);
+        let stderr = format!("claude_stderr_{}{twin}.log", now.format("%Y%m%d_%H%M%S"));
+        CallLogs {
+            stdout: self.folder.join(format!("{stem}{twin}{suffix}")),
+            stderr: self.folder.join(stderr),
+        }
+    }
+
+    /// Returns an unused name for the log of a check that comes after a job's `loops`.
+    pub fn for_check(&self, job: &str, loops: u64) -> PathBuf {
+        let stem = match job {
+            MAIN | RUN => format!("verify-{loops}"),
+            task => format!("verify-{}-{loops}", text::slug(task)),
+        };
+        let twin = self.unused_twin(&stem, ".log");
+        self.folder.join(format!("{stem}{twin}.log"))
+    }
+
+    /// Returns what must stand between `stem` and `suffix` for a new name: nothing, or `_002`.
+    fn unused_twin(&self, stem: &str, suffix: &str) -> String {
+        let mut twin = String::new();
+        let mut number = 1;
+        while self.folder.join(format!("{stem}{twin}{suffix}")).exists() {
+            number += 1;
+            twin = format!("_{number:03}");
+        }
+        twin
+    }
+
+    /// Notes that more bytes were logged, and deletes the oldest logs if there are too many.
+    pub async fn prune(&self, run: &Run, written: u64) {
+        self.written.update(|sum| sum.saturating_add(written));
+        if self.written.get() < self.max_bytes / PRUNE_EVERY {
             return;
         }
-        self.logged.set(0);
-        let in_use: Vec<PathBuf> = self
-            .state()
-            .jobs
-            .values()
-            .filter_map(|job| job.call.as_ref())
-            .flat_map(|call| [&call.start.stdout, &call.start.stderr])
-            .map(|log| self.project.layout.root.join(log))
-            .collect();
-        let entries = fs::read_dir(self.views.folder.join("logs"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let ours = entries.filter(|entry| {
-            re!(r"^(?:claude_output_|claude_stderr_|verify-|task-.*-live).*\.log$")
-                .is_match(&entry.file_name().to_string_lossy())
-        });
-        let mut logs: Vec<_> = ours
-            .filter_map(|entry| {
-                Some((
-                    entry.metadata().ok()?.modified().ok()?,
-                    entry.metadata().ok()?.len(),
-                    entry.path(),
-                ))
-            })
-            .collect();
-        logs.sort_by(|a, b| b.cmp(a));
-        let mut kept = 0;
-        for (newer, (_, size, path)) in logs.into_iter().enumerate() {
-            kept += size;
-            if kept > cap && newer > 0 && !in_use.contains(&path) {
-                let _ = fs::remove_file(path);
+        self.written.set(0);
+        let folder = self.folder.clone();
+        let max_bytes = self.max_bytes;
+        let in_use = logs_of_open_calls(run);
+        // Logs that cannot be deleted cost only disk space.
+        let _ = tokio::task::spawn_blocking(move || prune(&folder, max_bytes, &in_use)).await;
+    }
+}
+
+impl CallLogs {
+    /// Leaves a finished call's logs in the bash tool's form. That is one file with stderr at its
+    /// end; or, for a stream, the `result` alone in a file beside it.
+    pub fn settle(&self, result: &Value) -> Result<()> {
+        let stdout = self.stdout.to_string_lossy();
+        if let Some(stem) = stdout.strip_suffix(STREAM_SUFFIX) {
+            files::append(Path::new(&format!("{stem}.log")), &format!("{result}\n"))?;
+            if self.stderr.metadata()?.len() > 0 {
+                return Ok(());
             }
+        } else {
+            let mut stdout = files::appending(&self.stdout)?;
+            std::io::copy(&mut File::open(&self.stderr)?, &mut stdout)?;
+        }
+        Ok(fs::remove_file(&self.stderr)?)
+    }
+}
+
+/// Creates a log, or empties one.
+pub(super) fn create(path: &Path) -> Result<File> {
+    let file = files::appending(path)?;
+    file.set_len(0)?;
+    Ok(file)
+}
+
+fn logs_of_open_calls(run: &Run) -> Vec<PathBuf> {
+    let root = &run.project.layout.root;
+    let mut logs = Vec::new();
+    for call in run
+        .state()
+        .jobs
+        .values()
+        .filter_map(|job| job.call.as_ref())
+    {
+        logs.push(root.join(&call.start.stdout));
+        logs.push(root.join(&call.start.stderr));
+    }
+    logs
+}
+
+struct Log {
+    path: PathBuf,
+    modified: SystemTime,
+    bytes: u64,
+}
+
+/// Keeps the newest logs up to `max_bytes`, and the very newest whatever its size.
+fn prune(folder: &Path, max_bytes: u64, in_use: &[PathBuf]) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut logs: Vec<Log> = entries.filter_map(|entry| prunable(&entry)).collect();
+    logs.sort_by_key(|log| Reverse(log.modified));
+    let mut bytes = 0;
+    for (place, log) in logs.iter().enumerate() {
+        bytes += log.bytes;
+        if bytes > max_bytes && place > 0 && !in_use.contains(&log.path) {
+            let _ = fs::remove_file(&log.path);
         }
     }
+}
+
+fn prunable(entry: &fs::DirEntry) -> Option<Log> {
+    if !re!(PRUNABLE).is_match(entry.file_name().to_str()?) {
+        return None;
+    }
+    let metadata = entry.metadata().ok()?;
+    Some(Log {
+        path: entry.path(),
+        modified: metadata.modified().ok()?,
+        bytes: metadata.len(),
+    })
 }

@@ -1,384 +1,115 @@
-//! The engine. A [`Run`] holds a project's journal and what its jobs share: the limiter, the budgets, the workers.
-//! A job takes a goal to an outcome, loop after loop; the scheduler runs many.
+//! The engine does what the core decides, and records what came of it.
+//!
+//! - `scheduler` does the steps of a run, which `policy::scheduler::next` chooses.
+//! - `driver` does the steps of a job, which `policy::next::next` chooses.
+//! - `run` holds what the jobs of one run share.
+//!
+//! Each function of this file starts one kind of run: it picks a source and a landing, and leaves
+//! the rest to those three.
 
-mod admission;
-pub mod ask;
-pub mod bus;
-mod call;
-mod check;
+mod checkout;
+mod checks;
 pub mod control;
-mod endings;
-mod gate;
+mod driver;
+mod folder;
+mod hold;
 mod hooks;
-pub mod job;
 mod logs;
-mod message;
-mod observe;
-pub mod orchestrator;
-pub mod plan;
-pub mod queue;
-mod review;
+pub(crate) mod question;
+mod run;
 mod scheduler;
-mod site;
+mod suspects;
 pub mod tool_hook;
-mod turns;
 
-use std::cell::{Cell, Ref, RefCell};
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Result;
-use chrono::{Local, Utc};
 
-use self::admission::Turnstile;
-use crate::error::problem;
-use crate::exec::process::{self, TOKEN};
-use crate::exec::{keeper, stop};
-use crate::journal::Journal;
-use crate::journal::lines::clock;
-use crate::journal::lock::Lock;
-use crate::journal::views::Views;
-use crate::policy::budget::Caps;
-use crate::policy::event::{Event, Mode, RUN, Record, RunEnd, RunStart};
+pub use self::driver::Preview;
+use self::hold::Hold;
+use self::run::Run;
+use crate::landing::{InPlace, Landing, MergeIntoBranch};
 use crate::policy::outcome::Ending;
-use crate::policy::plan::Count;
-use crate::policy::state::State;
-use crate::policy::{between, reset};
 use crate::project::Project;
 use crate::project::settings::Settings;
-use crate::worker::{self, Live, Worker};
-use crate::workspace::checkpoints::Checkpoints;
-use crate::workspace::git::Repo;
+use crate::recorder::Listener;
+use crate::room::Room;
+use crate::source::bus::{BusSource, Service};
+use crate::source::plan::{self, PlanSource};
+use crate::source::queue::{self, QueueSource};
+use crate::worker;
 
-/// `Err` ends the job, for a good reason or a bad one. An error turns into an ending by `?`.
-pub type Flow<T> = Result<T, Ending>;
-
-/// Whoever shows the run as it goes.
-pub trait Listener {
-    fn event(&self, record: &Record, state: &State);
-    fn live(&self, job: &str, live: &Live, state: &State);
-    /// There is no other way to get a person's attention.
-    fn bell(&self);
-    /// Called several times a second.
-    fn tick(&self, state: &State);
-}
-
-/// The sole right to run in a project, with its journal.
-pub struct Hold {
-    lock: Lock,
-    store: PathBuf,
-    journal: Journal,
-    damaged: Option<PathBuf>,
-}
-
-impl Hold {
-    /// `None` if another run has it.
-    pub fn try_take(store: &Path) -> Result<Option<Self>> {
-        let Some(lock) = Lock::of_run(store)? else {
-            return Ok(None);
-        };
-        let (journal, damaged) = Journal::open_or_replace(store)?;
-        if journal.state.run.is_open() {
-            keeper::sweep_dead_run(&journal.state.run.start.token);
-        }
-        Ok(Some(Self {
-            lock,
-            store: store.into(),
-            journal,
-            damaged,
-        }))
-    }
-
-    /// For a journal that no run has ever held, so that nothing of a living run's is swept.
-    pub fn of_copy(store: &Path) -> Result<Self> {
-        Ok(Self {
-            lock: Lock::wait_for(&store.join("run.lock"))?,
-            store: store.into(),
-            journal: Journal::open(store)?,
-            damaged: None,
-        })
-    }
-
-    pub async fn take(project: &Project) -> Result<Self> {
-        let Some(hold) = Self::try_take(&project.repo.store)? else {
-            let run = Journal::existing(&project.repo.store)
-                .ok()
-                .flatten()
-                .map(|journal| journal.state.run)
-                .filter(|run| run.is_open());
-            let who = run.map(|run| {
-                format!(
-                    " (process {}, started {}, now in loop {})",
-                    run.start.pid,
-                    clock(run.began),
-                    run.spent.loops + 1
-                )
-            });
-            let cause = format!(
-                "another run holds {}{}",
-                project.layout.root.display(),
-                who.unwrap_or_default()
-            );
-            return Err(problem(
-                cause,
-                "watch it with `ralph-monitor`, or end it with `ralph stop`",
-            ));
-        };
-        project.prepare().await?;
-        Ok(hold)
-    }
-}
-
-pub struct Run {
-    pub project: Project,
-    pub settings: Rc<Settings>,
-    pub store: PathBuf,
-    pub views: Views,
-    journal: RefCell<Journal>,
+/// Works the project's plan, or the goal that the settings give, to an outcome.
+pub async fn work_plan(
+    project: Project,
+    settings: Settings,
     listener: Rc<dyn Listener>,
-    turnstile: Turnstile,
-    /// One job has met something that ends them all.
-    halt: RefCell<Option<Ending>>,
-    workers: tokio::sync::Mutex<HashMap<Vec<String>, Rc<dyn Worker>>>,
-    introduced: RefCell<HashSet<&'static str>>,
-    checkpoints: tokio::sync::Mutex<HashMap<PathBuf, Rc<Checkpoints>>>,
-    /// Bytes of logs written since they were last pruned.
-    logged: Cell<u64>,
-    _lock: Lock,
+) -> Result<Ending> {
+    plan::survey(&project, &settings)?;
+    let run = Run::new(Hold::take(&project).await?, project, settings, listener);
+    // What cannot work at all is refused before a run is recorded.
+    let worker = run.worker(&run.settings).await?;
+    if run.settings.sandbox {
+        worker::sandbox_for(&run.settings, &run.project.repo, worker.state_paths()).await?;
+    }
+    checkout::switch_branch(&run).await?;
+    let source = PlanSource::new(run.recorder.clone(), &run.project, &run.settings)?;
+    scheduler::perform(&run, Rc::new(source), Rc::new(InPlace)).await
 }
 
-impl Run {
-    pub fn new(
-        hold: Hold,
-        project: Project,
-        views: Views,
-        mut settings: Settings,
-        listener: Rc<dyn Listener>,
-    ) -> Rc<Self> {
-        stop::listen();
-        let warning = |aside: PathBuf| {
-            format!(
-                "the journal was damaged, and is kept as {}; counts, waits and suspects start anew",
-                aside.display()
-            )
-        };
-        settings.warnings.extend(hold.damaged.map(warning));
-        Rc::new(Self {
-            turnstile: Turnstile::new(&settings),
-            project,
-            settings: Rc::new(settings),
-            store: hold.store,
-            views,
-            journal: RefCell::new(hold.journal),
-            listener,
-            halt: RefCell::default(),
-            workers: tokio::sync::Mutex::default(),
-            introduced: RefCell::default(),
-            checkpoints: tokio::sync::Mutex::default(),
-            logged: Cell::new(u64::MAX),
-            _lock: hold.lock,
-        })
-    }
+/// Returns the first call that [`work_plan`] would make. It works on a copy of the journal, so the
+/// project is left as it is.
+pub async fn preview_plan(
+    project: Project,
+    settings: Settings,
+    listener: Rc<dyn Listener>,
+) -> Result<Preview> {
+    plan::survey(&project, &settings)?;
+    let scratch = tempfile::tempdir()?;
+    let hold = Hold::of_copy(&project, scratch.path())?;
+    let project = checkout::without_a_trace(project, scratch.path()).await?;
+    let run = Run::new(hold, project, settings, listener);
+    let source = PlanSource::new(run.recorder.clone(), &run.project, &run.settings)?;
+    let assignment = source.assignment();
+    let engine = run::Engine {
+        run,
+        source: Rc::new(source),
+        landing: Rc::new(InPlace),
+    };
+    engine.run.record_start(&*engine.source)?;
+    driver::preview(&engine, assignment).await
+}
 
-    /// Takes hold of a project, with the views beside its prompt.
-    pub async fn open(
-        project: Project,
-        settings: Settings,
-        listener: Rc<dyn Listener>,
-    ) -> Result<Rc<Self>> {
-        let views = Views {
-            folder: project.layout.own(""),
-        };
-        Ok(Self::new(
-            Hold::take(&project).await?,
-            project,
-            views,
-            settings,
-            listener,
-        ))
-    }
+/// Works the queue to its end.
+pub async fn work_queue(
+    project: Project,
+    settings: Settings,
+    listener: Rc<dyn Listener>,
+) -> Result<Ending> {
+    let tasks = queue::survey(&project, &settings)?;
+    let run = Run::new(Hold::take(&project).await?, project, settings, listener);
+    checkout::switch_branch(&run).await?;
+    let landing: Rc<dyn Landing> = match run.settings.parallel {
+        Some(_) => Rc::new(MergeIntoBranch::new(&run.project).await?),
+        None => Rc::new(InPlace),
+    };
+    let source = QueueSource::new(run.recorder.clone(), &run.project, &run.settings, &tasks)?;
+    scheduler::perform(&run, Rc::new(source), landing).await
+}
 
-    /// Records the start, does `work`, and records how it ended.
-    pub async fn perform(
-        &self,
-        mode: Mode,
-        plan: Count,
-        work: impl Future<Output = Flow<Ending>>,
-    ) -> Result<Ending> {
-        let git_keeper = keeper::guard_git()?;
-        self.begin(mode, plan).await?;
-        let awake = self
-            .settings
-            .keep_awake
-            .then(|| process::keep_awake(&self.project.layout.root))
-            .flatten();
-        let (Ok(mut ending) | Err(mut ending)) = work.await;
-        if ending.why.ends_with(&stop::Interrupted.to_string()) {
-            ending = Ending::stopped();
-        }
-        let end = {
-            let run = &self.state().run;
-            RunEnd {
-                ending: ending.clone(),
-                spent: run.spent,
-                seconds: between(run.since, Utc::now()).as_secs_f64(),
-                files_changed: run.files_changed,
-            }
-        };
-        self.record(RUN, Event::RunEnded(end.clone()))?;
-        self.notify(&format!("{}: {}", ending.outcome.label(), ending.why))
-            .await;
-        self.hook("on_end", &self.settings.on_end, RUN, &Event::RunEnded(end))
-            .await;
-        if let Some(mut keeper) = awake {
-            // Waiting closes its pipe, which ends it.
-            let _ = keeper.wait().await;
-        }
-        git_keeper.dismiss().await;
-        Ok(ending)
+/// Works the inboxes of a room's agents.
+pub async fn serve_room(
+    room: Room,
+    service: Service,
+    listener: Rc<dyn Listener>,
+) -> Result<Ending> {
+    for name in &service.agents {
+        room.agent(name)?;
     }
-
-    async fn begin(&self, mode: Mode, plan: Count) -> Result<()> {
-        let start = Event::RunStarted(self.opening(mode, plan));
-        self.record(RUN, start.clone())?;
-        self.settings
-            .warnings
-            .iter()
-            .try_for_each(|warning| self.warn(RUN, warning))?;
-        self.prune_logs(0);
-        self.hook("on_start", &self.settings.on_start, RUN, &start)
-            .await;
-        Ok(())
-    }
-
-    fn opening(&self, mode: Mode, plan: Count) -> RunStart {
-        let settings = &self.settings;
-        let dead = Some(self.state().run.clone()).filter(|run| run.is_open());
-        let asked = Caps {
-            max_runtime_secs: settings
-                .given
-                .contains_key("max_runtime")
-                .then_some(settings.max_runtime.as_secs_f64()),
-            until: settings
-                .until
-                .and_then(|time| reset::next(time, Utc::now(), &Local, |_| true)),
-            ..settings.caps()
-        };
-        // A server is meant to stay up.
-        let usual = Caps {
-            max_runtime_secs: (mode != Mode::Bus).then_some(settings.max_runtime.as_secs_f64()),
-            ..Caps::default()
-        };
-        RunStart {
-            pid: std::process::id(),
-            token: TOKEN.clone(),
-            continued: dead.is_some(),
-            mode,
-            project: self.project.name(),
-            worker: worker::chosen(settings).into(),
-            model: settings.model.clone(),
-            verify: settings.verify.clone(),
-            sandbox: settings.sandbox,
-            plan,
-            caps: asked
-                .or(dead.map(|run| run.start.caps).unwrap_or_default())
-                .or(usual),
-            rate: settings.rate(),
-        }
-    }
-
-    pub fn state(&self) -> Ref<'_, State> {
-        Ref::map(self.journal.borrow(), |journal| &journal.state)
-    }
-
-    fn show(&self, record: &Record, state: &State) {
-        self.views.update(record, state);
-        self.listener.event(record, state);
-    }
-
-    pub fn record(&self, job: &str, event: Event) -> Result<()> {
-        self.journal
-            .borrow_mut()
-            .append(job, event, &mut |record, state| self.show(record, state))
-    }
-
-    pub fn warn(&self, job: &str, text: impl Into<String>) -> Result<()> {
-        self.record(
-            job,
-            Event::Notice {
-                warning: true,
-                text: text.into(),
-            },
-        )
-    }
-
-    pub fn note(&self, job: &str, text: impl Into<String>) -> Result<()> {
-        self.record(
-            job,
-            Event::Notice {
-                warning: false,
-                text: text.into(),
-            },
-        )
-    }
-
-    /// Takes in commands and tool events. A journal that cannot be read will fail the next write too.
-    fn poll(&self) {
-        let _ = self
-            .journal
-            .borrow_mut()
-            .catch_up(&mut |record, state| self.show(record, state));
-        self.listener.tick(&self.state());
-    }
-
-    /// Whether whatever is running must end now.
-    fn must_stop(&self) -> bool {
-        stop::requests() > 0 || self.state().run.stop == Some(true)
-    }
-
-    /// The worker that `settings` choose. Each CLI is asked once a run what it supports.
-    pub async fn worker(&self, settings: &Settings) -> Result<Rc<dyn Worker>> {
-        let (mut known, key) = (
-            self.workers.lock().await,
-            [
-                &[worker::chosen(settings).to_owned()],
-                &settings.command[..],
-            ]
-            .concat(),
-        );
-        if !known.contains_key(&key) {
-            known.insert(
-                key.clone(),
-                worker::open(settings, &self.project.layout.root).await?,
-            );
-        }
-        worker::check_abilities(&*known[&key], settings)?;
-        Ok(known[&key].clone())
-    }
-
-    /// Says, once a run, what a user should know about a worker.
-    fn introduce(&self, worker: &dyn Worker, settings: &Settings) -> Result<()> {
-        if !self.introduced.borrow_mut().insert(worker.name()) {
-            return Ok(());
-        }
-        let unchecked = (settings.skip_permissions && !settings.sandbox)
-            .then(|| "permission checks are off, with no sandbox: the worker can do anything that you can".into());
-        worker
-            .remarks(settings)
-            .into_iter()
-            .chain(unchecked)
-            .try_for_each(|remark| self.warn(RUN, remark))
-    }
-
-    async fn checkpoints(&self, repo: &Repo) -> Result<Rc<Checkpoints>> {
-        let mut known = self.checkpoints.lock().await;
-        if !known.contains_key(&repo.store) {
-            known.insert(
-                repo.store.clone(),
-                Rc::new(Checkpoints::open(repo, self.settings.keep_checkpoints).await?),
-            );
-        }
-        Ok(known[&repo.store].clone())
-    }
+    let project = room.project().await?;
+    let hold = Hold::of_a_server(&project).await?;
+    let run = Run::new(hold, project, room.settings.clone(), listener);
+    let recorder = run.recorder.clone();
+    let source = BusSource::new(recorder, room, service, &run.store, &run.project.repo.store);
+    scheduler::perform(&run, Rc::new(source), Rc::new(InPlace)).await
 }

@@ -1,63 +1,243 @@
-//! Runs the jobs of a source side by side. The queue and the task bus are its two sources.
+//! Does the steps of a run, from its start to its end. Each task becomes a job of the driver's.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::task::JoinSet;
+use anyhow::Result;
+use chrono::Utc;
+use tokio::task::{self, JoinSet};
 
-use super::{Flow, Run};
-use crate::policy::admission::Admission;
+use super::run::{Engine, Run};
+use super::{checkout, driver, hooks};
+use crate::error;
+use crate::exec::{keeper, process, stop};
+use crate::landing::Landing;
+use crate::policy::between;
+use crate::policy::conclusion::Halt;
+use crate::policy::event::{Event, RUN, RunEnd};
 use crate::policy::outcome::Ending;
+use crate::policy::scheduler::{self, Offer, RunConclusion, RunStep};
+use crate::policy::tasks::Task;
+use crate::source::Source;
+use crate::wording::{Moment, Phrase, RunContext};
 
-/// How often a source with nothing to give is asked again.
+/// How often the journal is read, and a source with nothing to give is asked again.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
+/// For how many failed tasks the run's ending names the branch that keeps their work.
+const KEPT_BRANCHES_NAMED: usize = 20;
 
-pub(super) trait Source: 'static {
-    type Task;
+/// Records a run's start, works the source's tasks, and records how it ended.
+pub(super) async fn perform(
+    run: &Rc<Run>,
+    source: Rc<dyn Source>,
+    landing: Rc<dyn Landing>,
+) -> Result<Ending> {
+    let git_keeper = keeper::guard_git()?;
+    let start = run.record_start(&*source)?;
+    let watcher = task::spawn_local(keep_up(run.clone()));
+    let mut awake = None;
+    if run.settings.keep_awake {
+        awake = process::keep_awake(&run.project.layout.root);
+    }
+    run.logs.prune(run, 0).await;
+    hooks::on_start(run, &start).await;
 
-    /// The next task to start, with its id. `running` are the ids of those under way.
-    fn pick(&self, running: &[String]) -> Flow<Option<(String, Self::Task)>>;
+    let engine = Engine {
+        run: run.clone(),
+        source,
+        landing,
+    };
+    let conclusion = Scheduler::new(&engine).work().await;
+    let end = record_end(&engine, &conclusion).await?;
+    hooks::on_end(run, &end).await;
 
-    /// An `Err` ends the run, not just the task.
-    async fn perform(self: Rc<Self>, task: Self::Task) -> Flow<()>;
-
-    /// Nothing runs and nothing can be picked. `Ok` means: look again.
-    async fn idle(&self) -> Flow<()>;
+    watcher.abort();
+    git_keeper.dismiss().await;
+    if let Some(mut keeper) = awake {
+        // Waiting closes its pipe, which ends it.
+        let _ = keeper.wait().await;
+    }
+    Ok(end.ending)
 }
 
-/// Keeps up to `lanes` tasks going until something ends the run, and lets those under way come to rest.
-pub(super) async fn schedule(run: &Run, source: Rc<impl Source>, lanes: usize) -> Ending {
-    let (mut tasks, mut running) = (JoinSet::new(), HashMap::new());
-    let mut ending: Option<Ending> = None;
+/// Takes in a person's orders whatever the jobs are busy with, so that nothing delays a stop.
+async fn keep_up(run: Rc<Run>) {
     loop {
-        run.poll();
-        let is_paused = run.admission([None; 2], true) == Admission::Pause;
-        while ending.is_none() && !is_paused && running.len() < lanes {
-            match source.pick(&running.values().cloned().collect::<Vec<_>>()) {
-                Ok(Some((id, task))) => {
-                    drop(running.insert(tasks.spawn_local(source.clone().perform(task)).id(), id))
-                }
-                Ok(None) => break,
-                Err(reason) => ending = Some(reason),
-            }
-        }
-        if running.is_empty() && ending.is_none() && !is_paused {
-            ending = source.idle().await.err();
-        }
-        if let Some(ending) = ending.as_ref().filter(|_| running.is_empty()) {
-            return ending.clone();
-        }
-        tokio::select! {
-            Some(joined) = tasks.join_next_with_id() => {
-                let (id, result) = joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()));
-                running.remove(&id);
-                if let Err(reason) = result {
-                    run.halt.borrow_mut().get_or_insert(reason.clone());
-                    ending.get_or_insert(reason);
-                }
-            }
-            () = tokio::time::sleep(LOOK_EVERY) => {}
+        tokio::time::sleep(LOOK_EVERY).await;
+        run.catch_up();
+    }
+}
+
+struct Scheduler<'a> {
+    engine: &'a Engine,
+    jobs: JoinSet<Result<()>>,
+    /// The id of each running job, by the id of its task in the runtime.
+    running: HashMap<task::Id, String>,
+    /// The offered tasks that could not be taken since the last wait.
+    passed_over: Vec<String>,
+}
+
+impl<'a> Scheduler<'a> {
+    fn new(engine: &'a Engine) -> Self {
+        Self {
+            engine,
+            jobs: JoinSet::new(),
+            running: HashMap::new(),
+            passed_over: Vec::new(),
         }
     }
+
+    /// Works until the run has a conclusion, and no job is running.
+    async fn work(mut self) -> RunConclusion {
+        let error = match self.take_steps().await {
+            Ok(conclusion) => return conclusion,
+            Err(error) => error,
+        };
+        let halt = halt_for(&error);
+        // This tells the jobs to come to rest. If it cannot be written, neither can their events.
+        let recorder = &self.engine.run.recorder;
+        let (outcome, reason) = halt.outcome_and_reason();
+        let ending = recorder.wording().halt(&halt).into_ending(outcome, reason);
+        let _ = recorder.record(RUN, Event::Halted(ending));
+        self.jobs.join_all().await;
+        RunConclusion::Halt(halt)
+    }
+
+    async fn take_steps(&mut self) -> Result<RunConclusion> {
+        let Engine { run, source, .. } = self.engine;
+        checkout::warn_of_uncommitted_changes(self.engine).await?;
+        source.open()?;
+        run.catch_up();
+        loop {
+            match self.next()? {
+                RunStep::Start(id) => self.start(id)?,
+                RunStep::Refill => self.refill().await?,
+                RunStep::Inspect => checkout::inspect(run).await?,
+                RunStep::Wait => self.wait().await?,
+                RunStep::End(conclusion) => return Ok(conclusion),
+            }
+        }
+    }
+
+    fn next(&self) -> Result<RunStep> {
+        let Engine { run, source, .. } = self.engine;
+        let rules = source.rules();
+        let running: Vec<String> = self.running.values().cloned().collect();
+        // With every lane busy there is no need to read the source.
+        let mut offer = Offer::default();
+        if running.len() < rules.lanes {
+            offer = source.offer(&running)?;
+            let is_free = |id: &String| !running.contains(id) && !self.passed_over.contains(id);
+            offer.ready.retain(is_free);
+        }
+        let (state, now) = (run.state(), Utc::now());
+        Ok(scheduler::next(&state, &rules, &offer, running.len(), now))
+    }
+
+    fn start(&mut self, offered: String) -> Result<()> {
+        let Some(task) = self.engine.source.take(&offered)? else {
+            self.passed_over.push(offered);
+            return Ok(());
+        };
+        let id = task.id.clone();
+        self.engine.run.recorder.record(&id, Event::TaskTaken)?;
+        let job = self.jobs.spawn_local(work_task(self.engine.clone(), task));
+        self.running.insert(job.id(), id);
+        Ok(())
+    }
+
+    async fn refill(&self) -> Result<()> {
+        if let Some(question) = self.engine.source.refill().await? {
+            let task = question.task.clone();
+            driver::work(self.engine, &task, Ok(question)).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits until a job has come to rest, or it is time to look at the source again.
+    async fn wait(&mut self) -> Result<()> {
+        self.passed_over.clear();
+        tokio::select! {
+            Some(joined) = self.jobs.join_next_with_id() => match joined {
+                Ok((id, result)) => {
+                    self.running.remove(&id);
+                    result
+                }
+                Err(panic) => std::panic::resume_unwind(panic.into_panic()),
+            },
+            () = tokio::time::sleep(LOOK_EVERY) => Ok(()),
+        }
+    }
+}
+
+async fn work_task(engine: Engine, task: Task) -> Result<()> {
+    let assignment = engine.source.assign(&task).await;
+    driver::work(&engine, &task, assignment).await
+}
+
+/// Returns what an error means. After a request to stop, it only shows that something was cut off.
+pub(super) fn halt_for(error: &anyhow::Error) -> Halt {
+    if stop::requests() > 0 {
+        Halt::Stopped
+    } else {
+        Halt::Error(error::to_fault(error))
+    }
+}
+
+async fn record_end(engine: &Engine, conclusion: &RunConclusion) -> Result<RunEnd> {
+    let run = &engine.run;
+    let tasks = engine.source.close();
+    let kept_branches = kept_branches(engine, conclusion, &tasks).await;
+    let checkpoint = checkpoint_before_the_break(run, conclusion).await?;
+
+    let state = run.state();
+    let context = RunContext {
+        state: &state,
+        tasks: &tasks,
+        kept_branches: &kept_branches,
+        checkpoint,
+    };
+    let explanation = run.recorder.wording().run_ending(conclusion, &context);
+    let (outcome, reason) = conclusion.outcome_and_reason();
+    let end = RunEnd {
+        ending: explanation.into_ending(outcome, reason),
+        spent: state.run.spent,
+        seconds: between(state.run.since, Utc::now()).as_secs_f64(),
+        files_changed: state.run.files_changed,
+    };
+    drop(state);
+    run.recorder.record(RUN, Event::RunEnded(end.clone()))?;
+    Ok(end)
+}
+
+/// Returns the ids of failed tasks, each with the branch that keeps its work.
+async fn kept_branches(
+    engine: &Engine,
+    conclusion: &RunConclusion,
+    tasks: &[Task],
+) -> Vec<(String, String)> {
+    let mut kept = Vec::new();
+    if matches!(conclusion, RunConclusion::TasksFailed(_)) {
+        let failed = tasks.iter().filter(|task| task.status.has_failed());
+        for task in failed.take(KEPT_BRANCHES_NAMED) {
+            if let Ok(Some(branch)) = engine.landing.kept_branch(&task.id).await {
+                kept.push((task.id.clone(), branch));
+            }
+        }
+    }
+    kept
+}
+
+/// Saves the files from before a task that has broken the checkout, for the user to go back to.
+async fn checkpoint_before_the_break(run: &Run, conclusion: &RunConclusion) -> Result<Option<u64>> {
+    let RunConclusion::CheckoutBroken(task) = conclusion else {
+        return Ok(None);
+    };
+    let label = run.recorder.phrase(Phrase::Checkpoint {
+        task: None,
+        moment: Moment::BeforeTask(&task.id),
+    });
+    let checkpoints = run.checkpoints(&run.project.repo).await?;
+    checkpoints.save(&task.base, &label).await.map(Some)
 }

@@ -4,6 +4,7 @@
 //! whole tree even if Ralph is killed. [`stop`] counts the requests to end early, and [`sandbox`]
 //! confines what a program may write.
 
+pub mod hook;
 pub mod keeper;
 mod os;
 pub mod process;

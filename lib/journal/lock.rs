@@ -1,54 +1,69 @@
-//! Locks that the system frees when their holder dies. One says that a run is alive.
+//! Locks that the system frees when their holder dies. One of them says that a run is alive.
 
 use std::fs::{File, TryLockError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use crate::files;
 
-/// Held until dropped. The file is never replaced or deleted.
+/// A command that only looks at a run holds its lock for an instant. So a run tries this often.
+const ATTEMPTS: usize = 10;
+const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(20);
+
+/// A lock on a file, held until it is dropped. The file is never replaced or deleted.
 #[derive(Debug)]
-pub struct Lock(#[expect(dead_code, reason = "holding the file holds the lock")] File);
+pub(crate) struct Lock {
+    _file: File,
+}
 
 impl Lock {
-    /// `None` if another process has it.
+    /// Takes the lock. Returns `None` if another process has it.
     pub fn take(path: &Path) -> Result<Option<Self>> {
         let file = files::appending(path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Self(file))),
+            Ok(()) => Ok(Some(Self { _file: file })),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => {
-                Err(error).with_context(|| format!("cannot lock {}", path.display()))
-            }
+            Err(TryLockError::Error(error)) => Err(error).with_context(|| cannot_lock(path)),
         }
     }
 
+    /// Takes the lock as soon as it is free.
     pub fn wait_for(path: &Path) -> Result<Self> {
         let file = files::appending(path)?;
-        file.lock()
-            .with_context(|| format!("cannot lock {}", path.display()))?;
-        Ok(Self(file))
+        file.lock().with_context(|| cannot_lock(path))?;
+        Ok(Self { _file: file })
     }
 
-    /// The lock of the run in `store`. Someone who only looks holds it for an instant, so a miss is tried again.
+    /// Takes the lock of the run in `store`. Returns `None` if another run has it.
     pub fn of_run(store: &Path) -> Result<Option<Self>> {
-        for _ in 0..10 {
-            if let Some(lock) = Self::take(&store.join("run.lock"))? {
+        for _ in 0..ATTEMPTS {
+            if let Some(lock) = Self::take(&run_lock(store))? {
                 return Ok(Some(lock));
             }
-            std::thread::sleep(Duration::from_millis(20));
+            std::thread::sleep(BETWEEN_ATTEMPTS);
         }
         Ok(None)
     }
 }
 
-pub fn is_held(path: &Path) -> bool {
-    File::open(path)
-        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+fn cannot_lock(path: &Path) -> String {
+    format!("cannot lock {}", path.display())
 }
 
+fn run_lock(store: &Path) -> PathBuf {
+    store.join("run.lock")
+}
+
+pub(crate) fn is_held(path: &Path) -> bool {
+    let Ok(file) = File::open(path) else {
+        return false;
+    };
+    matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
+}
+
+/// Returns whether a run is alive in `store`.
 pub fn is_running(store: &Path) -> bool {
-    is_held(&store.join("run.lock"))
+    is_held(&run_lock(store))
 }

@@ -4,15 +4,17 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::outcome::{Ending, Outcome};
+use super::outcome::Reason;
 use super::{Time, between};
-use crate::text::{count, quantity, span};
+
+/// The worker is warned once this share of a cap is used.
+const NEARLY: f64 = 0.8;
 
 /// What one call used, or a session so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
-    /// `None` when the worker did not say. That is not free.
+    /// `None` if the worker did not say, which does not mean that it was free.
     pub cost_usd: Option<f64>,
     /// Input and output, cached input included.
     pub tokens: u64,
@@ -20,35 +22,28 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// The part of this running total that came after `earlier`.
-    pub fn since(self, earlier: Self) -> Self {
+    /// Returns the part of this running total that came after `earlier`.
+    pub(crate) fn since(self, earlier: Self) -> Self {
+        let earlier_cost = earlier.cost_usd.unwrap_or(0.0);
         Self {
-            cost_usd: self
-                .cost_usd
-                .map(|total| round((total - earlier.cost_usd.unwrap_or(0.0)).max(0.0))),
+            cost_usd: self.cost_usd.map(|total| left(total, earlier_cost)),
             tokens: self.tokens.saturating_sub(earlier.tokens),
             cached_tokens: self.cached_tokens.saturating_sub(earlier.cached_tokens),
         }
     }
-
-    pub fn cost(&self) -> String {
-        self.cost_usd.map_or("cost unknown".into(), dollars)
-    }
 }
 
-/// Keeps binary fractions from adding up to a cap that is missed by 1e-16.
-fn round(dollars: f64) -> f64 {
+/// Rounds an amount, so that binary fractions do not add up to miss a cap by 1e-16.
+pub(crate) fn round(dollars: f64) -> f64 {
     (dollars * 1e9).round() / 1e9
 }
 
-pub fn dollars(amount: f64) -> String {
-    if amount > 0.0 && amount < 0.005 {
-        format!("${amount:.4}")
-    } else {
-        format!("${amount:.2}")
-    }
+/// Returns what is left of `total` dollars once `used` are taken from it.
+pub(crate) fn left(total: f64, used: f64) -> f64 {
+    round((total - used).max(0.0))
 }
 
+/// What a job or a run has used so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Spent {
@@ -61,24 +56,58 @@ pub struct Spent {
 }
 
 impl Spent {
+    /// Counts one call.
     pub fn add(&mut self, usage: Usage) {
         self.calls += 1;
-        self.cost_usd = round(self.cost_usd + usage.cost_usd.unwrap_or(0.0));
         self.tokens = self.tokens.saturating_add(usage.tokens);
-        self.unpriced_calls += u64::from(usage.cost_usd.is_none());
-    }
-
-    pub fn cost(&self) -> String {
-        match self.unpriced_calls {
-            0 => dollars(self.cost_usd),
-            all if all == self.calls => "cost unknown".into(),
-            some => format!(
-                "{} and {} of unknown cost",
-                dollars(self.cost_usd),
-                count(some, "call")
-            ),
+        match usage.cost_usd {
+            Some(cost) => self.cost_usd = round(self.cost_usd + cost),
+            None => self.unpriced_calls += 1,
         }
     }
+}
+
+/// A cap that has been reached.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cap {
+    Cost {
+        spent: f64,
+        cap: f64,
+    },
+    Tokens {
+        used: u64,
+        cap: u64,
+    },
+    Loops(u64),
+    Runtime(Duration),
+    Until,
+    Tasks(u32),
+    /// The time that one task may spend in calls and checks.
+    TaskTime(Duration),
+}
+
+impl Cap {
+    /// Returns the reason of a run that this cap ends.
+    pub(super) fn reason(self) -> Reason {
+        match self {
+            Self::Cost { .. } => Reason::MaxCost,
+            Self::Tokens { .. } => Reason::MaxTokens,
+            Self::Loops(_) => Reason::MaxLoops,
+            Self::Runtime(_) => Reason::MaxRuntime,
+            Self::Until => Reason::Until,
+            Self::Tasks(_) => Reason::MaxTasks,
+            Self::TaskTime(_) => Reason::TaskLimit,
+        }
+    }
+}
+
+/// What is left of a budget that is nearly spent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Remainder {
+    Dollars(f64),
+    Tokens(u64),
+    OneLoop,
+    Time(Duration),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -92,8 +121,8 @@ pub struct Caps {
 }
 
 impl Caps {
-    /// These caps, with those they leave unset taken from `other`.
-    pub fn or(self, other: Self) -> Self {
+    /// Returns these caps, with those that they leave unset taken from `other`.
+    pub(crate) fn or(self, other: Self) -> Self {
         Self {
             max_cost: self.max_cost.or(other.max_cost),
             max_tokens: self.max_tokens.or(other.max_tokens),
@@ -107,80 +136,98 @@ impl Caps {
         self.max_runtime_secs.map(Duration::from_secs_f64)
     }
 
-    /// When time runs out, for a run whose clock has been going since `since`.
+    /// Returns when time runs out, for a run whose clock has been going since `since`.
     pub fn deadline(&self, since: Time) -> Option<Time> {
-        self.runtime()
-            .map(|runtime| since + runtime)
-            .into_iter()
-            .chain(self.until)
-            .min()
+        let end_of_runtime = self.runtime().map(|runtime| since + runtime);
+        [end_of_runtime, self.until].into_iter().flatten().min()
     }
 
-    /// The ending, if a cap has been reached.
-    pub fn reached(&self, spent: &Spent, since: Time, now: Time) -> Option<Ending> {
-        let (key, what) = if let Some(cap) = self.max_cost.filter(|cap| spent.cost_usd >= *cap) {
-            (
-                "max_cost",
-                format!("{} spent of {}", dollars(spent.cost_usd), dollars(cap)),
-            )
-        } else if let Some(cap) = self.max_tokens.filter(|cap| spent.tokens >= *cap) {
-            (
-                "max_tokens",
-                format!(
-                    "{} tokens used of {}",
-                    quantity(spent.tokens),
-                    quantity(cap)
-                ),
-            )
-        } else if let Some(cap) = self.max_loops.filter(|cap| spent.loops >= *cap) {
-            ("max_loops", count(cap, "loop"))
-        } else if let Some(cap) = self.runtime().filter(|cap| between(since, now) >= *cap) {
-            ("max_runtime", span(cap))
-        } else {
-            self.until
-                .filter(|until| now >= *until)
-                .map(|_| ("until", "the time to stop has come".into()))?
-        };
-        let next = format!(
-            "the same command carries on with a fresh budget; `--{}` sets it",
-            key.replace('_', "-")
-        );
-        Some(Ending::new(
-            Outcome::Budget,
-            key,
-            format!("`{key}` was reached ({what}) before the work was finished"),
-            next,
-        ))
-    }
-
-    pub fn cost_left(&self, spent: &Spent) -> Option<f64> {
-        self.max_cost
-            .map(|cap| round((cap - spent.cost_usd).max(0.0)))
-    }
-
-    /// What is left of a budget that is four fifths spent, or that one more average call would use up.
-    pub fn nearly_spent(&self, spent: &Spent, since: Time, now: Time) -> Option<String> {
-        let nearly = |used: f64, cap: f64| {
-            used >= cap * 0.8 || used + used / spent.calls.max(1) as f64 >= cap
-        };
-        let elapsed = between(since, now).as_secs_f64();
-        if let Some(cap) = self.max_cost.filter(|cap| nearly(spent.cost_usd, *cap)) {
-            Some(dollars(cap - spent.cost_usd))
-        } else if let Some(cap) = self
-            .max_tokens
-            .filter(|cap| nearly(spent.tokens as f64, *cap as f64))
+    /// Returns the cap on cost, tokens or loops that `spent` has reached, if any.
+    pub(super) fn reached_by(&self, spent: &Spent) -> Option<Cap> {
+        if let Some(cap) = self.max_cost
+            && spent.cost_usd >= cap
         {
-            Some(format!(
-                "{} tokens",
-                quantity(cap.saturating_sub(spent.tokens))
-            ))
-        } else if self.max_loops.is_some_and(|cap| spent.loops + 1 >= cap) {
-            Some("only this loop".into())
-        } else {
-            let deadline = self
-                .deadline(since)
-                .filter(|end| nearly(elapsed, between(since, *end).as_secs_f64()))?;
-            Some(span(between(now, deadline)))
+            let spent = spent.cost_usd;
+            return Some(Cap::Cost { spent, cap });
         }
+        if let Some(cap) = self.max_tokens
+            && spent.tokens >= cap
+        {
+            let used = spent.tokens;
+            return Some(Cap::Tokens { used, cap });
+        }
+        if let Some(cap) = self.max_loops
+            && spent.loops >= cap
+        {
+            return Some(Cap::Loops(cap));
+        }
+        None
+    }
+
+    /// Returns the cap on time that a run has reached by `now`, if any.
+    pub(super) fn reached_at(&self, since: Time, now: Time) -> Option<Cap> {
+        if let Some(runtime) = self.runtime()
+            && between(since, now) >= runtime
+        {
+            return Some(Cap::Runtime(runtime));
+        }
+        if self.until.is_some_and(|until| now >= until) {
+            return Some(Cap::Until);
+        }
+        None
+    }
+
+    /// Returns what is left of a budget that is four fifths spent, or that one more average call
+    /// would use up.
+    pub(crate) fn nearly_spent(&self, spent: &Spent, since: Time, now: Time) -> Option<Remainder> {
+        let is_near = |used: f64, cap: f64| {
+            let average_call = used / spent.calls.max(1) as f64;
+            used >= cap * NEARLY || used + average_call >= cap
+        };
+        if let Some(cap) = self.max_cost
+            && is_near(spent.cost_usd, cap)
+        {
+            return Some(Remainder::Dollars(cap - spent.cost_usd));
+        }
+        if let Some(cap) = self.max_tokens
+            && is_near(spent.tokens as f64, cap as f64)
+        {
+            return Some(Remainder::Tokens(cap.saturating_sub(spent.tokens)));
+        }
+        if self.max_loops.is_some_and(|cap| spent.loops + 1 >= cap) {
+            return Some(Remainder::OneLoop);
+        }
+        let deadline = self.deadline(since)?;
+        let elapsed = between(since, now).as_secs_f64();
+        let allowed = between(since, deadline).as_secs_f64();
+        if is_near(elapsed, allowed) {
+            return Some(Remainder::Time(between(now, deadline)));
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::one_call_short(9, false)]
+    #[case::exactly(10, true)]
+    fn dimes_add_up_to_a_cap_of_one_dollar(#[case] calls: u32, #[case] reached: bool) {
+        let caps = Caps {
+            max_cost: Some(1.0),
+            ..Caps::default()
+        };
+        let mut spent = Spent::default();
+        for _ in 0..calls {
+            spent.add(Usage {
+                cost_usd: Some(0.1),
+                ..Usage::default()
+            });
+        }
+        assert_eq!(caps.reached_by(&spent).is_some(), reached);
     }
 }

@@ -1,23 +1,33 @@
-//! How a job or a run ends.
+//! How a job or a run ended, as the journal stores it and scripts read it.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+use super::gate::Proof;
+
+/// The kind of an ending. It decides the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
-    Verified,
+    /// The work is finished, and Ralph's own check passed on this very tree.
+    Verified(Proof),
+    /// The work is finished, but nothing proves it.
     Unverified,
+    /// Ralph or the worker cannot run.
     Error,
+    /// The work gets nowhere.
     Stuck,
+    /// A cap was reached.
     Budget,
+    /// A person must look at the work.
     NeedsReview,
+    /// A person asked Ralph to stop.
     Stopped,
 }
 
 impl Outcome {
     pub fn exit_code(self) -> u8 {
         match self {
-            Self::Verified | Self::Unverified => 0,
+            Self::Verified(_) | Self::Unverified => 0,
             Self::Error => 1,
             Self::Stuck => 3,
             Self::Budget => 4,
@@ -26,67 +36,91 @@ impl Outcome {
         }
     }
 
+    /// Returns whether the work is finished, with or without proof.
     pub fn is_finish(self) -> bool {
-        self.exit_code() == 0
+        matches!(self, Self::Verified(_) | Self::Unverified)
     }
 
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Verified => "Verified",
-            Self::Unverified => "Unverified",
-            Self::Error => "Error",
-            Self::Stuck => "Stuck",
-            Self::Budget => "Budget",
-            Self::NeedsReview => "Needs review",
-            Self::Stopped => "Stopped",
-        }
+    pub fn is_verified(self) -> bool {
+        matches!(self, Self::Verified(_))
     }
 }
 
-/// The `reason` of an ending that a reviewer caused, of one in which the worker failed for no known cause, and of
-/// one that waits for a person's approval.
-pub const REVIEW: &str = "review";
-pub const WORKER_FAILED: &str = "worker_failed";
-pub const NEEDS_APPROVAL: &str = "needs_approval";
+// Reading an outcome back makes a `Proof`, so `Deserialize` is implemented in the gate.
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.into())
+    }
+}
+
+/// The cause of an ending. Its name is the `exit_reason` of `status.json`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    // What proposed a finish that stood.
+    ProjectComplete,
+    CompletionSignals,
+    TestSaturation,
+    PlanComplete,
+    /// The job was a question, and the worker answered it.
+    Answered,
+
+    /// Suspect changes stand.
+    NeedsReview,
+    /// The reviewer found gaps, or gave no answer.
+    Review,
+    NeedsApproval,
+
+    // Why a job is stuck.
+    PermissionDenied,
+    Blocked,
+    StagnationDetected,
+    MaxRetries,
+
+    // Why calls fail.
+    NotSignedIn,
+    SpendLimit,
+    BadLaunch,
+    SessionUnusable,
+    Unreachable,
+    WorkerFailed,
+
+    // The cap of the run that was reached.
+    MaxCost,
+    MaxTokens,
+    MaxLoops,
+    MaxRuntime,
+    Until,
+    MaxTasks,
+
+    /// One task reached a cap of its own.
+    TaskLimit,
+    /// One task cannot be worked, but others can.
+    TaskFault,
+    /// Ralph itself cannot go on.
+    Error,
+
+    // How a run of many tasks ended.
+    QueueEmpty,
+    QueueComplete,
+    CheckFailing,
+    TasksFailed,
+    CheckoutBroken,
+    InboxesEmpty,
+
+    /// The bash tool gives no reason for a stop, and scripts rely on that.
+    #[serde(rename = "")]
+    Stopped,
+}
 
 /// What happened, why, and what to type next.
+///
+/// Decisions read `outcome` and `reason`. The other fields are for people.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ending {
     pub outcome: Outcome,
-    /// The `exit_reason` of `status.json`.
-    pub reason: String,
+    pub reason: Reason,
     pub why: String,
     pub details: Vec<String>,
     pub next: String,
-}
-
-impl Ending {
-    pub fn new(
-        outcome: Outcome,
-        reason: &str,
-        why: impl Into<String>,
-        next: impl Into<String>,
-    ) -> Self {
-        Self {
-            outcome,
-            reason: reason.into(),
-            why: why.into(),
-            details: Vec::new(),
-            next: next.into(),
-        }
-    }
-
-    pub fn with(mut self, details: impl IntoIterator<Item = String>) -> Self {
-        self.details.extend(details);
-        self
-    }
-
-    pub fn stopped() -> Self {
-        Self::new(
-            Outcome::Stopped,
-            "",
-            "on request; the work so far is kept",
-            "the same command carries on from here",
-        )
-    }
 }

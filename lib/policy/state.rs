@@ -2,233 +2,285 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::event::{CallEnd, Check, Event, JobEnd, JobStart, MAIN, Record, RunEnd, RunStart};
-use super::job::{JobState, keep_last};
-use crate::policy::Time;
-use crate::policy::admission::{Wait, WaitKind};
-use crate::policy::breaker::Breaker;
-use crate::policy::budget::{Spent, Usage};
-use crate::policy::effort::Effort;
-use crate::policy::limiter::CallLog;
-use crate::policy::outcome::Outcome;
-use crate::policy::plan::Count;
-use crate::policy::retry::Remedy;
-use crate::policy::steering::{Inbox, Message, Stage};
-use crate::policy::tasks::{Phase, Status};
+use super::breaker::Breaker;
+use super::budget::Usage;
+use super::effort::Effort;
+use super::event::{Event, JobEnd, JobStart, MAIN, RUN, Record, RunStart};
+use super::job::JobState;
+use super::limiter::CallLog;
+use super::retry::Remedy;
+use super::run::{FailedTask, Row, RunState};
+use super::session::SessionEnd;
+use super::steering::{Inbox, Message, Stage};
+use super::suspects::{CHECKOUT, Standing, Suspect};
+use super::tasks::Status;
+use super::wait::{Wait, WaitKind};
+use super::{Time, keep_last};
 
 const SESSION_HISTORY: usize = 50;
-const CHARTED_LOOPS: usize = 200;
-/// A server runs for weeks. The rows of its older tasks are found in the events.
-const ROWS: usize = 200;
-const LITTER: usize = 2000;
+/// Beyond this many, the files that checks write are no longer passed on to later jobs.
+const MAX_CHECK_ARTIFACTS: usize = 2000;
+/// A clock that is corrected by less than this has not been set back.
+const CLOCK_TOLERANCE: TimeDelta = TimeDelta::seconds(2);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct State {
-    /// The latest event.
+    /// The number of the latest event.
     pub seq: i64,
+    /// The time of the latest event.
     pub at: Time,
     pub run: RunState,
     /// The jobs that are not over, whether or not a run is working on them.
     pub jobs: BTreeMap<String, JobState>,
+    pub suspects: Standing,
     pub log: CallLog,
-    /// By worker.
+    /// What is known about each worker's account.
     pub accounts: BTreeMap<String, Account>,
-    /// Messages that wait for a job to start.
+    /// The messages that wait for a job to start.
     pub unclaimed: Inbox,
     pub sessions: VecDeque<SessionChange>,
     /// A digest of the prompt and `specs/` when the plan was last finished.
     pub finished_request: Option<u64>,
-    /// Untracked files that checks wrote.
-    pub litter: BTreeSet<String>,
+    /// The untracked files that checks wrote.
+    pub check_artifacts: BTreeSet<String>,
+    /// The thinking level that a person has set for the rest of the run.
     pub effort: Option<Effort>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Account {
+    /// The usage limit that was last met.
     pub limit: Option<Wait>,
+    /// Until when calls go to the fallback model.
     pub fallback_until: Option<Time>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SessionChange {
     pub at: Time,
-    pub reason: String,
+    pub reason: SessionEnd,
     pub loop_number: u64,
 }
 
-/// The latest run.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct RunState {
-    /// 0 before the first.
-    pub id: i64,
-    pub start: RunStart,
-    pub began: Time,
-    /// `began`, moved on by the time for which the run lay dead.
-    pub since: Time,
-    /// The latest event that only a living run writes.
-    pub alive_at: Time,
-    pub end: Option<RunEnd>,
-    pub spent: Spent,
-    pub tasks_started: u32,
-    pub handovers: u32,
-    pub files_changed: usize,
-    pub paused: bool,
-    /// `Some(true)`: at once.
-    pub stop: Option<bool>,
-    pub rows: Vec<Row>,
-    pub loops: VecDeque<Usage>,
-    pub last_diff: Option<(String, String)>,
-}
-
-/// A job's part in the latest run.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Row {
-    pub id: String,
-    pub title: String,
-    pub worker: String,
-    pub running: bool,
-    /// When it began to do what it does now.
-    pub since: Time,
-    pub status: Option<Status>,
-    pub phase: Option<Phase>,
-    pub plan: Count,
-    pub spent: Spent,
-    pub waiting: Option<Wait>,
-    pub checking: Option<String>,
-    /// The latest check, in a sentence, and whether it passed.
-    pub check: Option<(String, bool)>,
-    pub outcome: Option<Outcome>,
-}
-
-impl RunState {
-    pub fn row(&self, job: &str) -> Option<&Row> {
-        self.rows.iter().rfind(|row| row.id == job)
-    }
-
-    /// It has started, and has no outcome. Whether it lives, only its lock can tell.
-    pub fn is_open(&self) -> bool {
-        self.id > 0 && self.end.is_none()
-    }
-
-    pub fn running(&self) -> impl Iterator<Item = &Row> {
-        self.rows.iter().filter(|row| row.running)
-    }
-
-    /// The earliest end of a wait, if every running job is in one.
-    pub fn waiting(&self) -> Option<Wait> {
-        self.running()
-            .map(|row| row.waiting)
-            .collect::<Option<Vec<_>>>()?
-            .into_iter()
-            .min_by_key(|wait| wait.until)
-    }
-}
-
 impl State {
-    /// The job that one-job views show: a running one, the one in most trouble first, or else the latest.
+    /// Returns a job's state, if the latest run is working on it.
+    pub fn running_job(&self, id: &str) -> Option<&JobState> {
+        let is_running = self.run.row(id).is_some_and(|row| row.running);
+        self.jobs.get(id).filter(|_| is_running)
+    }
+
+    /// Returns the suspects that stand in a job's workspace.
+    pub fn suspects_of(&self, job: &JobState) -> &[Suspect] {
+        self.suspects.of(&job.workspace)
+    }
+
+    /// Returns the job that a view shows when it has room for one: a running one, the one in
+    /// trouble first, or else the latest.
     pub fn focus(&self) -> (&str, Option<&JobState>) {
-        let trouble = |row: &&Row| {
-            (
-                row.running,
-                self.jobs
-                    .get(&row.id)
-                    .is_some_and(|job| job.tally.breaker() != Breaker::Closed),
-            )
+        let is_in_trouble = |row: &Row| {
+            let job = self.jobs.get(&row.id);
+            job.is_some_and(|job| job.tally.breaker() != Breaker::Closed)
         };
-        let id = self
-            .run
-            .rows
-            .iter()
-            .max_by_key(trouble)
-            .map_or(MAIN, |row| &row.id);
+        let rows = self.run.rows.iter();
+        let row = rows.max_by_key(|row| (row.running, is_in_trouble(row)));
+        let id = row.map_or(MAIN, |row| &row.id);
         (id, self.jobs.get(id))
     }
 
-    /// The messages that have yet to reach a worker.
+    /// Returns the messages that have yet to reach a worker, each once.
     pub fn undelivered(&self) -> Vec<&Message> {
-        let all = self
-            .jobs
-            .values()
-            .map(|job| &job.inbox)
-            .chain([&self.unclaimed])
-            .flat_map(Inbox::all);
-        let due = all.filter(|message| matches!(message.stage, Stage::Held | Stage::Waiting));
-        due.map(|message| (message.id, message))
-            .collect::<BTreeMap<_, _>>()
-            .into_values()
-            .collect()
+        let inboxes = self.jobs.values().map(|job| &job.inbox);
+        let mut by_id = BTreeMap::new();
+        for message in inboxes.chain([&self.unclaimed]).flat_map(Inbox::all) {
+            if matches!(message.stage, Stage::Held | Stage::Waiting) {
+                by_id.insert(message.id, message);
+            }
+        }
+        by_id.into_values().collect()
     }
 
+    /// Returns whether the clock has been set back since the latest event.
+    pub(super) fn is_ahead_of(&self, now: Time) -> bool {
+        self.at - now > CLOCK_TOLERANCE
+    }
+
+    /// Returns the number of the run that an event would belong to, if it came next.
+    pub fn run_of(&self, event: &Event) -> i64 {
+        match event {
+            Event::RunStarted(start) if !start.continued => self.run.id + 1,
+            _ => self.run.id,
+        }
+    }
+
+    /// Folds one event in.
     pub fn apply(&mut self, record: &Record) {
         let Record { at, job, event, .. } = record;
-        (self.seq, self.at) = (record.seq, *at);
+        if self.is_ahead_of(*at) {
+            self.set_back(self.at - *at);
+        }
+        self.seq = record.seq;
+        self.at = *at;
+
+        match event {
+            Event::RunStarted(start) => self.start_run(start),
+            Event::JobStarted(start) => self.start_job(job, start),
+            Event::Adopted { calls, .. } => {
+                self.jobs.entry(job.clone()).or_default();
+                self.log.add_calls(*at, u64::from(*calls));
+            }
+            _ => {}
+        }
+        self.run.apply(record);
         if let Some(state) = self.jobs.get_mut(job) {
             state.apply(event, *at);
             self.unclaimed.drop_delivered_by(&state.inbox);
         }
+        self.apply_to_what_jobs_share(record);
+        self.apply_order(record);
+    }
+
+    /// Moves the times that limits and waits count from, so that none of them lies in the future.
+    fn set_back(&mut self, by: TimeDelta) {
+        self.log.set_back(by);
+        self.run.since -= by;
+        self.run.alive_at -= by;
+        self.run.last_call_at -= by;
+        for job in self.jobs.values_mut() {
+            job.set_back(by);
+        }
+    }
+
+    fn start_run(&mut self, start: &RunStart) {
+        // A limit may have been one model's.
+        if start.model != self.run.start.model {
+            self.accounts.clear();
+        }
+        if !start.continued {
+            self.jobs.values_mut().for_each(JobState::enter_new_run);
+        }
+    }
+
+    fn start_job(&mut self, id: &str, start: &JobStart) {
+        let is_new = !self.jobs.contains_key(id);
+        let job = self.jobs.entry(id.to_owned()).or_default();
+        job.workspace = match &start.workspace {
+            Some(workspace) => {
+                self.suspects.take_over_from_format_1(id, workspace);
+                workspace.clone()
+            }
+            None if self.run.start.mode.has_tasks() => Standing::task_workspace_in_format_1(id),
+            None => Standing::checkout_in_format_1(id),
+        };
+        if is_new {
+            self.suspects.forget_told(&job.workspace);
+        }
+        for message in self.unclaimed.all() {
+            if message.is_for(id) {
+                job.inbox.add(message.clone());
+            }
+        }
+    }
+
+    fn apply_to_what_jobs_share(&mut self, record: &Record) {
+        let Record { at, job, event, .. } = record;
+        if let Some(call) = event.call_end() {
+            self.count_tokens(call.usage, *at);
+            if let Some(observed) = &call.observed {
+                self.set_suspects(job, &observed.suspects);
+            }
+        }
         match event {
-            Event::RunStarted(start) => self.start_run(record, start),
-            Event::RunEnded(end) => {
-                (self.run.end, self.run.paused, self.effort) = (Some(end.clone()), false, None);
-                self.run.rows.iter_mut().for_each(Row::rest);
-            }
-            Event::JobStarted(start) => self.start_job(job, start),
+            Event::RunEnded(_) => self.effort = None,
+            Event::Upgraded { .. } => self.suspects.gather_checkout_from_format_1(),
             Event::JobEnded(end) => self.end_job(job, end),
-            Event::Adopted { calls, .. } => (0..*calls).for_each(|_| self.log.call(*at)),
-            Event::CheckEnded(Check { litter, .. }) if self.litter.len() < LITTER => {
-                self.litter.extend(litter.iter().cloned())
+            Event::SuspectsChanged { suspects } => self.set_suspects(job, suspects),
+            Event::CheckEnded(check) if self.check_artifacts.len() < MAX_CHECK_ARTIFACTS => {
+                self.check_artifacts.extend(check.artifacts.iter().cloned());
             }
-            Event::CallStarted(_) => self.log.call(*at),
-            Event::CallFailed { remedy, call, .. } => {
-                self.spend(call, *at);
-                let worker = self
-                    .run
-                    .row(job)
-                    .map(|row| row.worker.clone())
-                    .unwrap_or_default();
-                let account = self.accounts.entry(worker).or_default();
-                match remedy {
-                    Some(Remedy::Wait(wait)) if wait.reason == WaitKind::UsageLimit => {
-                        account.limit = Some(*wait)
-                    }
-                    Some(Remedy::Fallback { until }) => account.fallback_until = Some(*until),
-                    _ => {}
-                }
-            }
-            Event::Answered { call, .. } => self.spend(call, *at),
-            Event::LoopEnded(ended) => {
-                self.spend(&ended.call, *at);
-                self.run.spent.loops += 1;
-                keep_last(&mut self.run.loops, ended.call.usage, CHARTED_LOOPS);
-                self.run.last_diff = ended
-                    .call
-                    .observed
-                    .as_ref()
-                    .map(|observed| observed.trees.clone());
-            }
+            Event::CallStarted(_) => self.log.add_calls(*at, 1),
+            Event::CallFailed {
+                remedy: Some(remedy),
+                ..
+            } => self.see_remedy(job, *remedy),
             Event::SessionEnded { reason } => {
-                self.run.handovers +=
-                    u32::from(matches!(reason.as_str(), "handover" | "context_full"));
                 let change = SessionChange {
                     at: *at,
-                    reason: reason.clone(),
+                    reason: *reason,
                     loop_number: self.run.spent.loops,
                 };
                 keep_last(&mut self.sessions, change, SESSION_HISTORY);
             }
-            _ => return self.apply_order(record),
+            _ => {}
         }
-        self.run.alive_at = if matches!(event, Event::SessionEnded { .. }) {
-            self.run.alive_at
-        } else {
-            *at
-        };
-        self.update_row(record);
     }
 
-    /// A person's commands, which reach every job that they do not name.
+    /// The hourly limit on tokens leaves out cached input, as the providers' limits do.
+    fn count_tokens(&mut self, usage: Usage, at: Time) {
+        let tokens = usage.tokens.saturating_sub(usage.cached_tokens);
+        self.log.add_tokens(at, tokens);
+    }
+
+    fn set_suspects(&mut self, job: &str, suspects: &[Suspect]) {
+        let workspace = self.jobs.get(job).map_or(CHECKOUT, |job| &job.workspace);
+        self.suspects.set(workspace, suspects);
+    }
+
+    fn see_remedy(&mut self, job: &str, remedy: Remedy) {
+        let worker = self.run.row(job).map(|row| row.worker.clone());
+        let account = self.accounts.entry(worker.unwrap_or_default()).or_default();
+        match remedy {
+            Remedy::Wait(wait) if wait.reason == WaitKind::UsageLimit => account.limit = Some(wait),
+            Remedy::Fallback { until } => account.fallback_until = Some(until),
+            _ => {}
+        }
+    }
+
+    fn end_job(&mut self, id: &str, end: &JobEnd) {
+        if id == MAIN && end.ending.outcome.is_finish() {
+            self.finished_request = Some(end.request);
+        }
+        if Status::after(&end.ending).has_failed() && end.files_changed > 0 {
+            self.note_failure_in_checkout(id);
+        }
+        if end.closed
+            && let Some(job) = self.jobs.remove(id)
+        {
+            self.close_job(id, &job, end);
+        }
+    }
+
+    fn note_failure_in_checkout(&mut self, id: &str) {
+        if let Some(job) = self.jobs.get(id)
+            && let Some(baseline) = &job.baseline
+            && job.workspace == CHECKOUT
+        {
+            self.run.failed_in_checkout = Some(FailedTask {
+                id: id.to_owned(),
+                base: job.base.clone(),
+                baseline: baseline.clone(),
+            });
+        }
+    }
+
+    fn close_job(&mut self, id: &str, job: &JobState, end: &JobEnd) {
+        self.suspects.forget_from_format_1(id);
+        // A message that came in the job's last moment is not lost with it.
+        for message in job.inbox.all() {
+            if message.stage != Stage::Delivered {
+                self.unclaimed.add(message.clone());
+            }
+        }
+        if let Some(parent) = &job.parent
+            && let Some(parent) = self.jobs.get_mut(parent)
+        {
+            parent.split.work.push(end.work.clone());
+        }
+    }
+
+    /// Folds in a person's order.
     fn apply_order(&mut self, record: &Record) {
         match &record.event {
             Event::MessageSent {
@@ -238,170 +290,46 @@ impl State {
                 live,
             } => {
                 let message = Message::new(record.seq, text, *mode, task.clone());
-                let is_aimed_at = |id: &str| task.as_deref().is_none_or(|task| task == id);
-                let takers: Vec<&Row> = self
-                    .run
-                    .running()
-                    .filter(|row| *live && is_aimed_at(&row.id))
-                    .collect();
-                for row in &takers {
-                    self.jobs
-                        .entry(row.id.clone())
-                        .and_modify(|job| job.inbox.add(message.clone()));
-                }
-                if takers.is_empty() {
+                if *live {
+                    self.deliver(message);
+                } else {
                     self.unclaimed.add(message);
                 }
             }
             Event::EffortSet { effort } => self.effort = Some(*effort),
-            Event::Paused | Event::Resumed => {
-                self.run.paused = matches!(record.event, Event::Paused)
+            Event::Accepted => {
+                self.suspects = Standing::default();
+                self.tell_every_job(record);
             }
-            Event::StopAsked { now } => self.run.stop = self.run.stop.max(Some(*now)),
-            event @ (Event::Accepted | Event::CircuitReset | Event::HandoverAsked) => {
-                self.jobs
-                    .values_mut()
-                    .filter(|_| record.job.is_empty())
-                    .for_each(|job| job.apply(event, record.at));
-                if matches!(event, Event::CircuitReset) {
-                    self.accounts.clear();
-                }
+            Event::CircuitReset => {
+                self.accounts.clear();
+                self.tell_every_job(record);
             }
-            _ => {
-                self.run.alive_at = record.at;
-                self.update_row(record);
-            }
+            Event::HandoverAsked => self.tell_every_job(record),
+            _ => {}
         }
     }
 
-    fn start_run(&mut self, record: &Record, start: &RunStart) {
-        // A limit may have been one model's.
-        if start.model != self.run.start.model {
-            self.accounts.clear();
+    /// Gives a message to each running job that it is for. With none, it waits for one to start.
+    fn deliver(&mut self, message: Message) {
+        let mut is_taken = false;
+        for row in self.run.running().filter(|row| message.is_for(&row.id)) {
+            if let Some(job) = self.jobs.get_mut(&row.id) {
+                job.inbox.add(message.clone());
+                is_taken = true;
+            }
         }
-        if start.continued {
-            self.run.since += record.at - self.run.alive_at;
-            self.run.rows.iter_mut().for_each(Row::rest);
-            (self.run.paused, self.run.stop) = (false, None);
-        } else {
-            self.run = RunState {
-                id: record.run,
-                began: record.at,
-                since: record.at,
-                ..RunState::default()
-            };
-            self.jobs.values_mut().for_each(JobState::enter_new_run);
-        }
-        self.run.start = start.clone();
-    }
-
-    fn start_job(&mut self, id: &str, start: &JobStart) {
-        let job = self.jobs.entry(id.into()).or_default();
-        job.start(start);
-        let is_for = |message: &&Message| message.task.as_deref().is_none_or(|task| task == id);
-        self.unclaimed
-            .all()
-            .iter()
-            .filter(is_for)
-            .for_each(|message| job.inbox.add(message.clone()));
-        self.run.tasks_started +=
-            u32::from(self.run.row(id).is_none_or(|row| {
-                row.worker.is_empty() || row.status.is_some_and(Status::is_over)
-            }));
-    }
-
-    fn end_job(&mut self, id: &str, end: &JobEnd) {
-        self.run.files_changed += end.files_changed;
-        if id == MAIN && end.ending.outcome.is_finish() {
-            self.finished_request = Some(end.request);
-        }
-        let Some(job) = end.closed.then(|| self.jobs.remove(id)).flatten() else {
-            return;
-        };
-        // A message that came in the job's last moment is not lost with it.
-        let late = job
-            .inbox
-            .all()
-            .iter()
-            .filter(|message| message.stage != Stage::Delivered && message.task.is_none());
-        late.for_each(|message| self.unclaimed.add(message.clone()));
-        if let Some(parent) = job.parent.and_then(|parent| self.jobs.get_mut(&parent)) {
-            parent.parts.push(end.work.clone());
+        if !is_taken {
+            self.unclaimed.add(message);
         }
     }
 
-    fn spend(&mut self, call: &CallEnd, at: Time) {
-        self.run.spent.add(call.usage);
-        self.log.spend(
-            at,
-            call.usage.tokens.saturating_sub(call.usage.cached_tokens),
-        );
-    }
-
-    fn update_row(&mut self, Record { at, job, event, .. }: &Record) {
-        let rows = &mut self.run.rows;
-        if matches!(event, Event::JobStarted(_) | Event::TaskChanged { .. })
-            && !rows.iter().any(|row| row.id == *job)
-        {
-            if let Some(oldest) = rows
-                .iter()
-                .position(|row| !row.running)
-                .filter(|_| rows.len() >= ROWS)
-            {
-                rows.remove(oldest);
+    /// Applies an order to every job, unless it names one.
+    fn tell_every_job(&mut self, record: &Record) {
+        if record.job == RUN {
+            for job in self.jobs.values_mut() {
+                job.apply(&record.event, record.at);
             }
-            rows.push(Row {
-                id: job.clone(),
-                ..Row::default()
-            });
         }
-        if let Some(row) = rows.iter_mut().rfind(|row| row.id == *job) {
-            row.apply(event, *at);
-        }
-    }
-}
-
-impl Row {
-    fn rest(&mut self) {
-        (self.running, self.waiting, self.checking) = (false, None, None);
-    }
-
-    fn apply(&mut self, event: &Event, at: Time) {
-        match event {
-            Event::JobStarted(start) => {
-                (self.title, self.worker) = (start.title.clone(), start.worker.clone());
-                (self.running, self.plan, self.outcome) = (true, start.plan, None);
-            }
-            Event::JobEnded(end) => {
-                self.rest();
-                self.outcome = Some(end.ending.outcome);
-            }
-            Event::CheckStarted { command, .. } => self.checking = Some(command.clone()),
-            Event::CheckEnded(check) => {
-                (self.checking, self.check) = (None, Some((check.verdict(), check.passed())))
-            }
-            Event::CallStarted(_) | Event::WaitEnded => self.waiting = None,
-            Event::WaitStarted(wait) => self.waiting = Some(*wait),
-            Event::CallFailed { call, .. }
-            | Event::Answered { call, .. }
-            | Event::LoopEnded(super::event::Loop { call, .. }) => {
-                self.spent.add(call.usage);
-                self.spent.loops += u64::from(matches!(event, Event::LoopEnded(_)));
-                self.plan = call
-                    .observed
-                    .as_ref()
-                    .map_or(self.plan, |observed| observed.plan);
-            }
-            Event::TaskChanged { title, status } => {
-                (self.title, self.status) = (title.clone(), Some(*status))
-            }
-            Event::PhaseStarted { phase, .. } => self.phase = Some(*phase),
-            Event::Delegated { .. } => {
-                self.rest();
-                self.phase = Some(Phase::Execute);
-            }
-            _ => return,
-        }
-        self.since = at;
     }
 }

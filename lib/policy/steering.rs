@@ -1,10 +1,11 @@
-//! A person's messages to a job, and when each is due.
+//! A person's messages to a job, and how far each has got.
 
 use serde::{Deserialize, Serialize};
 
-/// Delivered messages are repeated to later sessions; beyond this many, the oldest are forgotten.
+/// Delivered messages are repeated to later sessions. Beyond this many, the oldest are forgotten.
 const REMEMBERED: usize = 50;
 
+/// When a message is to reach the worker.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Delivery {
@@ -19,34 +20,36 @@ pub enum Delivery {
     Interrupt,
 }
 
+/// How far a message has got. It moves down this list, but a broken call moves it back up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
-    /// A follow-up, until the work is otherwise finished.
+    /// A follow-up is held until the work is otherwise finished.
     Held,
     Waiting,
-    /// Handed over, with no sign yet that the model has read it.
+    /// It was handed over, but there is no sign yet that the model has read it.
     Sent,
     Delivered,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Message {
+    /// The number of the event that sent it.
     pub id: i64,
     pub text: String,
     pub mode: Delivery,
+    /// The one job that it is aimed at, if any.
     pub task: Option<String>,
     pub stage: Stage,
-    /// It was sent in a call that broke off, so the model may have seen it.
+    /// Whether it was sent in a call that broke off, so that the model may have seen it.
     pub again: bool,
 }
 
 impl Message {
-    pub fn new(id: i64, text: &str, mode: Delivery, task: Option<String>) -> Self {
-        let stage = if mode == Delivery::Followup {
-            Stage::Held
-        } else {
-            Stage::Waiting
+    pub(super) fn new(id: i64, text: &str, mode: Delivery, task: Option<String>) -> Self {
+        let stage = match mode {
+            Delivery::Followup => Stage::Held,
+            _ => Stage::Waiting,
         };
         Self {
             id,
@@ -58,17 +61,12 @@ impl Message {
         }
     }
 
-    /// As the model reads it.
-    pub fn wording(&self) -> String {
-        let mark = if self.again {
-            "(Sent again after a call broke off: you may have seen this already.) "
-        } else {
-            ""
-        };
-        format!("{mark}{}", self.text)
+    pub(super) fn is_for(&self, job: &str) -> bool {
+        self.task.as_deref().is_none_or(|task| task == job)
     }
 }
 
+/// A job's messages, oldest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inbox(Vec<Message>);
 
@@ -81,59 +79,66 @@ impl Inbox {
         self.0.iter().filter(move |message| message.stage == stage)
     }
 
-    pub fn add(&mut self, message: Message) {
-        if !self.0.iter().any(|known| known.id == message.id) {
-            self.0.push(message);
-        }
-        if self.at(Stage::Delivered).count() > REMEMBERED {
-            let oldest = self.at(Stage::Delivered).next().map(|message| message.id);
-            self.0.retain(|message| Some(message.id) != oldest);
-        }
+    pub(super) fn has(&self, stage: Stage) -> bool {
+        self.at(stage).next().is_some()
     }
 
-    /// Drops the messages that `other` has delivered.
-    pub fn drop_delivered_by(&mut self, other: &Self) {
-        self.0.retain(|message| {
-            !other
-                .at(Stage::Delivered)
-                .any(|delivered| delivered.id == message.id)
-        });
-    }
-
-    pub fn waiting_as(&self, mode: Delivery) -> impl Iterator<Item = &Message> {
+    pub(crate) fn waiting_as(&self, mode: Delivery) -> impl Iterator<Item = &Message> {
         self.at(Stage::Waiting)
             .filter(move |message| message.mode == mode)
     }
 
-    pub fn send(&mut self, ids: &[i64]) {
+    /// Adds a message, unless it is here already.
+    pub(super) fn add(&mut self, message: Message) {
+        if !self.0.iter().any(|known| known.id == message.id) {
+            self.0.push(message);
+        }
+        if self.at(Stage::Delivered).count() > REMEMBERED {
+            let is_delivered = |message: &Message| message.stage == Stage::Delivered;
+            if let Some(oldest) = self.0.iter().position(is_delivered) {
+                self.0.remove(oldest);
+            }
+        }
+    }
+
+    /// Drops the messages that `other` has delivered.
+    pub(super) fn drop_delivered_by(&mut self, other: &Self) {
+        let is_delivered = |id: i64| other.at(Stage::Delivered).any(|message| message.id == id);
+        self.0.retain(|message| !is_delivered(message.id));
+    }
+
+    pub(super) fn mark_sent(&mut self, ids: &[i64]) {
+        for message in &mut self.0 {
+            if ids.contains(&message.id) {
+                message.stage = Stage::Sent;
+            }
+        }
+    }
+
+    /// Notes that the model has answered, and so has read what was sent.
+    pub(super) fn confirm_sent(&mut self) {
+        for message in self.at_mut(Stage::Sent) {
+            message.stage = Stage::Delivered;
+        }
+    }
+
+    /// Notes that the call broke off, so what was sent and not confirmed is due again.
+    pub(super) fn resend(&mut self) {
+        for message in self.at_mut(Stage::Sent) {
+            message.stage = Stage::Waiting;
+            message.again = true;
+        }
+    }
+
+    pub(super) fn release_followups(&mut self) {
+        for message in self.at_mut(Stage::Held) {
+            message.stage = Stage::Waiting;
+        }
+    }
+
+    fn at_mut(&mut self, stage: Stage) -> impl Iterator<Item = &mut Message> {
         self.0
             .iter_mut()
-            .filter(|message| ids.contains(&message.id))
-            .for_each(|message| message.stage = Stage::Sent);
-    }
-
-    /// The model has answered, so it has read what was sent.
-    pub fn confirm(&mut self) {
-        self.advance(Stage::Sent, Stage::Delivered);
-    }
-
-    /// The call broke off: what was sent and not confirmed is due again.
-    pub fn doubt(&mut self) {
-        self.0
-            .iter_mut()
-            .filter(|message| message.stage == Stage::Sent)
-            .for_each(|message| message.again = true);
-        self.advance(Stage::Sent, Stage::Waiting);
-    }
-
-    pub fn release_followups(&mut self) {
-        self.advance(Stage::Held, Stage::Waiting);
-    }
-
-    fn advance(&mut self, from: Stage, to: Stage) {
-        self.0
-            .iter_mut()
-            .filter(|message| message.stage == from)
-            .for_each(|message| message.stage = to);
+            .filter(move |message| message.stage == stage)
     }
 }

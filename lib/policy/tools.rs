@@ -53,18 +53,6 @@ pub struct Denial {
     pub rule: String,
 }
 
-impl Denial {
-    /// Says what was denied, and what would allow it.
-    pub fn describe(&self) -> String {
-        let Self { what, rule } = self;
-        if rule.is_empty() {
-            format!("denied: {what}, by the `before_tool` hook")
-        } else {
-            format!("denied: {what}; allowed_tools = [{rule:?}] would allow it")
-        }
-    }
-}
-
 /// What the worker's hooks have reported during one call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Activity {

@@ -104,25 +104,6 @@ pub enum Live {
     Tool { name: String, detail: String },
 }
 
-impl Live {
-    /// As the live view shows it, if it does: whole lines, safe for a terminal.
-    pub fn render(&self, settings: &Settings) -> Option<String> {
-        let shown = match self {
-            Self::Text(text) => text.trim_end().to_owned(),
-            Self::Reasoning(text) if settings.verbose => format!("(thinking) {}", text.trim_end()),
-            Self::Reasoning(_) => return None,
-            Self::Tool { name, detail } if settings.show_tool_args => format!("[{name}] {detail}"),
-            Self::Tool { name, .. } => format!("[{name}]"),
-        };
-        Some(
-            crate::text::plain(&shown)
-                .lines()
-                .map(|line| crate::text::head(line, 2000) + "\n")
-                .collect(),
-        )
-    }
-}
-
 /// How a worker's process ended, and the last of what it printed.
 #[derive(Debug, Default)]
 pub struct Finished {

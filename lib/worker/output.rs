@@ -38,7 +38,7 @@ impl Output {
     }
 
     /// Whether either file has grown since this was last asked.
-    pub fn grew(&mut self) -> bool {
+    pub fn has_grown(&mut self) -> bool {
         let size = [&self.stdout, &self.stderr]
             .iter()
             .map(|file| file.metadata().map_or(0, |meta| meta.len()))
@@ -46,7 +46,8 @@ impl Output {
         std::mem::replace(&mut self.size, size) < size
     }
 
-    pub fn size(&self) -> u64 {
+    pub fn measure(&mut self) -> u64 {
+        self.has_grown();
         self.size
     }
 

@@ -1,4 +1,5 @@
-//! Numbered commits under `refs/ralph/` that hold the project's files as they were after each loop.
+//! Numbered commits under `refs/ralph/`, which hold the project's files as they were at the start
+//! of a run and after each loop.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -10,130 +11,112 @@ use crate::error::problem;
 use crate::policy::Time;
 use crate::text;
 
+/// Makes `git for-each-ref` print what [`Checkpoint::parse`] reads.
+const LISTING_FORMAT: &str = "--format=%(refname) %(creatordate:unix) %(subject)";
+const MAX_LABEL_BYTES: usize = 200;
+
 #[derive(Clone, Debug)]
 pub struct Checkpoint {
     pub number: u64,
+    /// The name of its ref.
     pub name: String,
     pub at: Time,
     pub label: String,
 }
 
-pub struct Checkpoints {
+impl Checkpoint {
+    fn parse(line: &str) -> Option<Self> {
+        let (name, rest) = line.split_once(' ')?;
+        let (seconds, label) = rest.split_once(' ')?;
+        let (_, number) = name.rsplit_once('/')?;
+        Some(Self {
+            number: number.parse().ok()?,
+            name: name.to_owned(),
+            at: Time::from_timestamp(seconds.parse().ok()?, 0)?,
+            label: label.to_owned(),
+        })
+    }
+}
+
+/// Returns the folder of a project's refs. Worktrees and projects in subfolders share their refs,
+/// so each has a folder of its own.
+fn namespace(repo: &Repo) -> String {
+    if let Ok(place) = repo.store.strip_prefix(&repo.common_dir)
+        && place != "ralph"
+    {
+        return format!("refs/ralph/{}/", text::slug(&place.to_string_lossy()));
+    }
+    "refs/ralph/checkpoints/".to_owned()
+}
+
+/// Returns a project's checkpoints, the newest first.
+pub async fn list(repo: &Repo) -> Result<Vec<Checkpoint>> {
+    if !repo.git_dir.exists() {
+        return Ok(Vec::new());
+    }
+    let list = repo.git(["for-each-ref", "--sort=-v:refname", LISTING_FORMAT]);
+    let listing = list.args([namespace(repo)]).text().await?;
+    Ok(listing.lines().filter_map(Checkpoint::parse).collect())
+}
+
+/// Returns the commit that a user means by a number, a ref, a commit id or a backup branch of the
+/// bash tool.
+pub(crate) async fn resolve(repo: &Repo, name: &str) -> Result<String> {
+    for folder in [namespace(repo).as_str(), "refs/ralph/", ""] {
+        if let Some(commit) = repo.commit_of(&format!("{folder}{name}")).await? {
+            return Ok(commit);
+        }
+    }
+    let cause = format!("there is no checkpoint `{name}`");
+    Err(problem(cause, "`ralph --rollback` lists them"))
+}
+
+/// Saves a project's checkpoints. Jobs that work on the same project share one of these.
+pub(crate) struct Checkpoints {
     repo: Repo,
     numbers: RefCell<BTreeSet<u64>>,
     keep: usize,
 }
 
-/// Worktrees and projects in subfolders share their refs, so each has a folder of its own there.
-fn namespace(repo: &Repo) -> String {
-    match repo
-        .store
-        .strip_prefix(&repo.common_dir)
-        .map(|place| place.to_string_lossy())
-    {
-        Ok(place) if place.trim_end_matches('/') != "ralph" => {
-            format!("refs/ralph/{}/", text::slug(&place))
-        }
-        _ => "refs/ralph/checkpoints/".into(),
-    }
-}
-
-/// Newest first.
-pub async fn list(repo: &Repo) -> Result<Vec<Checkpoint>> {
-    if !repo.git_dir.exists() {
-        return Ok(Vec::new());
-    }
-    let format = "--format=%(refname) %(creatordate:unix) %(subject)";
-    let listing = repo
-        .git([
-            "for-each-ref",
-            "--sort=-v:refname",
-            format,
-            &namespace(repo),
-        ])
-        .text()
-        .await?;
-    let checkpoints = listing.lines().filter_map(|line| {
-        let [name, at, label] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let (number, at) = (
-            name.rsplit('/').next()?.parse().ok()?,
-            Time::from_timestamp(at.parse().ok()?, 0)?,
-        );
-        Some(Checkpoint {
-            number,
-            name: name.into(),
-            at,
-            label: label.into(),
-        })
-    });
-    Ok(checkpoints.collect())
-}
-
-/// The commit that a user means by a number, a ref, a commit id or a backup branch of the bash tool.
-pub async fn resolve(repo: &Repo, name: &str) -> Result<String> {
-    for candidate in [
-        format!("{}{name}", namespace(repo)),
-        format!("refs/ralph/{name}"),
-        name.into(),
-    ] {
-        if let Some(commit) = repo.commit_of(&candidate).await? {
-            return Ok(commit);
-        }
-    }
-    Err(problem(
-        format!("there is no checkpoint `{name}`"),
-        "`ralph --rollback` lists them",
-    ))
-}
-
 impl Checkpoints {
+    /// Prepares to save checkpoints, of which the last `keep` are kept.
     pub async fn open(repo: &Repo, keep: u32) -> Result<Self> {
-        let numbers = list(repo)
-            .await?
-            .iter()
-            .map(|checkpoint| checkpoint.number)
-            .collect();
+        let existing = list(repo).await?;
+        let numbers = existing.iter().map(|checkpoint| checkpoint.number);
         Ok(Self {
             repo: repo.clone(),
-            numbers: RefCell::new(numbers),
+            numbers: RefCell::new(numbers.collect()),
             keep: keep as usize,
         })
     }
 
-    /// Saves `tree` as the next checkpoint, and drops the oldest beyond the number to keep.
+    /// Saves `tree` as the next checkpoint, and returns its number.
     pub async fn save(&self, tree: &str, label: &str) -> Result<u64> {
-        let (number, dropped) = {
-            let mut numbers = self.numbers.borrow_mut();
-            let number = numbers.last().map_or(1, |last| last + 1);
-            numbers.insert(number);
-            let extra = numbers.len().saturating_sub(self.keep);
-            (
-                number,
-                (0..extra)
-                    .filter_map(|_| numbers.pop_first())
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let commit = self
-            .repo
-            .git(["commit-tree", tree, "-m", &text::line(label, 200)])
-            .as_ralph()
-            .text()
-            .await?;
+        // The number is taken before anything is awaited, so no other job gets the same.
+        let (number, dropped) = self.take_number();
+        let label = text::line(label, MAX_LABEL_BYTES);
+        let commit = self.repo.git(["commit-tree", tree, "-m", &label]);
+        let commit = commit.as_ralph().text().await?;
+
         let namespace = namespace(&self.repo);
         let mut orders = format!("update {namespace}{number} {commit}\n");
-        orders.extend(
-            dropped
-                .iter()
-                .map(|old| format!("delete {namespace}{old}\n")),
-        );
-        self.repo
-            .git(["update-ref", "--stdin"])
-            .input(orders)
-            .run()
-            .await?;
+        for old in dropped {
+            orders += &format!("delete {namespace}{old}\n");
+        }
+        let update = self.repo.git(["update-ref", "--stdin"]);
+        update.input(orders).run().await?;
         Ok(number)
+    }
+
+    /// Returns the next number, and those of the oldest checkpoints, which must make room.
+    fn take_number(&self) -> (u64, Vec<u64>) {
+        let mut numbers = self.numbers.borrow_mut();
+        let next = numbers.last().map_or(1, |last| last + 1);
+        numbers.insert(next);
+        let mut dropped = Vec::new();
+        while numbers.len() > self.keep {
+            dropped.extend(numbers.pop_first());
+        }
+        (next, dropped)
     }
 }

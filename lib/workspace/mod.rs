@@ -3,4 +3,7 @@
 pub mod checkpoints;
 pub mod git;
 pub mod own_output;
-pub mod snapshot;
+mod patches;
+pub(crate) mod snapshot;
+
+pub use self::patches::patches;

@@ -1,9 +1,10 @@
 //! The commands that act on a run from outside it.
 
 use anyhow::Result;
-use ralph::engine::control::{self, Control, Runs};
+use ralph::engine::control::{self, Arrival, Control, Runs};
 use ralph::error::problem;
-use ralph::policy::event::{Event, RUN};
+use ralph::policy::event::{Event, RUN, Record};
+use ralph::policy::state::State;
 use ralph::policy::steering::Delivery;
 use ralph::project::Project;
 use ralph::project::queue::{self, Queue};
@@ -11,13 +12,15 @@ use ralph::workspace::checkpoints;
 
 use super::{project, project_and_settings};
 use crate::args::{Flags, SteerArgs};
+use crate::view::files::Views;
 use crate::view::status::RunLock;
+use crate::view::wording::English;
 use crate::{exit, view};
 
 /// `ralph steer`: changes the thinking level, sends a message, or both.
 pub async fn steer(args: SteerArgs) -> Result<u8> {
     let project = project().await?;
-    let mut control = Control::open(&project).await?;
+    let mut control = control_of(&project).await?;
     let task = args.task.as_deref();
     if let Some(id) = task
         && !control.state().jobs.contains_key(id)
@@ -42,25 +45,25 @@ pub(super) async fn send_message(
     text: &str,
     delivery: Delivery,
     task: Option<&str>,
-) -> Result<&'static str> {
-    Control::open(project).await?.steer(text, delivery, task)
+) -> Result<Arrival> {
+    control_of(project).await?.steer(text, delivery, task)
 }
 
 /// `ralph pause`, `resume` and `stop`: gives an order to each run that is under way.
 pub async fn order(order: Event) -> Result<u8> {
-    let mut runs = Runs::of(&project().await?)?;
+    let mut runs = Runs::that_can_take(&order, &project().await?)?;
     if runs.is_empty() && matches!(order, Event::StopAsked { .. }) {
         view::control::already_stopped();
         return Ok(exit::SUCCESS);
     }
-    runs.order(&order)?;
+    runs.give(&order)?;
     view::control::order_given(&order);
     Ok(exit::SUCCESS)
 }
 
 /// Gives an order to each run that is under way, without printing anything.
 pub(super) fn send_order(project: &Project, order: &Event) -> Result<()> {
-    Runs::of(project)?.order(order)
+    Runs::that_can_take(order, project)?.give(order)
 }
 
 /// `ralph accept`: lets the suspect changes stand.
@@ -88,8 +91,8 @@ pub async fn reset_session() -> Result<u8> {
 /// `ralph --rollback CHECKPOINT`: restores the files of a checkpoint.
 pub async fn roll_back(checkpoint: &str, flags: &Flags) -> Result<u8> {
     let (project, settings) = project_and_settings(flags).await?;
-    let summary = control::roll_back(&project, &settings, checkpoint).await?;
-    view::control::restored(&summary);
+    let rolled_back = control::roll_back(&project, &settings, checkpoint, &English).await?;
+    view::control::restored(checkpoint, &rolled_back);
     Ok(exit::SUCCESS)
 }
 
@@ -108,11 +111,17 @@ pub async fn list_checkpoints(flags: &Flags) -> Result<u8> {
 }
 
 async fn open_control() -> Result<Control> {
-    Control::open(&project().await?).await
+    control_of(&project().await?).await
+}
+
+async fn control_of(project: &Project) -> Result<Control> {
+    let views = Views::of(project);
+    let update = move |record: &Record, state: &State| views.update_unattended(record, state);
+    Control::open(project, Box::new(update)).await
 }
 
 fn lock_of(control: &Control) -> RunLock {
-    if control.live {
+    if control.is_live {
         RunLock::Held
     } else {
         RunLock::Free

@@ -7,7 +7,7 @@ use ralph::error::problem;
 use ralph::files;
 use ralph::journal::Journal;
 use ralph::project::Project;
-use ralph::workspace::snapshot::patches;
+use ralph::workspace::patches;
 
 use super::inspect::run_lock;
 use super::project;

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use ralph::engine::bus;
+use ralph::engine;
 use ralph::error::problem;
 use ralph::policy::outcome::Outcome;
 use ralph::room::backup::{self, OnConflict};
 use ralph::room::letter::{Answer, COMPLETED, Letter};
 use ralph::room::setup::{self, NewAgent};
 use ralph::room::{Room, check, compose, desk};
+use ralph::source::bus::Service;
 use ralph::{files, yaml};
 
 use super::{here, work};
@@ -161,7 +162,11 @@ async fn serve(place: &Place<'_>, names: Vec<String>, once: bool, args: RunArgs)
         return Ok(code);
     }
     let console = Console::new(&room.settings, args.json);
-    let ending = bus::serve(room, names, once, console).await?;
+    let service = Service {
+        agents: names,
+        once,
+    };
+    let ending = engine::serve_room(room, service, console).await?;
     Ok(ending.outcome.exit_code())
 }
 

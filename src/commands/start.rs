@@ -6,12 +6,12 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use ralph::authoring::scaffold::{self, Seed};
 use ralph::authoring::{demo, import, migrate};
-use ralph::engine::Listener;
 use ralph::error::problem;
 use ralph::exec::process::RALPH;
 use ralph::project::Project;
 use ralph::project::layout::Layout;
 use ralph::project::settings::{self, Raw, Settings};
+use ralph::recorder::Listener;
 
 use super::inspect::run_lock;
 use super::{here, manual, work};

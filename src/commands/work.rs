@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use ralph::engine::{plan, queue};
+use ralph::engine;
 use ralph::policy::tasks;
 use ralph::project::Project;
 use ralph::project::settings::Settings;
+use ralph::source::{plan, queue};
 
 use super::project_and_settings;
 use crate::args::RunArgs;
@@ -19,8 +20,8 @@ pub async fn plan(args: RunArgs) -> Result<u8> {
     let (project, settings) = project_and_settings(&args.flags).await?;
     if settings.dry_run {
         dry_run::settings(&settings);
-        let (command_line, prompt) = plan::preview(project, settings, Rc::new(Silent)).await?;
-        dry_run::first_call(&command_line, &prompt);
+        let preview = engine::preview_plan(project, settings, Rc::new(Silent)).await?;
+        dry_run::first_call(&preview.command_line, &preview.message);
         return Ok(exit::SUCCESS);
     }
     // A project that is not ready is refused here, where the user sees it, and not after a launch.
@@ -34,7 +35,7 @@ pub async fn plan(args: RunArgs) -> Result<u8> {
 /// Works a plan in this process, and returns the exit code of its outcome.
 pub(super) async fn run_plan(project: Project, settings: Settings, args: &RunArgs) -> Result<u8> {
     let console = Console::new(&settings, args.json);
-    let ending = plan::work(project, settings, console).await?;
+    let ending = engine::work_plan(project, settings, console).await?;
     Ok(ending.outcome.exit_code())
 }
 
@@ -51,7 +52,7 @@ pub async fn queue(args: RunArgs) -> Result<u8> {
         return Ok(code);
     }
     let console = Console::new(&settings, args.json);
-    let ending = queue::work(project, settings, console).await?;
+    let ending = engine::work_queue(project, settings, console).await?;
     Ok(ending.outcome.exit_code())
 }
 

@@ -1,13 +1,17 @@
 //! What the commands that act on a run print.
 
+use ralph::engine::control::{Arrival, RolledBack};
 use ralph::policy::effort::Effort;
 use ralph::policy::event::Event;
+use ralph::text::{self, count};
 use ralph::workspace::checkpoints::Checkpoint;
 
 use crate::view::console::{self, say, show};
 use crate::view::lines::{self, Line};
 use crate::view::status::RunLock;
 use crate::view::words;
+
+const MAX_CHECKPOINT_NAME: usize = 80;
 
 /// Confirms an order, in the words that the run itself uses for it.
 pub fn order_given(order: &Event) {
@@ -33,8 +37,8 @@ pub fn effort_set(effort: Effort, lock: RunLock) {
 }
 
 /// Confirms a message, and says when it will reach the worker.
-pub fn message_sent(arrival: &str) {
-    say("Sent", format!("it arrives {arrival}"));
+pub fn message_sent(arrival: Arrival) {
+    say("Sent", format!("it arrives {}", words::arrival(arrival)));
 }
 
 /// Lists the suspect changes that a person has let stand.
@@ -57,8 +61,15 @@ pub fn session_reset(lock: RunLock) {
 }
 
 /// Says what a rollback did.
-pub fn restored(summary: &str) {
-    say("Restored", summary);
+pub fn restored(checkpoint: &str, rolled_back: &RolledBack) {
+    let files = count(rolled_back.files, "file");
+    let checkpoint = text::line(checkpoint, MAX_CHECKPOINT_NAME);
+    let undo = rolled_back.undo;
+    let text = format!(
+        "{files} to checkpoint {checkpoint}; `ralph --rollback {undo}` undoes that. \
+         Commits and the index are as they were"
+    );
+    say("Restored", text);
 }
 
 /// Prints a table of the checkpoints.

@@ -22,4 +22,5 @@ pub mod state;
 pub mod stats;
 pub mod status;
 pub mod tasks;
+pub mod wording;
 pub mod words;

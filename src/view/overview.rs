@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use chrono::Utc;
+use ralph::policy::check::Checked;
 use ralph::policy::job::JobState;
+use ralph::policy::run::Row;
 use ralph::policy::session::Session;
-use ralph::policy::state::{Row, State};
+use ralph::policy::state::State;
 use ralph::policy::steering::{Message, Stage};
 use ralph::policy::{Time, between};
 use ralph::text::{count, quantity, seconds, span};
@@ -91,7 +93,7 @@ fn running_job(row: &Row, state: &State) -> Line {
     let run = &state.run;
     let mut line = lines::doing(row, state);
     let has_come_to_rest = line == lines::paused();
-    if run.stop.is_some() {
+    if run.is_stopping {
         line.text += " (stopping)";
     } else if run.paused && !has_come_to_rest {
         line.text += " (pausing)";
@@ -142,9 +144,12 @@ fn spent(state: &State, status: &Status) -> Line {
 }
 
 fn latest_check(state: &State) -> Option<Line> {
-    let (verdict, passed) = focused_row(state)?.check.as_ref()?;
-    let tone = if *passed { Tone::Good } else { Tone::Caution };
-    Some(Line::new(tone, "Check", verdict))
+    let check = focused_row(state)?.check.as_ref()?;
+    let tone = match check.result {
+        Checked::Passed => Tone::Good,
+        _ => Tone::Caution,
+    };
+    Some(Line::new(tone, "Check", words::check_verdict(check)))
 }
 
 fn session(job: &JobState, state: &State, now: Time) -> Line {

@@ -2,7 +2,8 @@
 
 use ralph::policy::job::{JobState, OpenCall};
 use ralph::policy::outcome::Ending;
-use ralph::policy::state::{Row, State};
+use ralph::policy::run::Row;
+use ralph::policy::state::State;
 
 /// Returns whether the project has ever had a run.
 pub fn has_started(state: &State) -> bool {
@@ -43,10 +44,6 @@ pub fn focused_call(state: &State) -> Option<&OpenCall> {
 
 /// Describes each suspect change that stands.
 pub fn suspects(state: &State) -> Vec<String> {
-    state
-        .jobs
-        .values()
-        .flat_map(|job| &job.suspects)
-        .map(|suspect| suspect.text.clone())
-        .collect()
+    let standing = state.suspects.all();
+    standing.map(|suspect| suspect.text.clone()).collect()
 }

@@ -1,17 +1,19 @@
 //! The words for the library's values, so that every view says the same thing in the same way.
 
 use chrono::Local;
+use ralph::engine::control::Arrival;
 use ralph::policy::Time;
-use ralph::policy::admission::WaitKind;
-use ralph::policy::breaker::{Breaker, Tally};
+use ralph::policy::breaker::{Tally, Trouble};
 use ralph::policy::budget::{Spent, Usage};
-use ralph::policy::event::{Check, Cut, RunEnd, RunStart};
-use ralph::policy::gate::{Checked, Proposal};
+use ralph::policy::check::{Check, CheckSummary, Checked};
+use ralph::policy::claims::Proposal;
+use ralph::policy::event::{Cut, RunEnd, RunStart};
 use ralph::policy::outcome::Outcome;
 use ralph::policy::plan::Count;
 use ralph::policy::suspects::{Finding, Kind};
 use ralph::policy::tasks::Phase;
-use ralph::policy::tools::{Denial, Tool};
+use ralph::policy::tools::Denial;
+use ralph::policy::wait::WaitKind;
 use ralph::text::{self, count, quantity, seconds};
 
 /// An amount below this would round to `$0.00`, so it is given with more digits.
@@ -24,13 +26,11 @@ const LAST_LINES_SHOWN: usize = 3;
 const MAX_EXCERPT: usize = 200;
 /// The most bytes of the sentence about a suspect change.
 const MAX_FINDING: usize = 400;
-/// After this many times the stall threshold, changed files no longer count as progress.
-const STALL_FACTOR: u32 = 3;
 
 /// Returns the label of a run's last line.
 pub fn outcome_label(outcome: Outcome) -> &'static str {
     match outcome {
-        Outcome::Verified => "Verified",
+        Outcome::Verified(_) => "Verified",
         Outcome::Unverified => "Unverified",
         Outcome::Error => "Error",
         Outcome::Stuck => "Stuck",
@@ -50,6 +50,20 @@ pub fn wait_reason(kind: WaitKind) -> &'static str {
     }
 }
 
+/// Says when a message will reach the worker.
+pub fn arrival(arrival: Arrival) -> &'static str {
+    match arrival {
+        Arrival::AfterTheWork => "when the work is otherwise finished, as one more loop",
+        Arrival::InTheNextRun => "in the first loop of the next run; none is under way",
+        Arrival::WhenItsTaskStarts => "when its task starts",
+        Arrival::Now => "now: the running call is ended, and the next begins with it",
+        Arrival::WithTheNextToolResult => {
+            "with the worker's next tool result, or else in the next loop"
+        }
+        Arrival::InTheNextLoop => "in the next loop",
+    }
+}
+
 /// Says why the work may be finished.
 pub fn proposal(proposal: Proposal) -> &'static str {
     match proposal {
@@ -61,7 +75,6 @@ pub fn proposal(proposal: Proposal) -> &'static str {
 }
 
 /// Says why Ralph ended a call.
-#[expect(dead_code, reason = "the engine puts this in a loop's summary itself")]
 pub fn cut(cut: Cut) -> &'static str {
     match cut {
         Cut::Timeout => "cut off at `timeout`",
@@ -89,7 +102,6 @@ pub fn denied_call(denial: &Denial) -> String {
 }
 
 /// Says what is suspect about a change.
-#[allow(dead_code, reason = "the engine words a suspect itself")]
 pub fn finding(finding: &Finding) -> String {
     let Finding { kind, path, names } = finding;
     let sentence = match kind {
@@ -112,21 +124,13 @@ pub fn finding(finding: &Finding) -> String {
 
 /// Says why the breaker is not closed. The text is empty if it is closed.
 pub fn breaker_reason(tally: &Tally) -> String {
-    if tally.breaker() == Breaker::Closed {
-        return String::new();
-    }
-    let repeats_left = tally.thresholds.repeats.saturating_sub(tally.repeats);
-    let idle_loops_left = tally.thresholds.idle.saturating_sub(tally.idle);
-    if repeats_left < idle_loops_left {
-        let loops = count(tally.repeats, "loop");
-        format!("{loops} ended with the same errors")
-    } else if tally.stalled > tally.thresholds.stall.saturating_mul(STALL_FACTOR) {
-        let loops = count(tally.stalled, "loop");
-        format!("{loops} without finishing an item or reducing the errors")
-    } else {
-        let loops = count(tally.idle, "loop");
-        format!("{loops} in a row made no progress")
-    }
+    let (loops, what) = match tally.trouble() {
+        None => return String::new(),
+        Some(Trouble::SameErrors(loops)) => (loops, "ended with the same errors"),
+        Some(Trouble::NoStep(loops)) => (loops, "without finishing an item or reducing the errors"),
+        Some(Trouble::NoProgress(loops)) => (loops, "in a row made no progress"),
+    };
+    format!("{} {what}", count(loops, "loop"))
 }
 
 /// Formats an amount of money, such as `$0.41` or `$0.0012`.
@@ -160,7 +164,7 @@ pub fn total_cost(spent: &Spent) -> String {
 }
 
 /// Says in one sentence how a check went.
-pub fn check_verdict(check: &Check) -> String {
+pub fn check_verdict(check: &CheckSummary) -> String {
     let command = &check.command;
     let time = seconds(check.seconds);
     match (check.result, check.exit_code) {
@@ -221,12 +225,6 @@ pub fn phase_label(phase: Phase) -> &'static str {
         Phase::Verify => "Verify",
         Phase::Answer => "Answer",
     }
-}
-
-/// Names a tool call, such as `Bash cargo test`.
-pub fn tool_call(tool: &Tool) -> String {
-    let call = format!("{} {}", tool.name, tool.detail);
-    call.trim_end().to_owned()
 }
 
 /// Names a run's worker and its model, such as `claude (sonnet)`.

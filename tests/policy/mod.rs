@@ -1,8 +1,5 @@
 //! The pure decisions, by tables and by seeded properties.
 
-mod breaker;
-mod gate;
-mod nights;
 mod parsers;
 mod reading;
 
@@ -21,8 +18,4 @@ fn seeded(cases: u32) -> ProptestConfig {
         failure_persistence: None,
         ..Config::default()
     }
-}
-
-fn strings(texts: &[&str]) -> Vec<String> {
-    texts.iter().map(|text| (*text).into()).collect()
 }

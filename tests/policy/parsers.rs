@@ -50,7 +50,7 @@ const PARSERS: [(&str, Parser); 13] = [
     ("letter", |text| _ = black_box(letter::Letter::parse(text))),
     ("outline", |text| _ = black_box(outline::items(text))),
     ("answer", |text| {
-        _ = black_box(ralph::engine::ask::parse::<Value>(text))
+        _ = black_box(ralph::policy::answers::parse::<Value>(text))
     }),
 ];
 

@@ -139,7 +139,6 @@ fn a_suspect_still_stands() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_suspect_stands_over_another_goal() {
     let world = restore("standing-suspect");
     world.always("echo $n > work; finished");

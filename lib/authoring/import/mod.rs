@@ -11,11 +11,11 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::engine::Listener;
 use super::scaffold::{self, Seed};
 use crate::error::problem;
 use crate::project::layout::Layout;
 use crate::project::settings::Settings;
+use crate::recorder::Listener;
 use crate::text::re;
 use crate::written::Written;
 

@@ -10,12 +10,14 @@ use serde_json::json;
 
 use super::REQUIREMENTS;
 use crate::authoring::MAX_QUESTION_BYTES;
-use crate::authoring::engine::{self, Complaint, Listener};
 use crate::authoring::scaffold::{Item, Priority};
+use crate::engine::question::ask;
 use crate::error::problem;
+use crate::policy::answers::{self, Complaint};
 use crate::project::Project;
 use crate::project::layout::Layout;
 use crate::project::settings::Settings;
+use crate::recorder::Listener;
 use crate::workspace::git::Repo;
 use crate::{templates, text};
 
@@ -72,8 +74,8 @@ pub(super) async fn by_worker(
         layout: Layout::at(&empty),
         repo: Repo::private(&empty, scratch.path()),
     };
-    let answer =
-        engine::ask_for_plan(project, settings.clone(), listener, &question, accept).await?;
+    let read = |answer: &str| Ok((accept(answer)?, Vec::new()));
+    let answer = ask(project, settings.clone(), listener, question, read).await?;
 
     let goal = answer.goal.trim();
     Ok(Draft {
@@ -100,7 +102,7 @@ fn question(document: &str, listed: &[Item]) -> Result<String> {
 
 /// Reads the worker's final message. The error tells the worker what to mend.
 fn accept(message: &str) -> Result<Answer, Complaint> {
-    let answer: Answer = engine::parse_answer(message)?;
+    let answer: Answer = answers::parse(message)?;
     if answer.goal.trim().is_empty() || !has_required_item(&answer.items) {
         return Err("it must have a `goal`, and at least one item that is not optional".into());
     }

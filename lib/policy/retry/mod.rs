@@ -6,8 +6,8 @@ mod tests;
 use chrono::{TimeDelta, TimeZone};
 use serde::{Deserialize, Serialize};
 
-use super::admission::{Wait, WaitKind};
 use super::failure::{Failure, Kind};
+use super::wait::{Wait, WaitKind};
 use super::{Time, reset};
 
 /// The longest wait before the first retry. It doubles with each further failure.

@@ -3,8 +3,8 @@ use rstest::rstest;
 
 use super::{Attempt, Remedy, Streak, remedy};
 use crate::policy::Time;
-use crate::policy::admission::{Wait, WaitKind};
 use crate::policy::failure::{Failure, Kind};
+use crate::policy::wait::{Wait, WaitKind};
 
 fn now() -> Time {
     "2026-01-01T15:02:00Z".parse().unwrap()

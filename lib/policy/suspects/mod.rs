@@ -2,6 +2,7 @@
 
 mod check_targets;
 mod manifest;
+mod standing;
 #[cfg(test)]
 mod tests;
 mod weakened_tests;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::check_targets::{Target, targets};
 pub use self::manifest::entry;
+pub use self::standing::{CHECKOUT, Standing};
 use super::plan::Plan;
 use super::test_files::is_source;
 
@@ -133,6 +135,17 @@ impl Watch {
             findings.retain(|finding| finding.kind != Kind::NoWork);
         }
         findings
+    }
+
+    /// Whether [`Watch::find`] looks for this kind of change to this file. It may not, if the
+    /// suspect was found by another job, with another check or a plan.
+    pub fn covers(&self, suspect: &Suspect) -> bool {
+        let path = &suspect.path;
+        match suspect.kind {
+            Kind::Check => self.targets.iter().any(|target| target.path == *path),
+            Kind::ItemsDropped | Kind::NoWork => self.is_plan(path),
+            Kind::Protected | Kind::Settings | Kind::TestsRemoved | Kind::TestsSkipped => true,
+        }
     }
 
     fn is_plan(&self, path: &str) -> bool {

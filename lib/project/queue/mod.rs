@@ -23,7 +23,7 @@ use super::Project;
 use super::layout::QUEUE;
 use crate::error::problem;
 use crate::journal::lock::Lock;
-use crate::policy::tasks::{self, Status, Task};
+use crate::policy::tasks::{self, GraphFault, Status, Task};
 use crate::{files, text};
 
 /// What a new queue file holds before its first task is added.
@@ -128,7 +128,7 @@ pub fn find<'a>(tasks: &'a mut [Task], id: &str) -> Result<&'a mut Task> {
         return Err(no_such_task(tasks, id));
     };
     if tasks[index + 1..].iter().any(|task| task.id == id) {
-        return Err(unsound(&format!("the id `{id}` is used twice")));
+        return Err(unsound(&GraphFault::DuplicateId(id.to_owned())));
     }
     Ok(&mut tasks[index])
 }
@@ -186,9 +186,9 @@ fn no_such_task(tasks: &[Task], id: &str) -> anyhow::Error {
     )
 }
 
-fn unsound(fault: &str) -> anyhow::Error {
+fn unsound(fault: &GraphFault) -> anyhow::Error {
     problem(
-        format!("in {QUEUE}, {}", text::line(fault, MAX_FAULT)),
+        format!("in {QUEUE}, {}", text::line(&fault.to_string(), MAX_FAULT)),
         "mend the `id` and `depends_on` fields",
     )
 }

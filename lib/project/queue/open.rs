@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::items::Items;
 use super::{Document, Queue, parse, unsound, with_tasks};
 use crate::files;
-use crate::policy::tasks::{self, Status, Task};
+use crate::policy::tasks::{self, GraphFault, Status, Task};
 
 /// A new state for a task.
 #[derive(Clone, Debug, PartialEq)]
@@ -116,7 +116,7 @@ struct Snapshot {
     items: Items,
     tasks: Rc<Vec<Task>>,
     /// What is wrong with the tasks' ids and dependencies, which no mark changes.
-    fault: Option<String>,
+    fault: Option<GraphFault>,
 }
 
 impl Snapshot {

@@ -18,7 +18,8 @@ pub use self::sources::{Entry, Source, load};
 pub use self::table::{KEYS, Settings};
 use crate::policy::breaker::Thresholds;
 use crate::policy::budget::Caps;
-use crate::policy::gate::Patience;
+use crate::policy::claims::Patience;
+use crate::policy::event::Hook;
 use crate::policy::limiter::Rate;
 pub use crate::raw::Raw;
 use crate::text;
@@ -87,6 +88,21 @@ impl Settings {
             done_loops: self.done_loops,
             test_loops: self.test_loops,
         }
+    }
+
+    /// Returns the command of a hook that is a step of a job, if one is set.
+    pub fn hook(&self, hook: Hook) -> Option<&str> {
+        match hook {
+            Hook::BeforeLoop => self.before_loop.as_deref(),
+            Hook::AfterLoop => self.after_loop.as_deref(),
+            Hook::OnWait => self.on_wait.as_deref(),
+        }
+    }
+
+    /// Returns the PATH that the settings give to the programs that Ralph starts, if they give one.
+    pub fn exported_path(&self) -> Option<&str> {
+        let (_, path) = self.exports.iter().rfind(|(name, _)| name == "PATH")?;
+        Some(path)
     }
 
     /// Returns a digest of the settings that bear on the work, to notice that the user changed one.

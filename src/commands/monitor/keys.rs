@@ -5,7 +5,7 @@ use ralph::policy::event::Event;
 use ralph::policy::state::State;
 use ralph::policy::steering::Delivery;
 use ralph::project::Project;
-use ralph::workspace::snapshot::patches;
+use ralph::workspace::patches;
 use ratatui::crossterm::event::{Event as Input, KeyCode, KeyModifiers};
 
 use super::watch::Watch;

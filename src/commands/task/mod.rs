@@ -3,13 +3,13 @@
 mod add;
 
 use anyhow::Result;
-use ralph::engine::queue::results;
 use ralph::error::problem;
 use ralph::journal::Journal;
 use ralph::policy::event::Event;
 use ralph::policy::tasks::{self, Status, Task};
 use ralph::project::Project;
 use ralph::project::queue::{self, Queue};
+use ralph::source::queue::results;
 use ralph::text;
 
 use super::inspect::run_lock;

@@ -1,19 +1,27 @@
 //! Shows a run as it goes: a lasting line for each event, and a bottom line that is redrawn.
 
+use std::cell::{Cell, OnceCell};
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use ralph::engine::Listener;
 use ralph::policy::event::{Event, Mode, Record};
 use ralph::policy::outcome::{Ending, Outcome};
-use ralph::policy::state::{Row, State};
+use ralph::policy::run::Row;
+use ralph::policy::state::State;
 use ralph::project::settings::Settings;
+use ralph::recorder::Listener;
 use ralph::text;
+use ralph::wording::Wording;
 use ralph::worker::Live;
+use ralph::workspace::own_output;
 
-use super::{Format, err, error, indent, out, remark};
+use super::{Format, LABEL_WIDTH, err, error, indent, out, remark};
+use crate::view::files::Views;
 use crate::view::lines::{self, Line, Tone};
+use crate::view::wording::English;
 use crate::view::words;
 
 /// The layout of the bottom line, in indicatif's syntax: a label, then the text.
@@ -22,14 +30,19 @@ const BOTTOM_LINE: &str = "{prefix:>12.cyan.bold} {wide_msg}";
 const MAX_TASK_ID: usize = 40;
 /// The most bytes that the bottom line shows of what a job is doing.
 const MAX_ACTIVITY: usize = 70;
+/// How often `progress.json` is written during a call that reports nothing.
+const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 const BELL: &str = "\x07";
 
-/// Prints a run's events on stderr, and as JSON on stdout if that is asked for.
+/// Prints a run's events on stderr, and as JSON on stdout if that is asked for. It also keeps the
+/// files beside the prompt up to date.
 pub struct Console {
     settings: Settings,
     format: Format,
     /// The bottom line, which is drawn only on a terminal.
     bottom_line: ProgressBar,
+    views: OnceCell<Views>,
+    progress_written_at: Cell<Instant>,
 }
 
 impl Console {
@@ -40,6 +53,8 @@ impl Console {
             settings: settings.clone(),
             format: Format::from_flag(json),
             bottom_line: ProgressBar::no_length().with_style(style),
+            views: OnceCell::new(),
+            progress_written_at: Cell::new(Instant::now()),
         })
     }
 
@@ -61,9 +76,24 @@ impl Console {
 }
 
 impl Listener for Console {
+    fn wording(&self) -> &dyn Wording {
+        &English
+    }
+
+    fn open(&self, folder: &Path) {
+        let folder = folder.to_owned();
+        self.views.get_or_init(|| Views { folder });
+    }
+
     fn event(&self, record: &Record, state: &State) {
+        if matches!(record.event, Event::RunStarted(_)) {
+            announce_first_lines(record, state);
+        }
+        if let Some(views) = self.views.get() {
+            views.update(record, state);
+        }
         if self.format == Format::Json {
-            out(serde_json::to_string(record).unwrap_or_default());
+            out(json_line(record));
         }
         let Some(line) = lines::in_run(record, state) else {
             return;
@@ -76,12 +106,15 @@ impl Listener for Console {
     }
 
     fn live(&self, job: &str, live: &Live, state: &State) {
-        if !self.settings.live {
-            return;
-        }
         let Some(text) = lines::live_text(live, &self.settings) else {
             return;
         };
+        if let Some(views) = self.views.get() {
+            views.live(job, &text, state);
+        }
+        if !self.settings.live {
+            return;
+        }
         let prefix = lines::task_prefix(job, state).unwrap_or_default();
         self.bottom_line.suspend(|| {
             for line in text.lines() {
@@ -96,6 +129,12 @@ impl Listener for Console {
 
     /// Redraws the bottom line, for the job that has done something most recently.
     fn tick(&self, state: &State) {
+        if let Some(views) = self.views.get()
+            && self.progress_written_at.get().elapsed() >= PROGRESS_EVERY
+        {
+            self.progress_written_at.set(Instant::now());
+            views.progress(state);
+        }
         if !std::io::stderr().is_terminal() {
             return;
         }
@@ -109,6 +148,19 @@ impl Listener for Console {
             self.bottom_line.set_message(message);
         }
     }
+}
+
+fn json_line(record: &Record) -> String {
+    serde_json::to_string(record).unwrap_or_default()
+}
+
+/// Tells snapshots how this run's output begins, so that they know a file that it is sent to.
+fn announce_first_lines(start: &Record, state: &State) {
+    let mut first_lines = vec![json_line(start)];
+    if let Some(line) = lines::in_run(start, state) {
+        first_lines.push(format!("{:>LABEL_WIDTH$} {}", line.label, line.text));
+    }
+    own_output::announce(first_lines);
 }
 
 /// Adds to what a job is doing how many jobs are running, and the cost so far.
@@ -131,6 +183,11 @@ fn bottom_text(doing: &str, row: &Row, state: &State) -> String {
 pub struct Silent;
 
 impl Listener for Silent {
+    fn wording(&self) -> &dyn Wording {
+        &English
+    }
+
+    fn open(&self, _: &Path) {}
     fn event(&self, _: &Record, _: &State) {}
     fn live(&self, _: &str, _: &Live, _: &State) {}
     fn bell(&self) {}

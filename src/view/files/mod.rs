@@ -45,15 +45,30 @@ impl Views {
     }
 
     /// Brings every file up to date with an event. `state` includes that event.
-    #[expect(dead_code, reason = "the engine writes these files itself")]
     pub fn update(&self, record: &Record, state: &State) {
         let folder = &self.folder;
         let _ = logs::write_event(folder, record, state);
         match &record.event {
-            Event::HooksHeard { .. } | Event::ToolEnded { .. } | Event::LoopJudged { .. } => return,
+            // These change nothing that the status shows, or the next event follows at once.
+            Event::HooksHeard { .. }
+            | Event::ToolEnded { .. }
+            | Event::LoopJudged(_)
+            | Event::FactsObserved(_)
+            | Event::TaskTaken
+            | Event::HookStarted { .. }
+            | Event::HookEnded { .. }
+            | Event::MergeStarted
+            | Event::BaseTakenIn { .. }
+            | Event::LandingStarted(_)
+            | Event::LeftInPlace => return,
             // Tool calls are too frequent to write the status for each.
             Event::ToolStarted(_) => return self.progress(state),
-            Event::CallStarted(_) => self.progress(state),
+            Event::CallStarted(_) => {
+                // The live log holds one call. It is emptied in place, for a `tail -f` that follows it.
+                let log = files::appending(&self.live_log(state, &record.job));
+                let _ = log.map(|log| log.set_len(0));
+                self.progress(state);
+            }
             Event::LoopEnded(ended) => {
                 let result = CallResult::Loop;
                 let _ = progress::write_call_end(folder, record.at, state, &ended.call, result);
@@ -73,6 +88,17 @@ impl Views {
             _ => {}
         }
         self.status(state, RunLock::Held);
+    }
+
+    /// Brings the files up to date with an order that was given while no run is under way.
+    pub fn update_unattended(&self, record: &Record, state: &State) {
+        self.update(record, state);
+        self.status(state, RunLock::Free);
+    }
+
+    /// Adds to a job's live log what its worker has just said or done.
+    pub fn live(&self, job: &str, text: &str, state: &State) {
+        let _ = files::append(&self.live_log(state, job), text);
     }
 
     /// Writes `progress.json`, if a call is under way.

@@ -6,6 +6,7 @@ use anyhow::Result;
 use chrono::Utc;
 use ralph::policy::event::CallEnd;
 use ralph::policy::state::State;
+use ralph::policy::tools::Tool;
 use ralph::policy::{Time, between};
 use ralph::text;
 use serde::Serialize;
@@ -15,7 +16,6 @@ use super::logs::append_rotating;
 use super::{METRICS, log_time, write_json};
 use crate::view::state::focused_call;
 use crate::view::status::iso;
-use crate::view::words;
 
 const PROGRESS: &str = "progress.json";
 /// The frames of the bash tool's spinner.
@@ -53,7 +53,7 @@ pub(super) fn write_running_call(folder: &Path, state: &State) -> Result<()> {
     let now = Utc::now();
     let elapsed = between(call.began, now).as_secs();
     let frame = (elapsed / SECONDS_PER_FRAME) as usize % SPINNER.len();
-    let tool = call.activity.latest.as_ref().map(words::tool_call);
+    let tool = call.activity.latest.as_ref().map(Tool::describe);
     let progress = json!({
         "status": "executing",
         "indicator": SPINNER[frame],

@@ -55,7 +55,7 @@ fn session_file(session: Option<&Session>, state: &State) -> SessionFile {
     }
     if let Some(reset) = state.sessions.back() {
         file.reset_at = iso(reset.at);
-        file.reset_reason = reset.reason.clone();
+        file.reset_reason = reset.reason.name().to_owned();
     }
     file
 }

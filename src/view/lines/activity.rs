@@ -1,9 +1,10 @@
 //! What a job is doing at this moment.
 
 use chrono::Utc;
-use ralph::policy::admission::Wait;
 use ralph::policy::job::OpenCall;
-use ralph::policy::state::{Row, State};
+use ralph::policy::run::Row;
+use ralph::policy::state::State;
+use ralph::policy::wait::Wait;
 use ralph::policy::{Time, between};
 use ralph::project::settings::Settings;
 use ralph::text::{self, span};
@@ -47,7 +48,7 @@ fn calling(call: &OpenCall, now: Time) -> Line {
     };
     let activity = &call.activity;
     let action = match activity.running.first().or(activity.latest.as_ref()) {
-        Some(tool) => words::tool_call(tool),
+        Some(tool) => tool.describe(),
         None => "thinking".into(),
     };
     let elapsed = span(between(call.began, now));

@@ -28,7 +28,7 @@ pub(super) fn started(call: &CallStart) -> Line {
 }
 
 pub(super) fn tool_started(tool: &Tool) -> Line {
-    Line::verbose("Tool", words::tool_call(tool))
+    Line::verbose("Tool", tool.describe())
 }
 
 pub(super) fn tool_loop_warned(tool: &str, repeats: usize) -> Line {

@@ -1,7 +1,8 @@
 //! The lines for the judging of work: checks, refusals and reviews.
 
-use ralph::policy::event::{Check, Occasion, Refused};
-use ralph::policy::gate::{Checked, Refusal};
+use ralph::policy::check::{Check, Checked, Occasion};
+use ralph::policy::event::{Refused, Review};
+use ralph::policy::gate::Refusal;
 use ralph::text::{count, seconds};
 
 use super::Line;
@@ -18,11 +19,18 @@ pub(super) fn started(occasion: Occasion, command: &str) -> Line {
 }
 
 pub(super) fn ended(check: &Check) -> Option<Line> {
-    let verdict = words::check_verdict(check);
-    let line = match (check.occasion, check.result) {
+    let verdict = words::check_verdict(&check.summary);
+    let line = match (check.occasion, check.summary.result) {
         (Occasion::First, _) => Line::good("First check", verdict),
+        (Occasion::Checkout, _) => {
+            Line::good("First check", format!("in your checkout, {verdict}"))
+        }
         (_, Checked::Passed) => {
-            let text = format!("{} in {}", check.command, seconds(check.seconds));
+            let text = format!(
+                "{} in {}",
+                check.summary.command,
+                seconds(check.summary.seconds)
+            );
             Line::good("Passed", text)
         }
         // The refusal that follows reports this failure.
@@ -40,12 +48,11 @@ pub(super) fn refused(refused: &Refused) -> Line {
     }
 }
 
-pub(super) fn review_passed(explanations: &[String]) -> Line {
-    let explained = count(explanations.len(), "requirement");
-    Line::good("Reviewed", format!("the reviewer can explain {explained}"))
-}
-
-pub(super) fn review_failed(gaps: &[String]) -> Line {
-    let found = count(gaps.len(), "gap");
-    Line::caution("Reviewed", format!("the reviewer finds {found}")).with(gaps)
+pub(super) fn reviewed(review: &Review) -> Line {
+    if review.passed {
+        let explained = count(review.explanations.len(), "requirement");
+        return Line::good("Reviewed", format!("the reviewer can explain {explained}"));
+    }
+    let found = count(review.gaps.len(), "gap");
+    Line::caution("Reviewed", format!("the reviewer finds {found}")).with(&review.gaps)
 }

@@ -2,15 +2,13 @@
 
 use ralph::policy::breaker::Breaker;
 use ralph::policy::event::{JobEnd, MAIN, Subtask};
+use ralph::policy::session::SessionEnd;
 use ralph::policy::tasks::Status;
+use ralph::source::plan::GOAL_PREFIX;
 use ralph::text::count;
 
 use super::Line;
 
-/// The id of a job that works on a `--goal` starts with this.
-const GOAL_PREFIX: &str = "goal-";
-/// The reasons for a session's end after which the next one starts from hand-over notes.
-const HANDOVER_REASONS: [&str; 2] = ["handover", "context_full"];
 /// How many characters of a commit's hash are shown.
 const SHORT_HASH: usize = 8;
 
@@ -44,11 +42,11 @@ pub(super) fn breaker_lifted(reason: &str) -> Line {
     Line::caution("Breaker", text)
 }
 
-pub(super) fn session_ended(reason: &str) -> Line {
-    if HANDOVER_REASONS.contains(&reason) {
+pub(super) fn session_ended(reason: SessionEnd) -> Line {
+    if reason.is_handover() {
         Line::good("Hand-over", "a new session starts from the notes")
     } else {
-        Line::verbose("Session", format!("ended: {reason}"))
+        Line::verbose("Session", format!("ended: {}", reason.name()))
     }
 }
 

@@ -21,7 +21,7 @@ pub enum Tone {
 impl From<Outcome> for Tone {
     fn from(outcome: Outcome) -> Self {
         match outcome {
-            Outcome::Verified => Self::Good,
+            Outcome::Verified(_) => Self::Good,
             Outcome::Unverified | Outcome::Stopped | Outcome::Budget | Outcome::NeedsReview => {
                 Self::Caution
             }

@@ -35,7 +35,7 @@ pub fn describe(record: &Record) -> Option<Line> {
         Event::JobEnded(end) => job::ended(&record.job, end)?,
         Event::BreakerChanged { to, reason } => job::breaker_changed(*to, reason),
         Event::BreakerLifted { reason } => job::breaker_lifted(reason),
-        Event::SessionEnded { reason } => job::session_ended(reason),
+        Event::SessionEnded { reason } => job::session_ended(*reason),
         Event::TaskChanged { title, status } => job::task_changed(title, *status),
         Event::PhaseStarted { phase, .. } => Line::verbose("Phase", phase.name()),
         Event::Delegated { subtasks } => job::split(subtasks),
@@ -60,12 +60,7 @@ pub fn describe(record: &Record) -> Option<Line> {
         Event::CheckStarted { occasion, command } => check::started(*occasion, command),
         Event::CheckEnded(ended) => check::ended(ended)?,
         Event::Refused(refused) => check::refused(refused),
-        Event::Reviewed {
-            passed,
-            explanations,
-            ..
-        } if *passed => check::review_passed(explanations),
-        Event::Reviewed { gaps, .. } => check::review_failed(gaps),
+        Event::Reviewed(review) => check::reviewed(review),
 
         other => of_order(other)?,
     };

@@ -1,10 +1,10 @@
 //! The lines for a run's start, its waits and its end.
 
-use ralph::policy::admission::Wait;
 use ralph::policy::budget::Caps;
 use ralph::policy::event::{Mode, RunEnd, RunStart};
 use ralph::policy::outcome::Ending;
 use ralph::policy::session::Session;
+use ralph::policy::wait::Wait;
 use ralph::policy::{Time, between};
 use ralph::text::{count, quantity, seconds, span};
 

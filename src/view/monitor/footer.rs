@@ -1,5 +1,6 @@
 //! The monitor's last row: the list of keys, the answer to a key, or a message being typed.
 
+use ralph::engine::control::Arrival;
 use ralph::policy::steering::Delivery;
 use ralph::text;
 use ratatui::Frame;
@@ -9,14 +10,15 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::{Draft, Screen};
+use crate::view::words;
 
 const KEYS: &str = "p pause  r resume  s steer  x stop  X stop now  d diff  l live  ↑↓  q quit";
 /// The most bytes that are shown of a notice, or of the end of a draft.
 const MAX_TEXT: usize = 400;
 
 /// Returns the notice that confirms a message, and says when it will reach the worker.
-pub fn message_sent(arrival: &str) -> String {
-    format!("sent; it arrives {arrival}")
+pub fn message_sent(arrival: Arrival) -> String {
+    format!("sent; it arrives {}", words::arrival(arrival))
 }
 
 pub(super) fn draw(frame: &mut Frame, area: Rect, screen: &Screen) {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use ralph::policy::budget::Spent;
-use ralph::policy::event::{Check, Event, JobEnd, Loop, Occasion, Record, RunStart};
-use ralph::policy::gate::Checked;
+use ralph::policy::check::{Check, Checked, Occasion};
+use ralph::policy::event::{Event, JobEnd, Loop, Record, RunStart};
 use ralph::policy::state::State;
 use ralph::policy::{Time, between, tasks};
 use ralph::text::{self, quantity, seconds};
@@ -137,8 +137,8 @@ impl StoryBuilder {
                 self.evidence.check_output = check.output.clone();
                 self.add_after_loop(record);
             }
-            Event::Reviewed { explanations, .. } => {
-                self.evidence.explanations = explanations.clone();
+            Event::Reviewed(review) => {
+                self.evidence.explanations = review.explanations.clone();
                 self.add_after_loop(record);
             }
             Event::Answered { call, .. } | Event::CallFailed { call, .. } => {
@@ -289,11 +289,11 @@ fn worker_and_check(start: &RunStart) -> String {
 
 fn check_line(check: &Check) -> Line {
     let label = match check.occasion {
-        Occasion::First => "Before the work",
+        Occasion::First | Occasion::Checkout => "Before the work",
         _ => "Last check",
     };
-    let verdict = words::check_verdict(check);
-    match check.result {
+    let verdict = words::check_verdict(&check.summary);
+    match check.summary.result {
         Checked::Passed => Line::good(label, verdict),
         _ => Line::bad(label, verdict),
     }

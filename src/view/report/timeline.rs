@@ -1,7 +1,7 @@
 //! The report's timeline: a lane for each task, with a span for each call, check and wait.
 
+use ralph::policy::check::Checked;
 use ralph::policy::event::{Event, Record};
-use ralph::policy::gate::Checked;
 use ralph::policy::{Time, between};
 use serde::Serialize;
 
@@ -32,10 +32,10 @@ impl Interval {
             Event::LoopEnded(ended) => (Kind::Work, ended.call.seconds),
             Event::Answered { call, .. } => (Kind::Work, call.seconds),
             Event::CallFailed { call, .. } => (Kind::Failed, call.seconds),
-            Event::CheckEnded(check) if check.result == Checked::Passed => {
-                (Kind::Passed, check.seconds)
+            Event::CheckEnded(check) if check.summary.result == Checked::Passed => {
+                (Kind::Passed, check.summary.seconds)
             }
-            Event::CheckEnded(check) => (Kind::Failed, check.seconds),
+            Event::CheckEnded(check) => (Kind::Failed, check.summary.seconds),
             Event::WaitStarted(wait) => (Kind::Wait, between(record.at, wait.until).as_secs_f64()),
             _ => return None,
         };
@@ -68,7 +68,7 @@ impl Interval {
 /// Returns the text that a browser shows when the pointer rests on an event's span.
 fn title(record: &Record) -> String {
     if let Event::CheckEnded(check) = &record.event {
-        return words::check_verdict(check);
+        return words::check_verdict(&check.summary);
     }
     match lines::describe(record) {
         Some(line) => format!("{}: {}", line.label, line.text),

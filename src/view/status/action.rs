@@ -1,15 +1,12 @@
 //! The keys `last_action` and `status`, in the bash tool's words where it has some.
 
-use ralph::policy::admission::WaitKind;
-use ralph::policy::outcome::{Ending, Outcome};
+use ralph::policy::outcome::{Ending, Outcome, Reason};
 use ralph::policy::state::State;
+use ralph::policy::wait::WaitKind;
 use serde::Serialize;
 
 use super::RunLock;
 use crate::view::state::{ending, has_started};
-
-/// The `exit_reason` of a run that is stuck because the worker's tool calls are denied.
-const PERMISSION_DENIED: &str = "permission_denied";
 
 /// What the run did last, and the state that this leaves it in.
 #[derive(Debug, Serialize)]
@@ -34,8 +31,8 @@ impl Action {
 
     fn of_ending(ending: &Ending) -> Self {
         match ending.outcome {
-            Outcome::Verified | Outcome::Unverified => Self::new("graceful_exit", "completed"),
-            Outcome::Stuck if ending.reason == PERMISSION_DENIED => {
+            Outcome::Verified(_) | Outcome::Unverified => Self::new("graceful_exit", "completed"),
+            Outcome::Stuck if ending.reason == Reason::PermissionDenied => {
                 Self::new("permission_denied", "halted")
             }
             Outcome::Stuck => Self::new("circuit_breaker_open", "halted"),

@@ -7,12 +7,12 @@ use chrono::{SecondsFormat, Utc};
 use ralph::policy::Time;
 use ralph::policy::breaker::Breaker;
 use ralph::policy::event::Mode;
-use ralph::policy::outcome::Outcome;
+use ralph::policy::outcome::{Outcome, Reason};
 use ralph::policy::plan::{Count, Plan};
 use ralph::policy::state::State;
 use ralph::policy::tasks::Task;
 use ralph::project::settings::Settings;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use self::action::Action;
 pub use self::tasks::TaskRow;
@@ -46,7 +46,8 @@ pub struct Status {
     max_tokens_per_hour: u64,
     #[serde(flatten)]
     action: Action,
-    exit_reason: String,
+    #[serde(serialize_with = "reason_or_empty")]
+    exit_reason: Option<Reason>,
     sandbox: Sandbox,
     next_reset: String,
 
@@ -125,7 +126,7 @@ impl Status {
             tokens_used_this_hour: state.log.tokens(now),
             max_tokens_per_hour: run.start.rate.tokens_per_hour.unwrap_or(0),
             action: Action::of(state, lock),
-            exit_reason: ending.map_or_else(String::new, |ending| ending.reason.clone()),
+            exit_reason: ending.map(|ending| ending.reason),
             sandbox,
             next_reset: words::local_time(next_reset, "%H:%M:%S"),
             outcome: ending.map(|ending| ending.outcome),
@@ -144,6 +145,14 @@ impl Status {
             why: ending.map(|ending| ending.why.clone()),
             tasks,
         }
+    }
+}
+
+/// The bash tool writes an empty text while a run has no reason to end.
+fn reason_or_empty<S: Serializer>(reason: &Option<Reason>, to: S) -> Result<S::Ok, S::Error> {
+    match reason {
+        Some(reason) => reason.serialize(to),
+        None => to.serialize_str(""),
     }
 }
 

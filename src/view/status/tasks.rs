@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use ralph::policy::plan::Count;
-use ralph::policy::state::{Row, State};
+use ralph::policy::run::Row;
+use ralph::policy::state::State;
 use ralph::policy::tasks::{Phase, Status, Task};
+use ralph::policy::tools::Tool;
 use serde::Serialize;
 
 use super::{RunLock, is_running};
-use crate::view::words;
 
 /// How one task stands.
 #[derive(Clone, Debug, Serialize)]
@@ -46,7 +47,7 @@ fn task_row(state: &State, lock: RunLock, id: &str, title: &str, status: Status)
         id: id.to_owned(),
         title: title.to_owned(),
         status,
-        phase: state.jobs.get(id).and_then(|job| job.phase),
+        phase: state.jobs.get(id).and_then(|job| job.split.phase),
         worker: String::new(),
         cost_usd: None,
         tool: None,
@@ -74,7 +75,7 @@ fn known_cost(row: &Row) -> Option<f64> {
 
 fn latest_tool(state: &State, id: &str) -> Option<String> {
     let call = state.jobs.get(id)?.call.as_ref()?;
-    call.activity.latest.as_ref().map(words::tool_call)
+    call.activity.latest.as_ref().map(Tool::describe)
 }
 
 /// Counts the completed tasks, and all tasks.

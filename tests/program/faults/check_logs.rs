@@ -38,7 +38,6 @@ fn queue_with_a_failing_task() -> World {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_failed_task_s_log_outlasts_the_check_of_the_checkout() {
     let world = queue_with_a_failing_task();
 
@@ -48,7 +47,6 @@ fn a_failed_task_s_log_outlasts_the_check_of_the_checkout() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_failed_task_s_log_outlasts_a_retry() {
     let world = queue_with_a_failing_task();
 
@@ -60,7 +58,6 @@ fn a_failed_task_s_log_outlasts_a_retry() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_run_s_logs_outlast_the_next_run() {
     let world = World::repository(&[("PROMPT.md", "Add the cart.\n")]);
     world.program("counting-check", COUNTING_CHECK);
@@ -74,7 +71,6 @@ fn a_run_s_logs_outlast_the_next_run() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn the_log_of_worktree_setup_outlasts_the_first_check() {
     let world = World::with_tasks("- {id: cart, title: Add the cart}");
 

@@ -52,7 +52,6 @@ fn run_until_call_or_wait(world: &World, command: &str) -> Option<DateTime<Utc>>
 #[rstest]
 #[case::calls("ralph --max-loops 1 --calls-per-hour 1")]
 #[case::tokens("ralph --max-loops 1 --tokens-per-hour 500")]
-#[ignore = "needs the new engine"]
 fn an_hourly_limit_announces_a_wait_of_an_hour_at_most(#[case] command: &str) {
     let world = project_with_a_call_from_tomorrow(command);
 
@@ -63,7 +62,6 @@ fn an_hourly_limit_announces_a_wait_of_an_hour_at_most(#[case] command: &str) {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn the_hourly_limit_is_over_an_hour_after_the_clock_was_set_back() {
     let command = "ralph --max-loops 1 --calls-per-hour 1";
     let world = project_with_a_call_from_tomorrow(command);

@@ -63,7 +63,6 @@ fn assert_keeps_to_the_cap(world: &World, run: Running) {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_task_that_arrives_during_a_call_gets_none_of_that_call_s_share() {
     let world = World::with_tasks("- {id: slow, title: Slow}");
     let run = start_and_await_the_slow_call(&world, "ralph work --parallel 2 --max-cost 10");
@@ -74,7 +73,6 @@ fn a_task_that_arrives_during_a_call_gets_none_of_that_call_s_share() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_task_that_loops_during_another_s_call_gets_none_of_that_call_s_share() {
     let world = World::with_tasks(indoc! {"
         - {id: slow, title: Slow, priority: P0}
@@ -88,7 +86,6 @@ fn a_task_that_loops_during_another_s_call_gets_none_of_that_call_s_share() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn the_agents_of_a_room_share_the_server_s_cap() {
     let world = World::empty();
     world.run(exit::OK, "ralph room init");

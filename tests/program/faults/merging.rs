@@ -57,7 +57,6 @@ fn is_on_main(world: &World, file: &str) -> bool {
 #[case::not_found_without_a_word("exit 127")]
 #[case::not_executable("./app.sh")]
 #[case::module_missing(r#"echo "Error: Cannot find module 'jest'"; exit 1"#)]
-#[ignore = "needs the new engine"]
 fn nothing_merges_when_the_check_cannot_start_in_the_worktree(#[case] without_node_modules: &str) {
     let world = project_with_ignored_test_runner(without_node_modules);
 
@@ -73,7 +72,6 @@ fn nothing_merges_when_the_check_cannot_start_in_the_worktree(#[case] without_no
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_task_in_the_checkout_is_not_completed_when_the_check_cannot_start() {
     let world = project_with_ignored_test_runner("jest");
     world.sh("rm -r node_modules");
@@ -109,7 +107,6 @@ fn a_task_merges_once_worktree_setup_lets_the_check_start() {
 #[case::silent("exit 1")]
 #[case::naming_no_error("echo 'Collecting tests'; exit 2")]
 #[case::unable_to_start("exit 127")]
-#[ignore = "needs the new engine"]
 fn a_red_baseline_does_not_excuse_a_check_that_gives_no_results(
     #[case] after_the_task: &str,
     #[values("ralph work", "ralph work --parallel 1")] command: &str,
@@ -123,7 +120,6 @@ fn a_red_baseline_does_not_excuse_a_check_that_gives_no_results(
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn nothing_merges_when_the_check_fails_silently_both_before_and_after() {
     let world = World::with_tasks(ONE_TASK);
 

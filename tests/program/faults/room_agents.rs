@@ -45,7 +45,6 @@ fn assert_home(world: &World, agent: &str, folder: &str) {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn two_hermes_agents_each_use_their_own_home() {
     let agents = [("ana", "--worker hermes"), ("ben", "--worker hermes")];
     let world = room_with_a_task_for_each(&agents);
@@ -59,7 +58,6 @@ fn two_hermes_agents_each_use_their_own_home() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_hermes_agent_without_a_home_borrows_none() {
     let agents = [("ana", "--worker hermes"), ("ben", "--worker hermes")];
     let world = room_with_a_task_for_each(&agents);

@@ -46,7 +46,6 @@ fn assert_stops(world: &World, run: Running) {
 #[case::on_wait("ralph --calls 1 --on-wait hold")]
 #[case::before_loop_of_a_parallel_task("ralph work --parallel 2 --before-loop hold")]
 #[case::generate("ralph work --continuous --generate hold")]
-#[ignore = "needs the new engine"]
 fn stop_now_ends_a_hook(#[case] command: &str) {
     let (world, run) = start_and_await_hold(command);
 
@@ -127,7 +126,6 @@ fn assert_holds_up_only_its_own_task(flag: &str) {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_slow_before_loop_hook_holds_up_only_its_own_task() {
     assert_holds_up_only_its_own_task("--before-loop");
 }

@@ -18,7 +18,6 @@ const FINAL_MESSAGE: &str = indoc! {"
 const WORKER: &str = "echo $n > work; finished";
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_subtask_finishes_with_the_block_that_ended_the_research() {
     let world = World::with_tasks("- {id: big, title: Build the cart, complexity: complex}");
     world.always(COMPLEX_TASK_WORKER);
@@ -31,7 +30,6 @@ fn a_subtask_finishes_with_the_block_that_ended_the_research() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_task_finishes_with_the_block_that_its_file_quotes() {
     let world = World::with_tasks("- {id: cart, title: Build the cart, file: cart.md}");
     world.write(
@@ -47,7 +45,6 @@ fn a_task_finishes_with_the_block_that_its_file_quotes() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_job_finishes_with_the_block_that_its_prompt_asks_for() {
     let prompt = format!("Build the cart. Then answer with these words.\n\n{FINAL_MESSAGE}");
     let world = World::repository(&[("PROMPT.md", &prompt)]);

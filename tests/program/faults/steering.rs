@@ -37,7 +37,6 @@ fn assert_finishes_only_after_the_message(world: &World, run: Running) {
 #[case::followup("--mode followup")]
 #[case::interrupt("--mode interrupt")]
 #[case::aimed_at_the_task("--task big")]
-#[ignore = "needs the new engine"]
 fn a_message_sent_during_a_complex_task_s_review_is_delivered(#[case] options: &str) {
     let world = World::with_tasks(COMPLEX_TASK);
     world.always(COMPLEX_TASK_WORKER);
@@ -53,7 +52,6 @@ fn a_message_sent_during_a_complex_task_s_review_is_delivered(#[case] options: &
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_message_sent_during_a_complex_task_s_research_is_delivered() {
     let world = World::with_tasks(COMPLEX_TASK);
     world.always(COMPLEX_TASK_WORKER);
@@ -68,7 +66,6 @@ fn a_message_sent_during_a_complex_task_s_research_is_delivered() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_message_sent_during_a_complex_task_s_own_check_is_delivered() {
     let task = "- {id: big, title: Build the cart, complexity: complex, verify_cmd: held-check}";
     let world = World::with_tasks(task);

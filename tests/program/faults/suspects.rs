@@ -69,7 +69,6 @@ fn a_suspect_stands_when_the_same_goal_is_run_again() {
 #[rstest]
 #[case::another_goal("ralph --goal 'Add a receipt'")]
 #[case::the_prompt("ralph")]
-#[ignore = "needs the new engine"]
 fn a_suspect_stands_over_another_job(
     #[case] command: &str,
     #[values(project_with_a_suspect, project_with_a_task_s_suspect)] project: fn() -> World,
@@ -85,7 +84,6 @@ fn a_suspect_stands_over_another_job(
 #[rstest]
 #[case::from_a_goal(project_with_a_suspect)]
 #[case::from_a_task(project_with_a_task_s_suspect)]
-#[ignore = "needs the new engine"]
 fn a_suspect_stands_over_a_later_run_of_the_queue(#[case] project: fn() -> World) {
     let world = project();
     world.run(exit::OK, "ralph task add 'Add a receipt'");
@@ -111,7 +109,6 @@ fn queue_with_a_cheating_task() -> World {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_suspect_stands_over_the_next_task_of_the_same_run() {
     let world = queue_with_a_cheating_task();
 
@@ -122,7 +119,6 @@ fn a_suspect_stands_over_the_next_task_of_the_same_run() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn marking_the_task_completed_by_hand_does_not_accept_its_suspect() {
     let world = queue_with_a_cheating_task();
     run_to_one_of(&world, &[exit::STUCK, exit::NEEDS_REVIEW], "ralph work");
@@ -168,7 +164,6 @@ fn an_accepted_suspect_holds_up_no_later_task() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_suspect_that_the_owner_undoes_is_gone_at_the_next_goal() {
     let world = project_with_a_suspect();
 
@@ -179,7 +174,6 @@ fn a_suspect_that_the_owner_undoes_is_gone_at_the_next_goal() {
 }
 
 #[test]
-#[ignore = "needs the new engine"]
 fn a_suspect_that_the_next_goal_s_worker_undoes_is_gone() {
     let world = project_with_a_suspect();
     world.always("git checkout golden.txt; echo $n > work; finished");

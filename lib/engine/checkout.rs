@@ -1,0 +1,116 @@
+//! What a run does in the user's own checkout, apart from its jobs.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::folder::Folder;
+use super::run::{Engine, Run};
+use super::{checks, suspects};
+use crate::error::problem;
+use crate::policy::check::{Check, Occasion};
+use crate::policy::event::{Event, Facts, Mode, RUN};
+use crate::policy::suspects::CHECKOUT;
+use crate::project::Project;
+use crate::wording::Notice;
+use crate::workspace::git::Repo;
+
+/// The folders that hold nothing but Ralph's files and the queue's, as `git status` names them.
+const OWN_FOLDERS: [&str; 2] = [".ralph/", "tasks/"];
+
+/// Starts the branch that the `branch` setting names, unless that is checked out already.
+pub(super) async fn switch_branch(run: &Run) -> Result<()> {
+    let repo = &run.project.repo;
+    let Some(name) = &run.settings.branch else {
+        return Ok(());
+    };
+    if repo.private {
+        let cause = "`--branch` needs a git repository";
+        return Err(problem(cause, "run `git init` first"));
+    }
+    if repo.branch().await?.as_ref() == Some(name) {
+        return Ok(());
+    }
+    let switch = repo.git(["switch", "-q", &format!("--create={name}")]);
+    switch.run().await.map_err(|error| {
+        problem(
+            format!("cannot start the branch `{name}`: {error}"),
+            "give a new and valid name, or `git switch` to the branch first",
+        )
+    })?;
+    Ok(())
+}
+
+/// Returns a project that can be worked on without leaving a trace. If it has no repository, it
+/// gets one in `scratch`, and not in the user's state directory.
+pub(super) async fn without_a_trace(mut project: Project, scratch: &Path) -> Result<Project> {
+    if project.repo.private {
+        project.repo = Repo::private(&project.layout.root, scratch);
+        project.prepare().await?;
+    }
+    Ok(project)
+}
+
+pub(super) async fn warn_of_uncommitted_changes(engine: &Engine) -> Result<()> {
+    let run = &engine.run;
+    let changes_the_checkout = !matches!(run.state().run.start.mode, Mode::Bus | Mode::Question);
+    if run.project.repo.private || !changes_the_checkout {
+        return Ok(());
+    }
+    let scope = run.project.scope(&run.settings);
+    let mut paths = run.project.repo.uncommitted().await?;
+    paths.retain(|path| {
+        let is_ralphs = scope.control.contains(path) || scope.generated.contains(path);
+        !is_ralphs && !OWN_FOLDERS.contains(&path.as_str())
+    });
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let tasks_merge = engine.landing.base_branch().is_some();
+    let notice = Notice::Uncommitted { paths, tasks_merge };
+    run.recorder.notice(RUN, &notice)
+}
+
+/// Runs the project's check in the checkout, and sees which of its suspects still stand.
+pub(super) async fn inspect(run: &Run) -> Result<()> {
+    let mut folder = Folder::of_checkout(run, RUN).await?;
+    let mut events = Vec::new();
+    let mut tree = folder.workspace.snapshot().await?;
+    if !run.settings.verify.is_empty() {
+        let check = check(run, &mut folder).await?;
+        tree = check.tree.clone();
+        events.push(Event::CheckEnded(check));
+    }
+
+    let standing = run.state().suspects.of(CHECKOUT).to_vec();
+    let watch = suspects::watch(&run.settings)?;
+    let judge = suspects::Judge {
+        workspace: &folder.workspace,
+        watch: &watch,
+        wording: run.recorder.wording(),
+        job_changed_files: true,
+    };
+    let suspects = judge.still_standing(&standing, &tree).await?;
+    if suspects != standing {
+        events.push(Event::SuspectsChanged { suspects });
+    }
+    events.push(Event::FactsObserved(Facts {
+        tree,
+        ..Facts::default()
+    }));
+    run.recorder.decide(RUN, |_| events)
+}
+
+/// Runs the project's check. After a task has failed, its result is held against that task's
+/// baseline.
+async fn check(run: &Run, folder: &mut Folder) -> Result<Check> {
+    let failed = run.state().run.failed_in_checkout.clone();
+    let request = checks::Request {
+        occasion: Occasion::Whole,
+        commands: &checks::of_project(&run.settings),
+        baseline: failed.as_ref().map(|task| &task.baseline),
+        goes_on_after_a_failure: failed.is_some(),
+    };
+    run.recorder.record(RUN, request.started(&run.recorder))?;
+    checks::run(run, folder, &request).await
+}

@@ -1,0 +1,51 @@
+//! `Step::Check`.
+
+use anyhow::Result;
+
+use super::job::Job;
+use super::observe;
+use crate::engine::checks;
+use crate::engine::folder::Folder;
+use crate::policy::check::Occasion;
+use crate::policy::event::Event;
+
+pub(super) async fn check(job: &mut Job, occasion: Occasion) -> Result<()> {
+    if occasion == Occasion::Checkout {
+        return check_the_checkout(job).await;
+    }
+    let excuses = job.rules.excuses_old_errors;
+    let baseline = job.state().baseline.clone();
+    let request = checks::Request {
+        occasion,
+        commands: &job.checks,
+        baseline: baseline.as_ref().filter(|_| excuses),
+        goes_on_after_a_failure: excuses && occasion == Occasion::First,
+    };
+    job.record(request.started(&job.run.recorder))?;
+    let check = checks::run(&job.run, &mut job.folder, &request).await?;
+    job.landing.note_check(&job.place)?;
+    // What the check wrote is no part of the work, so the work's fingerprint may differ now.
+    job.known_fingerprint = None;
+
+    let tree = check.tree.clone();
+    job.record(Event::CheckEnded(check))?;
+    observe::record_facts(job, tree).await
+}
+
+/// Runs the project's check in the user's checkout. The job has the turn to merge meanwhile, and
+/// takes it by the first event, so nothing may be awaited before that is recorded.
+async fn check_the_checkout(job: &Job) -> Result<()> {
+    let run = &job.run;
+    let commands = checks::of_project(&run.settings);
+    let request = checks::Request {
+        occasion: Occasion::Checkout,
+        commands: &commands,
+        baseline: None,
+        goes_on_after_a_failure: true,
+    };
+    job.record(request.started(&run.recorder))?;
+    let mut folder = Folder::of_checkout(run, job.id()).await?;
+    folder.workspace.snapshot().await?;
+    let check = checks::run(run, &mut folder, &request).await?;
+    job.record(Event::CheckEnded(check))
+}

@@ -1,0 +1,214 @@
+//! All that the steps of one job work with.
+
+use std::cell::Ref;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::Result;
+use chrono::Utc;
+
+use crate::engine::checks::{self, Command};
+use crate::engine::folder::Folder;
+use crate::engine::run::{Engine, Run};
+use crate::engine::{suspects, tool_hook};
+use crate::error::of_one_task;
+use crate::landing::{Landing, Place, Work};
+use crate::policy::event::{Event, Loop, RUN};
+use crate::policy::job::JobState;
+use crate::policy::next::next;
+use crate::policy::plan::Plan;
+use crate::policy::rules::Rules;
+use crate::policy::step::Step;
+use crate::policy::suspects::Watch;
+use crate::policy::tasks::Task;
+use crate::project::settings::Settings;
+use crate::source::splitting::Splitting;
+use crate::source::{Assignment, Request, Source};
+use crate::wording::{Moment, Notice, Phrase, Wording};
+use crate::worker::Worker;
+use crate::workspace::checkpoints::Checkpoints;
+
+pub(super) struct Job {
+    pub run: Rc<Run>,
+    pub source: Rc<dyn Source>,
+    pub landing: Rc<dyn Landing>,
+
+    // What its source has assigned.
+    pub task: Task,
+    pub request: Request,
+    pub rules: Rules,
+    pub off_limits: Vec<String>,
+    pub splitting: Splitting,
+    pub templates: PathBuf,
+
+    // What it works with.
+    pub place: Place,
+    pub folder: Folder,
+    pub worker: Rc<dyn Worker>,
+    pub checks: Vec<Command>,
+    pub watch: Watch,
+    pub checkpoints: Rc<Checkpoints>,
+    /// The command that the worker's CLI runs at each tool call.
+    pub tool_hook: String,
+
+    // What spares it some work. No decision depends on these.
+    /// A tree, and the fingerprint of the job's work in it.
+    pub known_fingerprint: Option<(String, u64)>,
+    /// The latest loop, for the `after_loop` hook.
+    pub last_loop: Option<Loop>,
+}
+
+impl Job {
+    /// Gathers what a job works with. Nothing about the job is recorded yet.
+    pub async fn open(engine: &Engine, assignment: Assignment) -> Result<Self> {
+        let Engine { run, landing, .. } = engine;
+        let Assignment {
+            task,
+            project,
+            settings,
+            mut rules,
+            ..
+        } = assignment;
+        rules.takes_in_base = landing.base_branch().is_some();
+        rules.lanes = engine.source.rules().lanes;
+
+        let worker = open_worker(run, &task, &settings).await?;
+        let place = landing
+            .open(&task.id, &project)
+            .await
+            .map_err(of_one_task)?;
+        let writable = worker.state_paths();
+        let folder = Folder::open(run, &task.id, &place.project, &settings, writable).await?;
+        let mut watch = suspects::watch(&settings)?;
+        if matches!(assignment.request, Request::Prompt) {
+            watch.plan_file = Some(project.layout.plan());
+        }
+        let mut checks = Vec::new();
+        if rules.has_check {
+            checks = checks::of_task(&task, &settings);
+        }
+        Ok(Self {
+            run: run.clone(),
+            source: engine.source.clone(),
+            landing: landing.clone(),
+            task,
+            request: assignment.request,
+            rules,
+            off_limits: assignment.off_limits,
+            splitting: assignment.splitting,
+            templates: assignment.templates,
+            tool_hook: tool_hook::install(&folder, &run.store)?,
+            checkpoints: run.checkpoints(&project.repo).await?,
+            place,
+            folder,
+            worker,
+            checks,
+            watch,
+            known_fingerprint: None,
+            last_loop: None,
+        })
+    }
+
+    pub fn id(&self) -> &str {
+        &self.task.id
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.folder.settings
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.run.state().running_job(self.id()).is_some()
+    }
+
+    /// Returns the state of a job that has started.
+    pub fn state(&self) -> Ref<'_, JobState> {
+        Ref::map(self.run.state(), |state| &state.jobs[self.id()])
+    }
+
+    /// Asks the core what to do.
+    pub fn next(&self) -> Step {
+        next(&self.run.state(), &self.rules, Utc::now())
+    }
+
+    pub fn record(&self, event: Event) -> Result<()> {
+        self.run.recorder.record(self.id(), event)
+    }
+
+    /// Records the start of `step`, unless the core has changed its mind: a person may have sent a
+    /// message or an order since it was asked. Returns whether the step has started.
+    pub fn begin(&self, step: &Step, start: impl FnOnce() -> Event) -> Result<bool> {
+        let mut has_begun = false;
+        self.run.recorder.decide(self.id(), |state| {
+            has_begun = next(state, &self.rules, Utc::now()).is_like(step);
+            Vec::from_iter(has_begun.then(start))
+        })?;
+        Ok(has_begun)
+    }
+
+    pub fn wording(&self) -> &dyn Wording {
+        self.run.recorder.wording()
+    }
+
+    pub fn phrase(&self, phrase: Phrase) -> String {
+        self.wording().phrase(phrase)
+    }
+
+    pub fn notice(&self, notice: &Notice) -> Result<()> {
+        self.run.recorder.notice(self.id(), notice)
+    }
+
+    /// Returns the number that the job's next loop has in this run.
+    pub fn loop_number(&self) -> u64 {
+        self.run.state().run.loops_of(self.id()) + 1
+    }
+
+    /// Returns what the worker is asked for, as it stands now.
+    pub fn request_text(&self) -> Result<String> {
+        match &self.request {
+            Request::Prompt => self.folder.project.layout.read_prompt(self.settings()),
+            Request::Text(text) => Ok(text.clone()),
+            Request::Question(question) => Ok(question.text.clone()),
+        }
+    }
+
+    /// Reads the job's plan. Only a job that follows the project's prompt has one.
+    pub fn plan(&self) -> Result<Plan> {
+        match self.request {
+            Request::Prompt => self.folder.project.layout.read_plan(self.settings()),
+            _ => Ok(Plan::default()),
+        }
+    }
+
+    /// Returns the job's work for its landing, which may commit it under `subject`.
+    pub fn work<'a>(&'a self, subject: &'a str) -> Work<'a> {
+        Work {
+            place: &self.place,
+            workspace: &self.folder.workspace,
+            subject,
+        }
+    }
+
+    /// Saves a tree as a checkpoint, and returns its number.
+    pub async fn save_checkpoint(&self, tree: &str, moment: Moment<'_>) -> Result<u64> {
+        let task = self.rules.reports_status.then(|| self.id());
+        let label = self.phrase(Phrase::Checkpoint { task, moment });
+        self.checkpoints.save(tree, &label).await
+    }
+}
+
+/// Opens a job's worker, and says once a run what the user should know about it.
+async fn open_worker(run: &Run, task: &Task, settings: &Settings) -> Result<Rc<dyn Worker>> {
+    let worker = match run.worker(settings).await {
+        Ok(worker) => worker,
+        Err(error) if task.worker.is_some() => return Err(of_one_task(error)),
+        Err(error) => return Err(error),
+    };
+    for remark in worker.remarks(settings) {
+        run.warn_once(RUN, &Notice::PassedOn(remark))?;
+    }
+    if settings.skip_permissions && !settings.sandbox {
+        run.warn_once(RUN, &Notice::PermissionsUnchecked)?;
+    }
+    Ok(worker)
+}

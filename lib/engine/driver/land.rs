@@ -1,0 +1,45 @@
+//! `Step::TakeInBase` and `Step::Land`.
+
+use anyhow::Result;
+
+use super::job::Job;
+use crate::error::of_one_task;
+use crate::landing::Landed;
+use crate::policy::event::{Event, Finish, Merge};
+use crate::policy::gate::Pass;
+use crate::policy::step::Step;
+
+pub(super) async fn take_in_base(job: &Job) -> Result<()> {
+    job.record(Event::MergeStarted)?;
+    let merge = job.landing.take_in_base(job.work(&job.task.title)).await;
+    let merge = merge.map_err(of_one_task)?;
+    job.record(Event::BaseTakenIn { merge })
+}
+
+pub(super) async fn land(job: &Job, pass: Pass) -> Result<()> {
+    // The check may have rewritten tracked files, and it passed with them as they are now.
+    let commit = job.landing.commit(job.work(&job.task.title)).await;
+    let onto = match &job.state().sitting.merge {
+        Some(Merge::Clean { base }) => Some(base.clone()),
+        _ => None,
+    };
+    let finish = Finish {
+        pass,
+        onto,
+        commit: commit.map_err(of_one_task)?,
+    };
+    // From here on the finish stands. A message that comes later waits for the next job.
+    if !job.begin(&Step::Land(pass), || Event::LandingStarted(finish.clone()))? {
+        return Ok(());
+    }
+    let landed = job.landing.land(&job.place, &finish).await;
+    record(job, landed.map_err(of_one_task)?)
+}
+
+pub(super) fn record(job: &Job, landed: Landed) -> Result<()> {
+    job.record(match landed {
+        Landed::InPlace => Event::LeftInPlace,
+        Landed::Merged { branch, commit } => Event::Merged { branch, commit },
+        Landed::No => Event::StepAbandoned,
+    })
+}

@@ -1,0 +1,69 @@
+//! Asks the worker one question, in a run of its own whose journal is thrown away afterwards.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::hold::Hold;
+use super::run::Run;
+use super::{checkout, scheduler};
+use crate::error::problem;
+use crate::landing::InPlace;
+use crate::policy::answers::Complaint;
+use crate::policy::event::Subtask;
+use crate::project::Project;
+use crate::project::settings::Settings;
+use crate::recorder::Listener;
+use crate::source::question::{AnswerSlot, Question, QuestionSource};
+use crate::source::splitting::{Splitting, drop_forbidden_checks};
+use crate::wording::Notice;
+
+/// Asks a question about a project, and returns what `read` makes of the answer. If `read` finds
+/// fault with it, the worker is asked once more.
+pub(crate) async fn ask<T: 'static>(
+    project: Project,
+    mut settings: Settings,
+    listener: Rc<dyn Listener>,
+    text: String,
+    read: impl Fn(&str) -> Result<(T, Vec<Notice>), Complaint> + 'static,
+) -> Result<T> {
+    // To the user this is a part of some command, and not a run.
+    settings.on_start = None;
+    settings.on_end = None;
+    let scratch = tempfile::tempdir()?;
+    let project = checkout::without_a_trace(project, scratch.path()).await?;
+    let hold = Hold::of_scratch(scratch.path())?;
+    let run = Run::new(hold, project, settings, listener);
+    run.worker(&run.settings).await?;
+
+    let answer = AnswerSlot::default();
+    let question = Question::new(text, &answer, read);
+    let source = QuestionSource::new(question, &run.project, &run.settings);
+    let ending = scheduler::perform(&run, Rc::new(source), Rc::new(InPlace)).await?;
+    answer
+        .take()
+        .ok_or_else(|| problem(ending.why, ending.next))
+}
+
+/// Asks the worker to split a request into at most `most` subtasks, whose ids count from 1.
+pub(crate) async fn ask_for_subtasks(
+    project: Project,
+    settings: Settings,
+    listener: Rc<dyn Listener>,
+    request: &str,
+    most: usize,
+) -> Result<Vec<Subtask>> {
+    let splitting = Splitting {
+        request: request.to_owned(),
+        most,
+        ..Splitting::default()
+    };
+    let text = splitting.question(&project.layout.root, "", &settings)?;
+    let allowed_by = settings.clone();
+    ask(project, settings, listener, text, move |answer| {
+        let mut subtasks = splitting.read(answer)?;
+        let notices = drop_forbidden_checks(&mut subtasks, &allowed_by);
+        Ok((subtasks, notices))
+    })
+    .await
+}

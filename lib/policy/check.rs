@@ -1,0 +1,217 @@
+//! What a check's result means, above all where the check was red before the work began.
+
+use serde::{Deserialize, Serialize};
+
+use super::claims::Proposal;
+use super::errors::Errors;
+
+/// From this exit code up, a shell reports that a command could not start or was killed.
+const FIRST_ABNORMAL_EXIT_CODE: i32 = 126;
+
+/// Why a check is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    /// Before the job's first call, to learn the baseline.
+    First,
+    /// In the user's checkout, to learn whether a worktree's red baseline is red there too.
+    Checkout,
+    /// To judge a proposed finish.
+    Proposal(Proposal),
+    /// After a loop, for `verify_each_loop`.
+    Feedback,
+    /// On the tree that several tasks left behind.
+    Whole,
+    /// `worktree_setup`, which is run as a check is, but judges nothing.
+    Setup,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Checked {
+    /// No `verify` is set.
+    #[default]
+    NoCheck,
+    NotRun,
+    Passed,
+    Failed,
+    /// It fails, but only with errors that it showed before the task.
+    NoWorse,
+}
+
+/// The project's commands that failed in a check, each with its errors.
+pub type RedCommands = Vec<(String, Errors)>;
+
+/// One run of a job's commands.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    pub occasion: Occasion,
+    #[serde(flatten)]
+    pub summary: CheckSummary,
+    /// The tree that was checked, as the check left it.
+    #[serde(default)]
+    pub tree: String,
+    pub log: String,
+    /// Both ends of the failed command's output.
+    pub output: String,
+    pub errors: Errors,
+    pub red: RedCommands,
+    /// The untracked files that the check wrote. They are no part of the work.
+    #[serde(rename = "litter")]
+    pub artifacts: Vec<String>,
+}
+
+/// How a check went, in brief.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CheckSummary {
+    pub result: Checked,
+    /// The command that failed, or else all of them.
+    pub command: String,
+    /// `None` if it ran out of time.
+    pub exit_code: Option<i32>,
+    pub seconds: f64,
+}
+
+impl Check {
+    pub fn passed(&self) -> bool {
+        self.summary.result == Checked::Passed
+    }
+}
+
+/// How one command failed.
+#[derive(Clone, Debug, Default)]
+pub struct CommandFailure {
+    /// `None` if it ran out of time.
+    pub exit_code: Option<i32>,
+    pub errors: Errors,
+    /// Whether its output says that a program or a dependency is missing.
+    pub lacks_something: bool,
+}
+
+impl CommandFailure {
+    /// Returns whether the command got as far as running tests, and named what failed.
+    ///
+    /// A command that could not start, was killed or printed nothing fails in the same way
+    /// whatever the code does, so it says nothing about the work.
+    fn says_what_failed(&self) -> bool {
+        let ended_normally = self
+            .exit_code
+            .is_some_and(|code| code < FIRST_ABNORMAL_EXIT_CODE);
+        ended_normally && !self.lacks_something && !self.errors.is_empty()
+    }
+}
+
+/// The project's check as it was before a job's work.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Baseline {
+    pub passed: bool,
+    pub red: RedCommands,
+    /// Whether `red` has been compared with the same check in the user's checkout.
+    pub is_confirmed: bool,
+}
+
+impl Baseline {
+    /// Returns whether `command` was red before the work, and is provably no worse now.
+    pub fn excuses(&self, command: &str, failure: &CommandFailure) -> bool {
+        failure.says_what_failed() && self.had(command, &failure.errors)
+    }
+
+    /// Returns whether a later check shows any failure that the baseline did not.
+    pub(super) fn is_worsened_by(&self, later: &RedCommands) -> bool {
+        later
+            .iter()
+            .any(|(command, errors)| !self.had(command, errors))
+    }
+
+    /// Forgets each failure that the user's checkout does not share. Such a failure comes from
+    /// the worktree lacking something, so a task could break anything behind it unseen.
+    pub(super) fn confirm(&mut self, in_checkout: &RedCommands) {
+        self.red.retain(|(command, errors)| {
+            in_checkout
+                .iter()
+                .any(|(other, others)| other == command && others.overlaps(errors))
+        });
+        self.is_confirmed = true;
+    }
+
+    fn had(&self, command: &str, errors: &Errors) -> bool {
+        self.red
+            .iter()
+            .any(|(known, before)| known == command && errors.nothing_new_since(before))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    const OLD_FAILURE: &str = "FAILED test_tax";
+    const NEW_FAILURE: &str = "FAILED test_cart";
+
+    fn red(output: &str) -> RedCommands {
+        vec![("pytest".into(), Errors::of(output))]
+    }
+
+    fn baseline() -> Baseline {
+        Baseline {
+            red: red(OLD_FAILURE),
+            ..Baseline::default()
+        }
+    }
+
+    fn failure(exit_code: Option<i32>, output: &str) -> CommandFailure {
+        CommandFailure {
+            exit_code,
+            errors: Errors::of(output),
+            lacks_something: false,
+        }
+    }
+
+    #[rstest]
+    #[case::the_same_failure(Some(1), OLD_FAILURE, true)]
+    #[case::highest_ordinary_exit_code(Some(125), OLD_FAILURE, true)]
+    #[case::a_new_failure(Some(1), NEW_FAILURE, false)]
+    #[case::nothing_printed(Some(1), "", false)]
+    #[case::not_executable(Some(126), OLD_FAILURE, false)]
+    #[case::not_found(Some(127), OLD_FAILURE, false)]
+    #[case::killed(Some(137), OLD_FAILURE, false)]
+    #[case::out_of_time(None, OLD_FAILURE, false)]
+    fn a_red_baseline_excuses_only_a_check_that_ran_and_is_no_worse(
+        #[case] exit_code: Option<i32>,
+        #[case] output: &str,
+        #[case] excused: bool,
+    ) {
+        let failure = failure(exit_code, output);
+        assert_eq!(baseline().excuses("pytest", &failure), excused);
+    }
+
+    #[test]
+    fn a_missing_dependency_is_never_excused() {
+        let failure = CommandFailure {
+            lacks_something: true,
+            ..failure(Some(1), OLD_FAILURE)
+        };
+        assert!(!baseline().excuses("pytest", &failure));
+    }
+
+    #[test]
+    fn one_command_does_not_excuse_another() {
+        assert!(!baseline().excuses("mypy", &failure(Some(1), OLD_FAILURE)));
+    }
+
+    #[rstest]
+    #[case::red_there_too(red(OLD_FAILURE), true)]
+    #[case::green_there(Vec::new(), false)]
+    #[case::red_there_for_another_cause(red(NEW_FAILURE), false)]
+    fn a_worktrees_failure_counts_only_if_the_checkout_shares_it(
+        #[case] in_checkout: RedCommands,
+        #[case] excused: bool,
+    ) {
+        let mut baseline = baseline();
+        baseline.confirm(&in_checkout);
+        let failure = failure(Some(1), OLD_FAILURE);
+        assert_eq!(baseline.excuses("pytest", &failure), excused);
+    }
+}

@@ -1,0 +1,54 @@
+//! What the events about a whole run hold.
+
+use serde::{Deserialize, Serialize};
+
+use crate::policy::budget::{Caps, Spent};
+use crate::policy::limiter::Rate;
+use crate::policy::outcome::Ending;
+use crate::policy::plan::Count;
+
+/// What a run works on. Views show it; the loop never asks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Plan,
+    Goal,
+    Queue,
+    Bus,
+    /// Ralph asks the worker something, as in an import.
+    Question,
+}
+
+impl Mode {
+    pub fn has_tasks(self) -> bool {
+        matches!(self, Self::Queue | Self::Bus)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunStart {
+    pub pid: u32,
+    /// Marks the run's processes, so that the next start can end any that outlive it.
+    pub token: String,
+    /// Whether this start carries on a run that died, under the same number.
+    pub continued: bool,
+    pub mode: Mode,
+    pub project: String,
+    pub worker: String,
+    pub model: Option<String>,
+    pub verify: Vec<String>,
+    pub sandbox: bool,
+    pub plan: Count,
+    pub caps: Caps,
+    pub rate: Rate,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunEnd {
+    #[serde(flatten)]
+    pub ending: Ending,
+    pub spent: Spent,
+    pub seconds: f64,
+    pub files_changed: usize,
+}

@@ -1,0 +1,214 @@
+//! What a job remembers from loop to loop, and from run to run.
+
+mod fold;
+
+use std::collections::{BTreeSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+
+use super::Time;
+use super::breaker::{Breaker, Opened, Tally};
+use super::budget::Spent;
+use super::check::{Baseline, Check};
+use super::claims::Claims;
+use super::errors::Errors;
+use super::event::{
+    CallStart, Cut, Facts, Finish, Hook, Merge, Refused, Rejection, Review, Subtask,
+};
+use super::failure::Failure;
+use super::outcome::Ending;
+use super::retry::Streak;
+use super::session::{Session, SessionEnd};
+use super::steering::Inbox;
+use super::suspects::Target;
+use super::tasks::{Phase, Status};
+use super::tools::{Activity, Denial};
+use super::wait::Wait;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct JobState {
+    // The job as a whole.
+    pub parent: Option<String>,
+    /// Names the folder that it works in. Suspects are kept under this name.
+    pub workspace: String,
+    /// The tree from before its work.
+    pub base: String,
+    /// Whether a call has changed the project's files, and the change stands.
+    pub changed: bool,
+    /// Whether the plan had items when it was last seen.
+    pub has_items: bool,
+    pub spent: Spent,
+    /// The time that it has spent in calls and checks.
+    pub busy_seconds: f64,
+    /// How it last ended, until it is started again.
+    pub ending: Option<Ending>,
+
+    // The step that has started and not ended.
+    pub call: Option<OpenCall>,
+    pub open_step: Option<OpenStep>,
+    /// Whether that step was open already when the job was started, so that nobody is doing it.
+    pub is_cut_off: bool,
+    /// What holds only until the job is started again.
+    pub sitting: Sitting,
+
+    // The breaker.
+    pub tally: Tally,
+    pub opened: Option<Opened>,
+    pub opens: u32,
+    pub last_progress_loop: u64,
+    /// The latest loop, until the breaker has counted it.
+    pub unjudged: Option<UnjudgedLoop>,
+
+    // The gate.
+    pub claims: Claims,
+    pub refusals: u32,
+    /// Why the latest loop's proposal was refused.
+    pub refused: Option<Refused>,
+    pub failed_reviews: u32,
+    /// Whether a person has overruled the reviewer.
+    pub review_waived: bool,
+    /// The finish that has landed. All that is left is to end the job.
+    pub landed: Option<Finish>,
+
+    // The check.
+    /// A digest of the check's commands.
+    pub checks: u64,
+    pub targets: Vec<Target>,
+    pub baseline: Option<Baseline>,
+    pub check: Option<Check>,
+    /// Whether the worker has yet to see `check`.
+    pub check_is_news: bool,
+    /// The untracked files that this job's checks wrote.
+    pub check_artifacts: BTreeSet<String>,
+
+    // The worker.
+    pub session: Option<Session>,
+    /// Why the session must end before the next call, if it must.
+    pub session_ends: Option<SessionEnd>,
+    /// Whether a person asked for a new session while a run was under way.
+    pub handover_asked: bool,
+    pub streak: Streak,
+    pub backoff: Option<Wait>,
+    pub inbox: Inbox,
+
+    // What the latest loops left.
+    /// Their summaries, oldest first.
+    pub recent: VecDeque<String>,
+    pub message: String,
+    pub errors: Errors,
+    pub denials: Vec<Denial>,
+    pub cut: Option<Cut>,
+    /// The tool call that the worker kept repeating.
+    pub looped_on: Option<String>,
+
+    pub split: Split,
+}
+
+/// What a job knows from one start to the next. Each start begins with none of it, since anything
+/// may have happened in between.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sitting {
+    /// The project's files, unless something may have changed them since they were observed.
+    pub facts: Option<Facts>,
+    pub observed_at: Time,
+    /// The status that the source was last told.
+    pub status: Option<Status>,
+    /// The state of the breaker that the user was last told.
+    pub announced_breaker: Breaker,
+    pub stage: LoopStage,
+    /// Whether the latest check ran after the latest loop.
+    pub is_checked: bool,
+    /// The review of the work as the latest loop left it.
+    pub review: Option<Review>,
+    /// What came of taking in the base, for the work as the latest loop left it.
+    pub merge: Option<Merge>,
+    /// The hook that the latest event calls for.
+    pub hook_due: Option<Hook>,
+    /// What `before_loop` printed for the coming loop, once it has run.
+    pub before_loop_output: Option<String>,
+    /// Whether a call has started since the job started or last waited.
+    pub has_called: bool,
+    /// The unusable answers to the question that is being asked.
+    pub rejections: Vec<Rejection>,
+    /// The accepted answer that is the job's result.
+    pub answer: Option<String>,
+    /// The failed call after which no other is to be made.
+    pub gave_up: Option<(Failure, CallStart)>,
+}
+
+/// Where a job stands between two loops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LoopStage {
+    /// The gate has yet to look at the work. A start begins here too, since a finish may stand
+    /// already.
+    #[default]
+    AtTheGate,
+    /// The gate has just refused a finish.
+    Refused,
+    /// The breaker has just counted the loop.
+    Judged,
+    /// The next loop has begun.
+    Calling,
+}
+
+/// A step other than a call that has started and not ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum OpenStep {
+    Check,
+    Hook,
+    Merge,
+    Landing(Finish),
+}
+
+/// A call that has started and not ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OpenCall {
+    pub start: CallStart,
+    pub began: Time,
+    pub activity: Activity,
+    pub denials: Vec<Denial>,
+    pub transcript: Option<String>,
+    /// When the guard against tool loops asked the CLI to end the call.
+    pub looping: Option<Time>,
+}
+
+/// What the breaker must know of a loop.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct UnjudgedLoop {
+    pub message_bytes: usize,
+    pub changed_files: bool,
+    pub was_handover: bool,
+}
+
+/// How far a task that is split into subtasks has got.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Split {
+    pub phase: Option<Phase>,
+    /// What the research found.
+    pub findings: String,
+    /// The next round of subtasks, until the source has them.
+    pub planned: Option<Vec<Subtask>>,
+    /// The latest round of subtasks that the source was given.
+    pub subtasks: Vec<Subtask>,
+    /// The trees around the work of each finished subtask.
+    pub work: Vec<(String, String)>,
+    /// The rounds that were made to close gaps, since the task was last started afresh.
+    pub refinements: u32,
+    /// Whether the job has had a loop of its own since the latest round.
+    pub has_own_loop: bool,
+}
+
+impl JobState {
+    /// Returns the latest check, if it ran after the latest loop and on the files as they are.
+    pub fn current_check(&self) -> Option<&Check> {
+        let facts = self.sitting.facts.as_ref()?;
+        let check = self.check.as_ref()?;
+        let is_current = self.sitting.is_checked && check.tree == facts.tree;
+        is_current.then_some(check)
+    }
+
+    /// Returns the call that is under way, if the worker may change files in it.
+    pub fn loop_under_way(&self) -> Option<&OpenCall> {
+        self.call.as_ref().filter(|call| call.start.is_loop())
+    }
+}

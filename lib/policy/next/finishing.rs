@@ -1,0 +1,164 @@
+//! Takes a proposed finish to the gate, and gathers the evidence that the gate asks for.
+
+use super::{Situation, calling, orchestrating};
+use crate::policy::check::{Checked, Occasion};
+use crate::policy::claims::{Circumstances, Proposal};
+use crate::policy::conclusion::Conclusion;
+use crate::policy::event::Merge;
+use crate::policy::gate::{self, Base, Evidence, Refusal, Review, Suspicion, Verdict};
+use crate::policy::job::LoopStage;
+use crate::policy::rules::{Refusals, Work};
+use crate::policy::steering::Stage;
+use crate::policy::step::{Question, Step};
+use crate::policy::tasks::Status;
+
+/// Returns the next step towards a finish, if one is proposed.
+pub(super) fn try_to_finish(at: Situation) -> Option<Step> {
+    if !is_at_the_gate(at) {
+        return None;
+    }
+    let proposal = proposal(at)?;
+    if at.rules.reports_status && at.job.sitting.status != Some(Status::Verifying) {
+        return Some(Step::Mark(Status::Verifying));
+    }
+    Some(match gate::judge(proposal, &evidence(at)) {
+        Verdict::NeedsBase => at.in_turn(Step::TakeInBase),
+        Verdict::NeedsCheck if is_split(at) => Step::Check(Occasion::Whole),
+        Verdict::NeedsCheck => Step::Check(Occasion::Proposal(proposal)),
+        Verdict::NeedsReviewer => calling::ask(at, Question::Review),
+        Verdict::NeedsPerson => at.end(Conclusion::SuspectsStand),
+        Verdict::Refuse(refusal) => refuse(at, refusal),
+        Verdict::Finish(pass) => orchestrating::join_results(at).unwrap_or(Step::Land(pass)),
+    })
+}
+
+/// Ends a task that a refusal has left without retries, or marks it as back with its worker.
+pub(super) fn follow_up_a_refusal(at: Situation) -> Option<Step> {
+    let Situation { job, rules, .. } = at;
+    if job.sitting.stage != LoopStage::Refused {
+        return None;
+    }
+    if rules.refusals == Refusals::UseUpRetries && job.refusals > rules.max_retries {
+        return Some(at.end(Conclusion::OutOfRetries));
+    }
+    if job.sitting.status == Some(Status::Verifying) {
+        return Some(Step::Mark(Status::VerifyRetry));
+    }
+    None
+}
+
+fn is_split(at: Situation) -> bool {
+    matches!(at.rules.work, Work::Split(_))
+}
+
+fn is_at_the_gate(at: Situation) -> bool {
+    // A restart must not use up a second retry for a finish that was refused already.
+    let was_refused = at.rules.refusals == Refusals::UseUpRetries && at.job.refused.is_some();
+    at.job.sitting.stage == LoopStage::AtTheGate && !was_refused
+}
+
+fn proposal(at: Situation) -> Option<Proposal> {
+    let Situation { job, rules, .. } = at;
+    // For a task that was split, the end of its subtasks is the claim.
+    if is_split(at) && !job.split.has_own_loop {
+        return Some(Proposal::ProjectComplete);
+    }
+    let work = Circumstances {
+        plan: at.facts.plan,
+        changed: job.changed || !rules.must_change_files,
+        has_check: rules.has_check,
+    };
+    let proposal = job.claims.propose(work, rules.patience)?;
+    // The ticks of an earlier finish say nothing about a new request, until it has been answered.
+    if proposal == Proposal::PlanComplete && at.facts.has_new_request && !has_answered(at) {
+        return None;
+    }
+    Some(proposal)
+}
+
+/// Returns whether the worker has answered the request in this run.
+fn has_answered(at: Situation) -> bool {
+    let job = at.job;
+    let has_had_a_loop = at.state.run.loops_of(&at.rules.job) > 0;
+    has_had_a_loop && job.cut.is_none() && job.claims.is_an_answer(&job.message)
+}
+
+fn evidence(at: Situation) -> Evidence {
+    let job = at.job;
+    Evidence {
+        plan: at.facts.plan,
+        check: check(at),
+        passed_before: job.baseline.as_ref().is_some_and(|before| before.passed),
+        changed: job.changed || !job.split.work.is_empty(),
+        suspects: suspicion(at),
+        message_waits: job.inbox.has(Stage::Waiting),
+        followup_waits: job.inbox.has(Stage::Held),
+        review: review(at),
+        base: base(at),
+    }
+}
+
+fn check(at: Situation) -> Checked {
+    if !at.rules.has_check {
+        return Checked::NoCheck;
+    }
+    match at.job.current_check() {
+        Some(check) => check.summary.result,
+        None => Checked::NotRun,
+    }
+}
+
+fn suspicion(at: Situation) -> Suspicion {
+    let suspects = at.state.suspects_of(at.job);
+    if suspects.is_empty() {
+        Suspicion::None
+    } else if suspects.iter().all(|suspect| suspect.told) {
+        Suspicion::Told
+    } else {
+        Suspicion::Untold
+    }
+}
+
+fn review(at: Situation) -> Review {
+    let job = at.job;
+    let has_no_work = !is_split(at) && job.spent.loops == 0 && at.facts.tree == job.base;
+    if !at.rules.needs_review || job.review_waived || has_no_work {
+        return Review::NotNeeded;
+    }
+    match &job.sitting.review {
+        None => Review::Due,
+        Some(review) if review.passed => Review::Passed,
+        Some(_) => Review::FoundGaps,
+    }
+}
+
+fn base(at: Situation) -> Base {
+    if !at.rules.takes_in_base {
+        return Base::TakenIn;
+    }
+    match at.job.sitting.merge {
+        None => Base::NotTakenIn,
+        Some(Merge::Clean { .. }) => Base::TakenIn,
+        Some(Merge::Conflict { .. } | Merge::Nested { .. }) => Base::Conflicts,
+    }
+}
+
+fn refuse(at: Situation, refusal: Refusal) -> Step {
+    let Situation { job, rules, .. } = at;
+    if is_split(at) && matches!(refusal, Refusal::FailedCheck | Refusal::Review) {
+        return orchestrating::refine(at);
+    }
+    if refusal == Refusal::Review && job.failed_reviews > rules.max_retries {
+        return at.end(Conclusion::ReviewFindsGaps);
+    }
+    // A conflict is the doing of other tasks, until the worker has had a loop to resolve it.
+    let is_new_conflict = refusal == Refusal::Conflict
+        && matches!(
+            job.sitting.merge,
+            Some(Merge::Conflict { again: false, .. })
+        );
+    Step::Refuse {
+        refusal,
+        counts: refusal.blames_the_work() && !is_new_conflict,
+    }
+}

@@ -1,0 +1,319 @@
+//! What the latest run has done so far, in all and job by job.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+
+use super::budget::{Spent, Usage};
+use super::check::{Baseline, Check, CheckSummary, Occasion};
+use super::event::{Event, JobEnd, Loop, QUESTION, RUN, Record, RunEnd, RunStart};
+use super::outcome::{Ending, Outcome};
+use super::plan::Count;
+use super::tasks::{Phase, Status};
+use super::wait::Wait;
+use super::{Time, keep_last};
+
+/// How many loops the monitor's chart can show.
+const CHARTED_LOOPS: usize = 200;
+/// A server runs for weeks, so its older tasks lose their rows. The events still have them.
+const MAX_ROWS: usize = 200;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunState {
+    /// The run's number, or 0 before the first.
+    pub id: i64,
+    pub start: RunStart,
+    pub began: Time,
+    /// `began`, moved on by the time for which the run lay dead.
+    pub since: Time,
+    /// The time of the latest event that only a living run writes.
+    pub alive_at: Time,
+    pub end: Option<RunEnd>,
+
+    // What it has used and done.
+    pub spent: Spent,
+    pub handovers: u32,
+    pub files_changed: usize,
+    pub rows: Vec<Row>,
+    pub loops: VecDeque<Usage>,
+    /// The trees before and after the latest loop.
+    pub last_diff: Option<(String, String)>,
+
+    // What a person, or one of its jobs, has asked of it.
+    pub paused: bool,
+    /// Whether it is to stop, at the latest when its calls have ended.
+    pub is_stopping: bool,
+    /// How often it was told to stop at once.
+    pub urgent_stops: u32,
+    /// The ending that one job has met, and that ends them all.
+    pub halt: Option<Ending>,
+
+    // What its jobs share.
+    pub last_call_at: Time,
+    /// The one job that may take in the base and move it.
+    pub merge_turn: Option<String>,
+
+    // What the scheduler knows.
+    pub tasks_started: u32,
+    /// The tasks that it has started, and that are not over.
+    pub tasks_under_way: BTreeSet<String>,
+    /// Whether the task that was last completed was verified.
+    pub last_finish_was_verified: bool,
+    /// The latest task, if it failed and left changes in the user's checkout.
+    pub failed_in_checkout: Option<FailedTask>,
+    /// Whether the checkout has been inspected since the latest task.
+    pub is_inspected: bool,
+    /// The project's check, as that inspection ran it.
+    pub check: Option<Check>,
+}
+
+/// A task that failed, and may have broken the checkout.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FailedTask {
+    pub id: String,
+    /// The tree from before its work.
+    pub base: String,
+    pub baseline: Baseline,
+}
+
+/// A job's part in the latest run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Row {
+    pub id: String,
+    pub title: String,
+    pub worker: String,
+    pub running: bool,
+    /// When it began to do what it does now.
+    pub since: Time,
+    pub status: Option<Status>,
+    pub phase: Option<Phase>,
+    pub plan: Count,
+    pub spent: Spent,
+    pub waiting: Option<Wait>,
+    /// The commands of the check that is running.
+    pub checking: Option<String>,
+    pub check: Option<CheckSummary>,
+    pub outcome: Option<Outcome>,
+}
+
+impl RunState {
+    pub fn row(&self, job: &str) -> Option<&Row> {
+        self.rows.iter().rfind(|row| row.id == job)
+    }
+
+    /// Returns whether it has started and has no outcome. Only its lock can tell whether it lives.
+    pub fn is_open(&self) -> bool {
+        self.id > 0 && self.end.is_none()
+    }
+
+    pub fn must_stop_now(&self) -> bool {
+        self.urgent_stops > 0
+    }
+
+    pub fn running(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.running)
+    }
+
+    /// Returns how many loops a job has had in this run.
+    pub fn loops_of(&self, job: &str) -> u64 {
+        self.row(job).map_or(0, |row| row.spent.loops)
+    }
+
+    /// Returns the wait that ends first, if every running job is in one.
+    pub fn waiting(&self) -> Option<Wait> {
+        let waits: Option<Vec<Wait>> = self.running().map(|row| row.waiting).collect();
+        waits?.into_iter().min_by_key(|wait| wait.until)
+    }
+
+    pub(super) fn apply(&mut self, record: &Record) {
+        let Record { at, job, event, .. } = record;
+        if let Some(call) = event.call_end() {
+            self.spent.add(call.usage);
+        }
+        match event {
+            Event::RunStarted(start) => self.start(record, start),
+            Event::RunEnded(end) => {
+                self.end = Some(end.clone());
+                self.paused = false;
+                self.rows.iter_mut().for_each(Row::rest);
+            }
+            Event::Halted(ending) => self.halt_with(ending),
+            Event::TaskTaken | Event::JobStarted(_) => self.start_task(job),
+            Event::JobEnded(end) => self.end_task(job, end),
+            Event::CheckEnded(check) if job == RUN => self.check = Some(check.clone()),
+            Event::FactsObserved(_) if job == RUN => self.is_inspected = true,
+            Event::CallStarted(_) => self.last_call_at = *at,
+            Event::LoopEnded(ended) => self.count_loop(ended),
+            Event::SessionEnded { reason } if reason.is_handover() => self.handovers += 1,
+            Event::Paused => self.paused = true,
+            Event::Resumed => self.paused = false,
+            Event::StopAsked { now } => {
+                self.is_stopping = true;
+                self.urgent_stops += u32::from(*now);
+            }
+            _ => {}
+        }
+        if event.is_sign_of_life() {
+            self.alive_at = *at;
+        }
+        self.pass_merge_turn(job, event);
+        self.update_row(record);
+    }
+
+    fn start(&mut self, record: &Record, start: &RunStart) {
+        if start.continued {
+            self.since += record.at - self.alive_at;
+            self.rows.iter_mut().for_each(Row::rest);
+            self.paused = false;
+            self.is_stopping = false;
+            self.urgent_stops = 0;
+            self.halt = None;
+            self.merge_turn = None;
+            self.forget_inspection();
+        } else {
+            *self = Self {
+                id: record.run,
+                began: record.at,
+                since: record.at,
+                ..Self::default()
+            };
+        }
+        self.start = start.clone();
+    }
+
+    fn halt_with(&mut self, ending: &Ending) {
+        self.halt.get_or_insert_with(|| ending.clone());
+    }
+
+    fn forget_inspection(&mut self) {
+        self.is_inspected = false;
+        self.check = None;
+    }
+
+    fn start_task(&mut self, job: &str) {
+        if job != QUESTION && self.tasks_under_way.insert(job.to_owned()) {
+            self.tasks_started += 1;
+        }
+        self.failed_in_checkout = None;
+        self.forget_inspection();
+    }
+
+    fn end_task(&mut self, job: &str, end: &JobEnd) {
+        self.files_changed += end.files_changed;
+        let status = Status::after(&end.ending);
+        if status.is_over() {
+            self.tasks_under_way.remove(job);
+        } else {
+            self.halt_with(&end.ending);
+        }
+        if status == Status::Completed {
+            self.last_finish_was_verified = end.ending.outcome.is_verified();
+        }
+    }
+
+    fn count_loop(&mut self, ended: &Loop) {
+        self.spent.loops += 1;
+        keep_last(&mut self.loops, ended.call.usage, CHARTED_LOOPS);
+        let observed = ended.call.observed.as_ref();
+        self.last_diff = observed.map(|observed| observed.trees.clone());
+    }
+
+    /// A job has the turn from the moment that it takes in the base until it has landed, or has
+    /// turned to anything else. It also has it while it runs a check in the user's checkout.
+    fn pass_merge_turn(&mut self, job: &str, event: &Event) {
+        let takes_it = match event {
+            Event::MergeStarted => true,
+            Event::CheckStarted { occasion, .. } => *occasion == Occasion::Checkout,
+            _ => false,
+        };
+        let gives_it_up = match event {
+            Event::CheckEnded(check) => check.occasion == Occasion::Checkout,
+            Event::Refused(_)
+            | Event::LoopJudged(_)
+            | Event::StepAbandoned
+            | Event::SubtasksPlanned { .. }
+            | Event::Merged { .. }
+            | Event::JobEnded(_) => true,
+            _ => false,
+        };
+        if takes_it {
+            self.merge_turn = Some(job.to_owned());
+        } else if gives_it_up {
+            self.merge_turn.take_if(|holder| holder == job);
+        }
+    }
+
+    fn update_row(&mut self, record: &Record) {
+        let Record { at, job, event, .. } = record;
+        let needs_a_row = matches!(event, Event::JobStarted(_) | Event::TaskChanged { .. });
+        if needs_a_row && self.row(job).is_none() {
+            self.add_row(job);
+        }
+        if let Some(row) = self.rows.iter_mut().rfind(|row| row.id == *job) {
+            row.apply(event, *at);
+        }
+    }
+
+    fn add_row(&mut self, job: &str) {
+        if self.rows.len() >= MAX_ROWS
+            && let Some(oldest) = self.rows.iter().position(|row| !row.running)
+        {
+            self.rows.remove(oldest);
+        }
+        self.rows.push(Row {
+            id: job.to_owned(),
+            ..Row::default()
+        });
+    }
+}
+
+impl Row {
+    fn rest(&mut self) {
+        self.running = false;
+        self.waiting = None;
+        self.checking = None;
+    }
+
+    fn apply(&mut self, event: &Event, at: Time) {
+        if let Some(call) = event.call_end() {
+            self.spent.add(call.usage);
+            if let Some(observed) = &call.observed {
+                self.plan = observed.plan;
+            }
+        }
+        match event {
+            Event::JobStarted(start) => {
+                self.title = start.title.clone();
+                self.worker = start.worker.clone();
+                self.running = true;
+                self.plan = start.plan;
+                self.outcome = None;
+            }
+            Event::JobEnded(end) => {
+                self.rest();
+                self.outcome = Some(end.ending.outcome);
+            }
+            Event::CheckStarted { command, .. } => self.checking = Some(command.clone()),
+            Event::CheckEnded(check) => {
+                self.checking = None;
+                self.check = Some(check.summary.clone());
+            }
+            Event::StepAbandoned => self.checking = None,
+            Event::WaitStarted(wait) => self.waiting = Some(*wait),
+            Event::CallStarted(_) | Event::WaitEnded => self.waiting = None,
+            Event::LoopEnded(_) => self.spent.loops += 1,
+            Event::CallFailed { .. } | Event::Answered { .. } => {}
+            Event::TaskChanged { title, status } => {
+                self.title = title.clone();
+                self.status = Some(*status);
+            }
+            Event::PhaseStarted { phase, .. } => self.phase = Some(*phase),
+            Event::Delegated { .. } => {
+                self.rest();
+                self.phase = Some(Phase::Execute);
+            }
+            _ => return,
+        }
+        self.since = at;
+    }
+}

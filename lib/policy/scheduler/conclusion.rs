@@ -1,0 +1,81 @@
+//! Why a run ends.
+
+use crate::policy::conclusion::Halt;
+use crate::policy::gate::Pass;
+use crate::policy::outcome::{Outcome, Reason};
+use crate::policy::run::FailedTask;
+
+#[derive(Clone, Debug)]
+pub enum RunConclusion {
+    Halt(Halt),
+    QueueEmpty,
+    /// All tasks are completed, and the gate has passed the tree that they left.
+    QueueFinished(QueueSummary, Pass),
+    /// All tasks are completed, but the project's check fails. With `was_green` it passed for the
+    /// last task, so something that it needs was not merged.
+    CheckFails {
+        summary: QueueSummary,
+        was_green: bool,
+    },
+    /// All tasks are completed, but suspect changes stand in the checkout.
+    SuspectsStand,
+    TasksFailed(QueueSummary),
+    /// This task failed, and left the project's check failing in the checkout.
+    CheckoutBroken(FailedTask),
+    InboxesEmpty(BusSummary),
+}
+
+/// How a queue stands when none of its tasks can start.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct QueueSummary {
+    pub total: usize,
+    pub completed: usize,
+}
+
+/// What a server of the bus has done.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BusSummary {
+    pub completed: u32,
+    pub failed: u32,
+    /// The outcome of the completed tasks: `Verified` only if each of them was.
+    pub finish: Option<Outcome>,
+    /// How many tasks are left in `working/`.
+    pub left: usize,
+    /// Whether one of those waits for a person's approval.
+    pub awaits_approval: bool,
+}
+
+impl BusSummary {
+    /// Counts a task that was completed with this outcome.
+    pub fn add_completed(&mut self, outcome: Outcome) {
+        self.completed += 1;
+        if self.finish.is_none_or(Outcome::is_verified) {
+            self.finish = Some(outcome);
+        }
+    }
+}
+
+impl RunConclusion {
+    pub fn outcome_and_reason(&self) -> (Outcome, Reason) {
+        match self {
+            Self::Halt(halt) => halt.outcome_and_reason(),
+            Self::QueueEmpty => (Outcome::Unverified, Reason::QueueEmpty),
+            Self::QueueFinished(_, pass) => (pass.outcome(), Reason::QueueComplete),
+            Self::CheckFails { was_green, .. } if *was_green => {
+                (Outcome::Stuck, Reason::CheckFailing)
+            }
+            Self::CheckFails { .. } => (Outcome::Unverified, Reason::CheckFailing),
+            Self::SuspectsStand => (Outcome::NeedsReview, Reason::NeedsReview),
+            Self::TasksFailed(_) => (Outcome::Stuck, Reason::TasksFailed),
+            Self::CheckoutBroken(_) => (Outcome::Stuck, Reason::CheckoutBroken),
+            Self::InboxesEmpty(bus) if bus.failed > 0 => (Outcome::Stuck, Reason::TasksFailed),
+            Self::InboxesEmpty(bus) if bus.awaits_approval => {
+                (Outcome::NeedsReview, Reason::NeedsApproval)
+            }
+            Self::InboxesEmpty(bus) => {
+                let outcome = bus.finish.unwrap_or(Outcome::Unverified);
+                (outcome, Reason::InboxesEmpty)
+            }
+        }
+    }
+}

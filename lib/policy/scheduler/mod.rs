@@ -1,0 +1,180 @@
+//! Which task starts next, and how a run ends. Like a job, a run is one pure function.
+
+mod conclusion;
+#[cfg(test)]
+mod tests;
+
+pub use self::conclusion::{BusSummary, QueueSummary, RunConclusion};
+use super::Time;
+use super::admission::{self, Purpose};
+use super::budget::Cap;
+use super::check::Checked;
+use super::conclusion::Halt;
+use super::gate::{self, Suspicion, Verdict};
+use super::outcome::Ending;
+use super::rules::Failures;
+use super::run::RunState;
+use super::state::State;
+use super::suspects::CHECKOUT;
+
+/// All that sets one run apart from another. Its source fills it in.
+#[derive(Clone, Copy, Debug)]
+pub struct RunRules {
+    /// How many tasks may run side by side.
+    pub lanes: usize,
+    pub max_tasks: Option<u32>,
+    /// Whether the project's own check judges the checkout: after a task has failed there, and
+    /// when all tasks are completed.
+    pub checks_checkout: bool,
+    /// What it means if a task cannot even be started.
+    pub failures: Failures,
+}
+
+/// What a source has to give at this moment.
+#[derive(Clone, Debug, Default)]
+pub struct Offer {
+    /// The ids of the tasks that may start, the most urgent first.
+    pub ready: Vec<String>,
+    pub outlook: Outlook,
+}
+
+/// What follows once no task is ready and none is running.
+#[derive(Clone, Debug, Default)]
+pub enum Outlook {
+    /// More tasks may arrive.
+    #[default]
+    Open,
+    /// The source can look for more tasks.
+    CanRefill,
+    /// The source has nothing more to give, and the run ends with this ending of one of its jobs.
+    Ended(Ending),
+    QueueOver(QueueSummary),
+    BusOver(BusSummary),
+}
+
+/// A step of the whole run.
+#[derive(Clone, Debug)]
+pub enum RunStep {
+    /// Start the job of this task.
+    Start(String),
+    /// Have the source look for more tasks.
+    Refill,
+    /// Look at the user's checkout: run the project's check, and see which suspects still stand.
+    Inspect,
+    /// Do nothing until a job ends, or a moment has passed.
+    Wait,
+    End(RunConclusion),
+}
+
+/// Returns what the run must do now. `running` is the number of jobs that are under way.
+pub fn next(state: &State, rules: &RunRules, offer: &Offer, running: usize, now: Time) -> RunStep {
+    let run = &state.run;
+    let step = if let Some(ending) = &run.halt {
+        halt(Halt::TakenOver(ending.clone()))
+    } else if let Outlook::Ended(ending) = &offer.outlook {
+        halt(Halt::TakenOver(ending.clone()))
+    } else if run.must_stop_now() {
+        halt(Halt::Stopped)
+    } else if let Some(step) = look_after_a_failure(run, rules) {
+        step
+    } else if run.paused && admission::halt(state, Purpose::Loop, now).is_none() {
+        RunStep::Wait
+    } else if offer.ready.is_empty() {
+        run_out_of_tasks(state, rules, &offer.outlook, now)
+    } else if running < rules.lanes {
+        start_a_task(state, rules, &offer.ready, now)
+    } else {
+        RunStep::Wait
+    };
+
+    // Only a start happens beside running jobs. All else waits until they have come to rest.
+    match step {
+        RunStep::Start(_) => step,
+        _ if running > 0 => RunStep::Wait,
+        _ => step,
+    }
+}
+
+fn halt(halt: Halt) -> RunStep {
+    RunStep::End(RunConclusion::Halt(halt))
+}
+
+/// Returns `step`, unless a stop or a cap means that no further task could start anyway.
+fn unless_halted(step: RunStep, state: &State, now: Time) -> RunStep {
+    admission::halt(state, Purpose::Loop, now).map_or(step, halt)
+}
+
+/// Stops the run if a failed task has left the checkout worse than it found it. Later tasks would
+/// take that breakage for their baseline, and be excused for it.
+fn look_after_a_failure(run: &RunState, rules: &RunRules) -> Option<RunStep> {
+    let failed = run.failed_in_checkout.as_ref()?;
+    if !rules.checks_checkout {
+        return None;
+    }
+    if !run.is_inspected {
+        return Some(RunStep::Inspect);
+    }
+    let is_broken = failed.baseline.is_worsened_by(&run.check.as_ref()?.red);
+    is_broken.then(|| RunStep::End(RunConclusion::CheckoutBroken(failed.clone())))
+}
+
+fn start_a_task(state: &State, rules: &RunRules, ready: &[String], now: Time) -> RunStep {
+    let run = &state.run;
+    let is_under_way = |id: &&String| run.tasks_under_way.contains(*id);
+    let cap = match admission::halt(state, Purpose::Loop, now) {
+        Some(Halt::CapReached(cap)) => Some(cap),
+        Some(other) => return halt(other),
+        None => {
+            let reached = rules.max_tasks.filter(|most| run.tasks_started >= *most);
+            reached.map(Cap::Tasks)
+        }
+    };
+    let Some(cap) = cap else {
+        return RunStep::Start(ready[0].clone());
+    };
+    // A task that is under way may need no further loop, and its job minds the caps itself.
+    match ready.iter().find(is_under_way) {
+        Some(id) => RunStep::Start(id.clone()),
+        None => halt(Halt::CapReached(cap)),
+    }
+}
+
+fn run_out_of_tasks(state: &State, rules: &RunRules, outlook: &Outlook, now: Time) -> RunStep {
+    match outlook {
+        Outlook::QueueOver(summary) => end_the_queue(state, rules, *summary),
+        Outlook::BusOver(summary) => RunStep::End(RunConclusion::InboxesEmpty(*summary)),
+        Outlook::CanRefill => unless_halted(RunStep::Refill, state, now),
+        Outlook::Open | Outlook::Ended(_) => unless_halted(RunStep::Wait, state, now),
+    }
+}
+
+/// Takes a queue whose tasks are all completed to the gate, as a whole.
+fn end_the_queue(state: &State, rules: &RunRules, summary: QueueSummary) -> RunStep {
+    let run = &state.run;
+    if summary.total == 0 {
+        return RunStep::End(RunConclusion::QueueEmpty);
+    }
+    if summary.completed < summary.total {
+        return RunStep::End(RunConclusion::TasksFailed(summary));
+    }
+    if !run.is_inspected {
+        return RunStep::Inspect;
+    }
+    let check = match &run.check {
+        Some(check) => check.summary.result,
+        None if rules.checks_checkout => Checked::NotRun,
+        None => Checked::NoCheck,
+    };
+    let suspects = match state.suspects.of(CHECKOUT) {
+        [] => Suspicion::None,
+        _ => Suspicion::Told,
+    };
+    RunStep::End(match gate::judge_whole(check, suspects) {
+        Verdict::Finish(pass) => RunConclusion::QueueFinished(summary, pass),
+        Verdict::NeedsPerson => RunConclusion::SuspectsStand,
+        _ => RunConclusion::CheckFails {
+            summary,
+            was_green: run.last_finish_was_verified,
+        },
+    })
+}

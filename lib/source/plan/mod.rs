@@ -1,0 +1,157 @@
+//! A project's plan, or a goal: a source of one task.
+
+mod adopt;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use anyhow::Result;
+use async_trait::async_trait;
+
+use super::{Alert, Assignment, Ended, Request, Source};
+use crate::policy::event::{MAIN, Mode};
+use crate::policy::outcome::Ending;
+use crate::policy::plan::Count;
+use crate::policy::rules::{Failures, OwnErrors};
+use crate::policy::scheduler::{Offer, Outlook, RunRules};
+use crate::policy::tasks::Task;
+use crate::project::Project;
+use crate::project::settings::Settings;
+use crate::recorder::Recorder;
+use crate::{text, worker};
+
+/// The id of a job that works on a goal starts with this. A digest of the goal follows.
+pub const GOAL_PREFIX: &str = "goal-";
+const MAX_TITLE_BYTES: usize = 80;
+
+/// Refuses a project that is not ready, before anything is written. Returns how its plan stands.
+pub fn survey(project: &Project, settings: &Settings) -> Result<Count> {
+    if settings.goal.is_some() {
+        return Ok(Count::default());
+    }
+    project.layout.check_written(settings)?;
+    Ok(project.layout.read_plan(settings)?.count())
+}
+
+/// The one task of a source, whose ending is the run's.
+pub(super) struct OneTask {
+    pub task: Task,
+    ending: OnceCell<Ending>,
+}
+
+impl OneTask {
+    pub const RULES: RunRules = RunRules {
+        lanes: 1,
+        max_tasks: None,
+        checks_checkout: false,
+        failures: Failures {
+            own_errors: OwnErrors::None,
+            are_final: false,
+        },
+    };
+
+    pub fn new(task: Task) -> Self {
+        let ending = OnceCell::new();
+        Self { task, ending }
+    }
+
+    pub fn offer(&self) -> Offer {
+        match self.ending.get() {
+            Some(ending) => Offer {
+                ready: Vec::new(),
+                outlook: Outlook::Ended(ending.clone()),
+            },
+            None => Offer {
+                ready: vec![self.task.id.clone()],
+                outlook: Outlook::Open,
+            },
+        }
+    }
+
+    pub fn conclude(&self, ended: &Ended) {
+        self.ending.get_or_init(|| ended.end.ending.clone());
+    }
+}
+
+pub(crate) struct PlanSource {
+    recorder: Rc<Recorder>,
+    project: Project,
+    settings: Settings,
+    plan: Count,
+    one: OneTask,
+    /// Whether no run has been here before, so that the bash tool may have been.
+    is_first_run: bool,
+}
+
+impl PlanSource {
+    pub fn new(recorder: Rc<Recorder>, project: &Project, settings: &Settings) -> Result<Self> {
+        let task = match &settings.goal {
+            Some(goal) => {
+                let id = format!("{GOAL_PREFIX}{:08x}", text::digest(goal) as u32);
+                Task::new(&id, &text::line(goal, MAX_TITLE_BYTES))
+            }
+            None => Task::new(MAIN, &project.name()),
+        };
+        let is_first_run = recorder.state().run.id == 0;
+        Ok(Self {
+            recorder,
+            project: project.clone(),
+            settings: settings.clone(),
+            plan: survey(project, settings)?,
+            one: OneTask::new(task),
+            is_first_run,
+        })
+    }
+
+    pub fn assignment(&self) -> Assignment {
+        let request = match &self.settings.goal {
+            Some(goal) => Request::Text(goal.clone()),
+            None => Request::Prompt,
+        };
+        let task = self.one.task.clone();
+        Assignment::new(task, request, self.project.clone(), self.settings.clone())
+    }
+}
+
+#[async_trait(?Send)]
+impl Source for PlanSource {
+    fn outline(&self) -> (Mode, Count) {
+        match self.settings.goal {
+            Some(_) => (Mode::Goal, self.plan),
+            None => (Mode::Plan, self.plan),
+        }
+    }
+
+    fn rules(&self) -> RunRules {
+        OneTask::RULES
+    }
+
+    fn open(&self) -> Result<()> {
+        let works_as_the_bash_tool_did =
+            self.settings.goal.is_none() && worker::chosen(&self.settings) == adopt::WORKER;
+        if self.is_first_run
+            && works_as_the_bash_tool_did
+            && let Some(event) = adopt::leftovers(&self.project.layout, &self.settings)
+        {
+            self.recorder.record(MAIN, event)?;
+        }
+        Ok(())
+    }
+
+    fn offer(&self, _running: &[String]) -> Result<Offer> {
+        Ok(self.one.offer())
+    }
+
+    fn take(&self, _offered: &str) -> Result<Option<Task>> {
+        Ok(Some(self.one.task.clone()))
+    }
+
+    async fn assign(&self, _task: &Task) -> Result<Assignment> {
+        Ok(self.assignment())
+    }
+
+    fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
+        self.one.conclude(ended);
+        Ok(None)
+    }
+}

@@ -1,0 +1,214 @@
+//! The sentences that the library needs, and does not write itself.
+//!
+//! The journal keeps some things in words, since `--json` prints them and hooks read them: why a
+//! job ended, for example. The library says what there is to say, with the types of this module,
+//! and `src/view/wording/` says it.
+
+use std::path::PathBuf;
+
+use crate::exec::hook;
+use crate::policy::breaker::{Lift, Tally};
+use crate::policy::budget::{Remainder, Spent};
+use crate::policy::check::{Check, CheckSummary};
+use crate::policy::conclusion::{Conclusion, Halt};
+use crate::policy::event::{Cut, JobEnd, Rejection};
+use crate::policy::gate::Refusal;
+use crate::policy::job::JobState;
+use crate::policy::outcome::{Ending, Outcome, Reason};
+use crate::policy::plan::Plan;
+use crate::policy::rules::Rules;
+use crate::policy::scheduler::RunConclusion;
+use crate::policy::shell::Forbidden;
+use crate::policy::state::State;
+use crate::policy::steering::Message;
+use crate::policy::suspects::{Finding, Suspect};
+use crate::policy::tasks::{PartResult, Status, Task};
+use crate::room::letter::Sections;
+
+pub trait Wording {
+    fn phrase(&self, phrase: Phrase) -> String;
+    fn notice(&self, notice: &Notice) -> String;
+    fn to_worker(&self, text: ToWorker) -> String;
+    /// Lists a failed check's errors, and where its whole output is.
+    fn check_evidence(&self, check: &Check) -> Vec<String>;
+    fn refusal(&self, refusal: Refusal, job: &JobContext) -> Explanation;
+    fn halt(&self, halt: &Halt) -> Explanation;
+    fn job_ending(&self, conclusion: &Conclusion, job: &JobContext) -> Explanation;
+    fn run_ending(&self, conclusion: &RunConclusion, run: &RunContext) -> Explanation;
+    /// Says what Ralph itself has to add to the result of a task of the bus.
+    fn bus_result(&self, result: &BusResult) -> Sections;
+}
+
+/// Why something happened, and what to type next.
+#[derive(Clone, Debug, Default)]
+pub struct Explanation {
+    pub why: String,
+    pub details: Vec<String>,
+    pub next: String,
+}
+
+impl Explanation {
+    /// Adds details.
+    pub fn with(mut self, details: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(details);
+        self
+    }
+
+    pub(crate) fn into_ending(self, outcome: Outcome, reason: Reason) -> Ending {
+        let Self { why, details, next } = self;
+        Ending {
+            outcome,
+            reason,
+            why,
+            details,
+            next,
+        }
+    }
+}
+
+/// A short text that is part of an event, a prompt or a checkpoint.
+#[derive(Clone, Copy)]
+pub enum Phrase<'a> {
+    Commands(&'a [&'a str]),
+    CheckVerdict(&'a CheckSummary),
+    /// Why the breaker is not closed.
+    BreakerTrouble(&'a Tally),
+    BreakerLift(Lift),
+    Cut(Cut),
+    Finding(&'a Finding),
+    Remainder(Remainder),
+    Cost(&'a Spent),
+    /// The text of the desktop notice at a run's end.
+    RunEnded(&'a Ending),
+    /// What became of a call that was under way when Ralph died.
+    CallCutOff,
+    /// Why a call that went silent at once counts as failed.
+    CallWentSilent,
+    /// A requirement for which the reviewer can show no code.
+    Unexplained(&'a str),
+    /// The title of a subtask that closes this gap.
+    CloseGap(&'a str),
+    /// Why this agent's tasks are left alone.
+    AgentCannotWork {
+        agent: &'a str,
+        why: &'a str,
+    },
+    /// The label of a checkpoint. `task` is absent for a plan or a goal.
+    Checkpoint {
+        task: Option<&'a str>,
+        moment: Moment<'a>,
+    },
+}
+
+/// What the worker is told that no template of `templates/prompts/` says.
+#[derive(Clone, Copy)]
+pub enum ToWorker<'a> {
+    /// A person's message.
+    Message(&'a Message),
+    /// Messages that arrive in the middle of a call.
+    Steering(&'a [Message]),
+    /// Why a guard rail denies a command.
+    Forbidden(&'a Forbidden),
+    /// The user's `before_tool` hook denies a tool, in these words.
+    DeniedByHook(&'a str),
+    ToolLoop {
+        repeats: usize,
+    },
+    /// Follows a question whose first answer could not be used.
+    Rejected(&'a Rejection),
+}
+
+/// When a checkpoint was made.
+#[derive(Clone, Copy)]
+pub enum Moment<'a> {
+    StartOfRun(i64),
+    AfterLoop(u64),
+    BeforeTask(&'a str),
+    BeforeRollback(&'a str),
+}
+
+/// Something that the user should know, and that ends nothing.
+#[derive(Clone, Debug)]
+pub enum Notice {
+    /// A warning from the settings or from the worker's CLI, in its own words.
+    PassedOn(String),
+    /// The journal was damaged, and is kept under this name.
+    JournalSetAside(PathBuf),
+    PermissionsUnchecked,
+    /// These files have uncommitted changes. With `tasks_merge`, the work is done elsewhere.
+    Uncommitted {
+        paths: Vec<String>,
+        tasks_merge: bool,
+    },
+    UnpricedCall,
+    /// The worker deleted these instructions, and Ralph has put them back.
+    InstructionsRestored(Vec<String>),
+    /// An answer cannot be used for this reason, and the question is asked again.
+    AskingAgain(String),
+    /// A model gave a subtask a check that the worker itself may not run.
+    CheckLeftOut {
+        check: String,
+        title: String,
+    },
+    HookTrouble {
+        hook: String,
+        trouble: hook::Trouble,
+    },
+    /// A task's worktree could not be removed, for this cause.
+    WorktreeKept(String),
+    /// The queue's file cannot be used, for this cause.
+    QueueBroken(String),
+    /// A task has ended with this status twice, and is pending once more.
+    TaskKeepsReturning(Status),
+    QueueRefilled,
+    QueueIdle,
+    /// The room's registry cannot be read, for this cause.
+    RegistryBroken(String),
+    AgentSetAside(String),
+    AwaitsApproval {
+        agent: String,
+        task: String,
+        request: String,
+    },
+}
+
+impl Notice {
+    pub(crate) fn is_warning(&self) -> bool {
+        !matches!(self, Self::QueueRefilled | Self::QueueIdle)
+    }
+}
+
+/// What is known about a job whose finish is refused, or that ends.
+pub struct JobContext<'a> {
+    pub job: &'a JobState,
+    pub rules: &'a Rules,
+    pub suspects: &'a [Suspect],
+    pub plan: &'a Plan,
+    /// The branch that its work is merged into, if any.
+    pub base_branch: Option<&'a str>,
+    /// What to type to sign its worker in.
+    pub sign_in: &'a str,
+    /// What came of its subtasks, if it joins their results.
+    pub parts: &'a [PartResult],
+}
+
+/// What is known about a run that ends.
+pub struct RunContext<'a> {
+    pub state: &'a State,
+    /// The tasks of its source.
+    pub tasks: &'a [Task],
+    /// The ids of failed tasks, each with the branch that keeps its work.
+    pub kept_branches: &'a [(String, String)],
+    /// The checkpoint from before a task that has broken the checkout.
+    pub checkpoint: Option<u64>,
+}
+
+/// How a task of the bus has ended.
+pub struct BusResult<'a> {
+    pub task_id: &'a str,
+    pub end: &'a JobEnd,
+    pub conclusion: &'a Conclusion,
+    pub has_started: bool,
+    /// The whole paths of the files that it changed.
+    pub files: &'a [String],
+}

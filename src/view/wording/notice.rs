@@ -1,0 +1,89 @@
+//! Warnings and notes.
+
+use ralph::exec::hook::Trouble;
+use ralph::text::{self, span};
+use ralph::wording::Notice;
+
+use crate::view::words;
+
+const UNCOMMITTED_FILES_SHOWN: usize = 3;
+const RESTORED_FILES_SHOWN: usize = 5;
+const MAX_STDERR_BYTES: usize = 300;
+
+pub(super) fn text(notice: &Notice) -> String {
+    match notice {
+        Notice::PassedOn(text) => text.clone(),
+        Notice::JournalSetAside(path) => format!(
+            "the journal was damaged, and is kept as {}; counts, waits and suspects start anew",
+            path.display()
+        ),
+        Notice::PermissionsUnchecked => "permission checks are off, with no sandbox: \
+                                         the worker can do anything that you can"
+            .into(),
+        Notice::Uncommitted { paths, tasks_merge } => {
+            let paths = list(paths, UNCOMMITTED_FILES_SHOWN);
+            let consequence = if *tasks_merge {
+                "tasks start without them, and cannot merge over them"
+            } else {
+                "the worker may commit them"
+            };
+            format!("the checkout has uncommitted changes ({paths}); {consequence}")
+        }
+        Notice::UnpricedCall => {
+            "a call did not report its cost, so `max_cost` cannot count it".into()
+        }
+        Notice::InstructionsRestored(paths) => {
+            let paths = list(paths, RESTORED_FILES_SHOWN);
+            format!("the worker deleted {paths}; Ralph has put that back")
+        }
+        Notice::AskingAgain(complaint) => {
+            format!("the answer cannot be used ({complaint}); asking once more")
+        }
+        Notice::CheckLeftOut { check, title } => {
+            let check = words::quoted(&[check]);
+            format!(
+                "the check {check} for \"{title}\" is left out: `allowed_tools` does not allow it"
+            )
+        }
+        Notice::HookTrouble { hook, trouble } => {
+            format!("the `{hook}` hook {}", hook_trouble(trouble))
+        }
+        Notice::WorktreeKept(cause) => format!("its worktree is kept, since {cause}"),
+        Notice::QueueBroken(cause) => format!("{cause}; no task starts until that is mended"),
+        Notice::TaskKeepsReturning(status) => format!(
+            "it ended as {} twice, and is pending again; `ralph task retry` starts it once more",
+            status.name()
+        ),
+        Notice::QueueRefilled => "the queue has new tasks".into(),
+        Notice::QueueIdle => "the queue is empty; waiting, at no cost, for `ralph task add`".into(),
+        Notice::RegistryBroken(cause) => format!("{cause}; the agents stay as they were"),
+        Notice::AgentSetAside(agent) => {
+            format!("{agent} is no longer served, and its inbox waits for the next server")
+        }
+        Notice::AwaitsApproval {
+            agent,
+            task,
+            request,
+        } => format!(
+            "{agent} waits for approval: {request}; `ralph room approve {task}` carries it on"
+        ),
+    }
+}
+
+fn list(paths: &[String], most: usize) -> String {
+    text::some_of(paths.iter().cloned(), most).join(", ")
+}
+
+fn hook_trouble(trouble: &Trouble) -> String {
+    match trouble {
+        Trouble::Failed { code, stderr } => match text::line(stderr, MAX_STDERR_BYTES).as_str() {
+            "" => format!("failed with exit code {code}"),
+            said => format!("failed with exit code {code}: {said}"),
+        },
+        Trouble::TimedOut(limit) => {
+            format!("was ended, unfinished; its timeout is {}", span(*limit))
+        }
+        Trouble::Stopped => "was ended by a stop".into(),
+        Trouble::CannotStart(cause) => format!("could not start: {cause}"),
+    }
+}

@@ -1,0 +1,207 @@
+//! Why a run ends, and what to type next.
+
+use ralph::policy::budget::Cap;
+use ralph::policy::check::Check;
+use ralph::policy::conclusion::Halt;
+use ralph::policy::run::FailedTask;
+use ralph::policy::scheduler::{BusSummary, QueueSummary, RunConclusion};
+use ralph::policy::suspects::{CHECKOUT, Suspect};
+use ralph::text::{self, count, quantity, span};
+use ralph::wording::{Explanation, RunContext};
+
+use super::explain;
+use crate::view::words;
+
+/// What to do after a finish that no check has proven.
+pub(super) const SET_A_CHECK: &str = "look at the work with `ralph report`; set `verify` in ralph.toml to have the next finish proven";
+/// How many failed tasks are listed, and how many that could not start.
+const TASKS_SHOWN: usize = 20;
+
+pub(super) fn halt(halt: &Halt) -> Explanation {
+    match halt {
+        Halt::Stopped => explain(
+            "on request; the work so far is kept",
+            "the same command carries on from here",
+        ),
+        Halt::CapReached(cap) => {
+            let flag = setting_of(*cap).replace('_', "-");
+            let next =
+                format!("the same command carries on with a fresh budget; `--{flag}` sets it");
+            explain(cap_reached(*cap), next)
+        }
+        Halt::Error(fault) => explain(&fault.cause, &fault.hint).with(fault.details.clone()),
+        Halt::TakenOver(ending) => explain(&ending.why, &ending.next).with(ending.details.clone()),
+    }
+}
+
+fn setting_of(cap: Cap) -> &'static str {
+    match cap {
+        Cap::Cost { .. } => "max_cost",
+        Cap::Tokens { .. } => "max_tokens",
+        Cap::Loops(_) => "max_loops",
+        Cap::Runtime(_) => "max_runtime",
+        Cap::Until => "until",
+        Cap::Tasks(_) => "max_tasks",
+        Cap::TaskTime(_) => "task_timeout",
+    }
+}
+
+pub(super) fn cap_reached(cap: Cap) -> String {
+    let amount = match cap {
+        Cap::Cost { spent, cap } => {
+            format!("{} spent of {}", words::dollars(spent), words::dollars(cap))
+        }
+        Cap::Tokens { used, cap } => format!("{} tokens used of {}", quantity(used), quantity(cap)),
+        Cap::Loops(loops) => count(loops, "loop"),
+        Cap::Runtime(time) | Cap::TaskTime(time) => span(time),
+        Cap::Until => "the time to stop has come".into(),
+        Cap::Tasks(tasks) => count(tasks, "task"),
+    };
+    let reached = format!("`{}` was reached ({amount})", setting_of(cap));
+    match cap {
+        Cap::TaskTime(_) => reached,
+        Cap::Tasks(_) => format!("{reached} before the queue was finished"),
+        _ => format!("{reached} before the work was finished"),
+    }
+}
+
+/// Says that suspect changes stand. `check` is the check that has passed, and `claim` is what can
+/// be said without one.
+pub(super) fn suspects_stand(
+    suspects: &[Suspect],
+    check: Option<&Check>,
+    claim: &str,
+) -> Explanation {
+    let good_news = match check {
+        Some(check) if check.passed() => format!("{} passes", check.summary.command),
+        _ => claim.to_owned(),
+    };
+    let changes = count(suspects.len(), "suspect change");
+    explain(
+        format!("{good_news}, but a person must look at {changes}"),
+        "see them with `ralph report`; undo them or run `ralph accept`, then run again",
+    )
+    .with(suspects.iter().map(|suspect| suspect.text.clone()))
+}
+
+pub(super) fn ending(conclusion: &RunConclusion, run: &RunContext) -> Explanation {
+    let check = run.state.run.check.as_ref();
+    match conclusion {
+        RunConclusion::Halt(cause) => halt(cause),
+        RunConclusion::QueueEmpty => explain(
+            "the queue has no tasks",
+            "`ralph task add \"a title\"` adds one",
+        ),
+        RunConclusion::QueueFinished(summary, _) | RunConclusion::CheckFails { summary, .. } => {
+            queue_completed(*summary, run)
+        }
+        RunConclusion::SuspectsStand => {
+            let suspects = run.state.suspects.of(CHECKOUT);
+            suspects_stand(suspects, check, "every task is completed")
+        }
+        RunConclusion::TasksFailed(summary) => tasks_failed(*summary, run),
+        RunConclusion::CheckoutBroken(task) => checkout_broken(task, run),
+        RunConclusion::InboxesEmpty(summary) => inboxes_empty(*summary),
+    }
+}
+
+fn queue_completed(summary: QueueSummary, run: &RunContext) -> Explanation {
+    let claim = match summary.completed {
+        1 => "the one task is completed".to_owned(),
+        all => format!("all {all} tasks are completed"),
+    };
+    match &run.state.run.check {
+        Some(check) if check.passed() => explain(
+            format!("{claim} and {} passes on this tree", check.summary.command),
+            "`ralph report` shows what each task changed",
+        ),
+        Some(check) => explain(
+            format!("{claim}, but {}", words::check_verdict(&check.summary)),
+            "add a task that mends it, and run `ralph work` again",
+        )
+        .with(words::check_evidence(check)),
+        None => {
+            let checked = run.tasks.iter().filter(|task| task.verify_cmd.is_some());
+            let why = format!(
+                "{claim}, {} with a check of its own, but no `verify` is set, \
+                 so nothing proves the whole",
+                checked.count()
+            );
+            explain(why, SET_A_CHECK)
+        }
+    }
+}
+
+fn tasks_failed(summary: QueueSummary, run: &RunContext) -> Explanation {
+    let failed = run.tasks.iter().filter(|task| task.status.has_failed());
+    let mut details = Vec::new();
+    for task in failed.clone().take(TASKS_SHOWN) {
+        let cause = task.error.as_ref().unwrap_or(&task.title);
+        let mut detail = format!("{} `{}`: {cause}", task.status.name(), task.id);
+        if let Some((_, branch)) = run.kept_branches.iter().find(|(id, _)| *id == task.id) {
+            detail += &format!("; its work is on the branch {branch}");
+        }
+        details.push(detail);
+    }
+    let held_back = run.tasks.iter().filter(|task| !task.status.is_over());
+    let held_back = held_back.map(|task| {
+        let needs: Vec<String> = task
+            .depends_on
+            .iter()
+            .chain(&task.parent)
+            .cloned()
+            .collect();
+        format!("not started `{}`: it needs {}", task.id, needs.join(", "))
+    });
+
+    let QueueSummary { total, completed } = summary;
+    let failed = count(failed.count(), "task");
+    explain(
+        format!("{failed} failed; {completed} of {total} are completed"),
+        "`ralph task show ID` gives the cause; mend it, then `ralph task retry ID` and `ralph work`",
+    )
+    .with(details)
+    .with(text::some_of(held_back, TASKS_SHOWN))
+}
+
+fn checkout_broken(task: &FailedTask, run: &RunContext) -> Explanation {
+    let check = run.state.run.check.as_ref();
+    let command = check.map_or("the check", |check| &check.summary.command);
+    let id = &task.id;
+    let checkpoint = run.checkpoint.unwrap_or_default();
+    explain(
+        format!(
+            "the failed task `{id}` left {command} failing in the checkout, so the queue stops"
+        ),
+        format!(
+            "`ralph --rollback {checkpoint}` restores the checkpoint from before it; \
+             or mend the files; then run `ralph work` again"
+        ),
+    )
+    .with(check.map(words::check_evidence).unwrap_or_default())
+}
+
+fn inboxes_empty(summary: BusSummary) -> Explanation {
+    let BusSummary {
+        completed, failed, ..
+    } = summary;
+    let explanation = if summary.awaits_approval && failed == 0 {
+        explain(
+            "a task waits for approval",
+            "`ralph room results` shows what for; \
+             then `ralph room approve ID` or `ralph room reject ID \"why\"`",
+        )
+    } else {
+        explain(
+            format!("the inboxes are empty: {completed} completed, {failed} failed"),
+            "`ralph room results` shows the results",
+        )
+    };
+    if summary.left == 0 {
+        return explanation;
+    }
+    let left = count(summary.left, "task");
+    explanation.with([format!(
+        "{left} in working/ wait for approval, or for another server"
+    )])
+}

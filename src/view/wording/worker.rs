@@ -1,0 +1,61 @@
+//! What the worker is told outside the templates of its prompts.
+
+use ralph::policy::event::Rejection;
+use ralph::policy::shell::Forbidden;
+use ralph::policy::steering::Message;
+use ralph::policy::tools::END_AT;
+use ralph::text;
+use ralph::wording::ToWorker;
+
+/// How much of what a `before_tool` hook printed is passed on.
+const MAX_HOOK_REASON: usize = 4000;
+
+pub(super) fn text(text: ToWorker) -> String {
+    match text {
+        ToWorker::Message(sent) => message(sent),
+        ToWorker::Steering(messages) => {
+            let texts: Vec<String> = messages.iter().map(message).collect();
+            format!(
+                "The owner of this run has just sent you a message through Ralph. \
+                 Act on it before anything else:\n\n{}",
+                texts.join("\n\n")
+            )
+        }
+        ToWorker::Forbidden(forbidden) => {
+            let why = match forbidden {
+                Forbidden::Command(command) => format!("`{command}` can destroy or publish work"),
+                Forbidden::Deleting(file) => format!("Ralph needs `{file}`"),
+            };
+            format!("Ralph denies this: {why}. Go on without it.")
+        }
+        ToWorker::DeniedByHook(reason) => {
+            let reason = text::head(reason.trim(), MAX_HOOK_REASON);
+            format!("The project's `before_tool` hook denies this: {reason}")
+        }
+        ToWorker::ToolLoop { repeats } => tool_loop(repeats),
+        ToWorker::Rejected(Rejection { complaint, answer }) => format!(
+            "\n\n## An earlier answer could not be used\n\n\
+             Why: {complaint}. Give the whole answer again, mended. It was:\n\n{answer}"
+        ),
+    }
+}
+
+fn message(message: &Message) -> String {
+    let text = &message.text;
+    if message.again {
+        return format!(
+            "(Sent again after a call broke off: you may have seen this already.) {text}"
+        );
+    }
+    text.clone()
+}
+
+fn tool_loop(repeats: usize) -> String {
+    let fact = format!(
+        "Ralph: you have made this same tool call {repeats} times, with the same result each time."
+    );
+    if repeats >= END_AT {
+        return fact;
+    }
+    format!("{fact} Stop repeating it and try something else; at {END_AT} the call is ended.")
+}
