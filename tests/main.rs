@@ -5,3 +5,4 @@ mod policy;
 mod program;
 mod real;
 mod release;
+mod simulation;
