@@ -49,6 +49,8 @@ pub(super) async fn perform(
         landing,
     };
     let conclusion = Scheduler::new(&engine).work().await;
+    // A stop that has come by now must not be taken for one that is aimed at `on_end`.
+    run.catch_up();
     let end = record_end(&engine, &conclusion).await?;
     hooks::on_end(run, &end).await;
 

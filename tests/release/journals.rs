@@ -81,6 +81,26 @@ fn a_plan_carries_on_in_its_session() {
     assert_fields(&world.json("ralph-stats --json"), totals);
 }
 
+fn format_of_journal(world: &World) -> i64 {
+    let journal = Connection::open(world.path(JOURNAL)).unwrap();
+    let version = journal.pragma_query_value(None, "user_version", |row| row.get(0));
+    version.unwrap()
+}
+
+#[rstest]
+#[case::a_look("ralph --status", 1)]
+#[case::a_dry_run("ralph --dry-run", 1)]
+#[case::a_message("ralph steer 'mind the tabs'", 1)]
+#[case::a_run("ralph", 2)]
+fn only_a_run_upgrades_the_journal(#[case] command: &str, #[case] format: i64) {
+    let world = restore("mid-plan");
+    world.always("step");
+
+    world.run(exit::OK, command);
+
+    assert_eq!(format_of_journal(&world), format);
+}
+
 #[test]
 fn a_checkpoint_can_be_restored() {
     let world = restore("mid-plan");

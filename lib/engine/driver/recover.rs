@@ -62,8 +62,13 @@ async fn recover_call(job: &mut Job, call: OpenCall) -> Result<()> {
 async fn read_logs(job: &Job, call: &OpenCall) -> Result<Reply> {
     let start = &call.start;
     let root = &job.run.project.layout.root;
-    let output = Output::follow(&root.join(&start.stdout), &root.join(&start.stderr));
-    match output {
+    let stdout = root.join(&start.stdout);
+    let mut stderr = root.join(&start.stderr);
+    // Once a call has ended, its stderr is moved to the end of its stdout.
+    if !stderr.exists() {
+        stderr = stdout.clone();
+    }
+    match Output::follow(&stdout, &stderr) {
         Ok(output) if start.worker == job.worker.name() => {
             let resumed = job.state().session.clone().filter(|_| start.resumed);
             reply::read(job, output, 0, resumed.as_ref()).await

@@ -4,7 +4,7 @@ use indoc::{formatdoc, indoc};
 use rstest::rstest;
 
 use super::run_to_one_of;
-use crate::kit::{World, exit};
+use crate::kit::{World, exit, until};
 
 const ONE_TASK: &str = "- {id: cart, title: Add the cart, max_retries: 1}";
 const SOUND_PROGRAM: &str = "echo shop";
@@ -153,4 +153,34 @@ fn a_task_merges_on_a_red_baseline_when_the_check_shows_only_old_errors(
 
     assert!(is_on_main(&world, "cart"));
     assert_eq!(world.status()["outcome"], "unverified");
+}
+
+#[test]
+fn a_check_that_fails_only_in_the_worktree_excuses_nothing() {
+    let world = project_with_ignored_test_runner("echo 'FAIL: the fixtures are wrong'; exit 1");
+
+    world.run(exit::STUCK, "ralph work --parallel 3");
+
+    assert_eq!(world.sh("git show main:app.sh"), SOUND_PROGRAM);
+}
+
+#[test]
+fn a_fast_forward_that_was_cut_off_halfway_is_completed_by_the_next_run() {
+    let world = World::with_tasks(ONE_TASK);
+    world.always("echo new > a-first; echo new > b-second; finished");
+    // Git writes the first file into the checkout, and then hangs on the second.
+    let hold = "touch $FAKE/held; until [ -e $FAKE/go ]; do sleep 0.02; done; cat";
+    world.program("hold", hold);
+    world.sh("git config filter.slow.smudge hold");
+    world.write(".git/info/attributes", "b-second filter=slow\n");
+    let run = world.start("ralph work --parallel 1");
+    until("git is held", || world.has("../fake/held"));
+    world.run(exit::OK, "ralph stop --now");
+    run.ends(exit::STOPPED);
+    assert!(world.has("a-first") && !is_on_main(&world, "a-first"));
+    world.open_gate("go");
+
+    world.run(exit::OK, "ralph work --parallel 1");
+
+    assert!(is_on_main(&world, "a-first") && is_on_main(&world, "b-second"));
 }

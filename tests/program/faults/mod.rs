@@ -4,6 +4,7 @@ mod check_logs;
 mod clock;
 mod cost_cap;
 mod merging;
+mod own_output;
 mod room_agents;
 mod slow_steps;
 mod status_blocks;

@@ -81,6 +81,57 @@ fn a_signal_ends_a_hook(
     assert_stops(&world, run);
 }
 
+/// Starts a run in which git hangs, in a filter, on the file that the worker has written.
+fn start_and_await_a_hung_git() -> (World, Running) {
+    let world = World::project();
+    world.program("hold", HOLD);
+    world.sh("git config filter.slow.clean hold && echo 'a filter=slow' > .git/info/attributes");
+
+    let run = world.start("ralph");
+    until("the filter is held", || world.has("../fake/held"));
+    (world, run)
+}
+
+#[test]
+fn stop_now_ends_a_git_that_hangs() {
+    let (world, run) = start_and_await_a_hung_git();
+
+    world.run(exit::OK, "ralph stop --now");
+
+    assert_stops(&world, run);
+}
+
+#[test]
+fn a_git_that_hangs_does_not_outlive_a_killed_ralph() {
+    let (world, run) = start_and_await_a_hung_git();
+
+    run.kill();
+
+    world.await_no_process();
+}
+
+#[test]
+fn the_call_before_a_git_that_hung_is_counted_by_the_next_run() {
+    let (world, run) = start_and_await_a_hung_git();
+    world.run(exit::OK, "ralph stop --now");
+    run.ends(exit::STOPPED);
+    world.sh("rm .git/info/attributes");
+
+    world.run(exit::OK, "ralph");
+
+    assert_eq!(world.json("ralph-stats --json")["cost_usd"], 0.75);
+}
+
+#[test]
+fn stop_now_ends_the_hook_at_the_end_and_the_outcome_stands() {
+    let (world, run) = start_and_await_hold("ralph --on-end hold");
+
+    world.run(exit::OK, "ralph stop --now");
+
+    run.ends(exit::OK);
+    world.await_no_process();
+}
+
 /// Runs `hold` for the task `slow` alone. A hook learns the task from its event, and a check from
 /// its worktree's branch.
 const HOLD_THE_SLOW_TASK: &str = indoc! {r#"
