@@ -10,24 +10,25 @@ use super::splitter::Splitter;
 use super::{Draft, Finished, Live, Worker};
 use crate::text::decode;
 
-const CHUNK: usize = 64 << 10;
-/// The end of plain-text output that counts as the final message.
-const TEXT_TAIL: u64 = 256 << 10;
+/// How much of stdout is read at a time.
+const CHUNK_BYTES: usize = 64 * 1024;
+/// How much of each file's end is kept as text. For plain-text output, that is the final message.
+const TAIL_BYTES: u64 = 256 * 1024;
 
-/// The files stay open, so a worker that deletes its own logs is still heard.
+/// The output of one call. The files stay open, so a worker that deletes its logs is still heard.
 pub struct Output {
     stdout: File,
     stderr: File,
     splitter: Splitter,
+    /// The size of both files together, when they were last measured.
     size: u64,
+    /// The reply, as far as the output has been read.
     pub draft: Draft,
 }
 
 impl Output {
+    /// Opens the files that a call writes to, to read them from their start.
     pub fn follow(stdout: &Path, stderr: &Path) -> Result<Self> {
-        let open = |path: &Path| {
-            File::open(path).with_context(|| format!("cannot read {}", path.display()))
-        };
         Ok(Self {
             stdout: open(stdout)?,
             stderr: open(stderr)?,
@@ -37,37 +38,34 @@ impl Output {
         })
     }
 
-    /// Whether either file has grown since this was last asked.
+    /// Whether the output has grown since it was last measured, which this does too.
     pub fn has_grown(&mut self) -> bool {
-        let size = [&self.stdout, &self.stderr]
-            .iter()
-            .map(|file| file.metadata().map_or(0, |meta| meta.len()))
-            .sum();
-        std::mem::replace(&mut self.size, size) < size
+        let size_before = self.size;
+        self.measure() > size_before
     }
 
+    /// Returns the number of bytes in both files together.
     pub fn measure(&mut self) -> u64 {
-        self.has_grown();
+        self.size = file_size(&self.stdout) + file_size(&self.stderr);
         self.size
     }
 
-    /// Reads at most `chunks` of what is new, so that a flood cannot hold up the caller. Returns whether more waits.
+    /// Reads at most `chunks` of what is new, so that a flood cannot hold up the caller. Returns
+    /// whether more may be waiting.
     pub fn read(&mut self, worker: &dyn Worker, chunks: usize, mut show: impl FnMut(Live)) -> bool {
-        let mut chunk = vec![0; CHUNK];
+        let mut buffer = vec![0; CHUNK_BYTES];
         for _ in 0..chunks {
-            let Ok(size @ 1..) = self.stdout.read(&mut chunk) else {
-                return false;
+            let chunk = match self.stdout.read(&mut buffer) {
+                Ok(0) | Err(_) => return false,
+                Ok(size) => &buffer[..size],
             };
-            self.splitter.feed(&chunk[..size], |event| {
-                worker
-                    .read(event, &mut self.draft)
-                    .into_iter()
-                    .for_each(&mut show)
+            self.splitter.feed(chunk, |event| {
+                for live in worker.read(event, &mut self.draft) {
+                    show(live);
+                }
             });
             if !worker.abilities().streams_events {
-                show(Live::Text(
-                    String::from_utf8_lossy(&chunk[..size]).into_owned(),
-                ));
+                show(Live::Text(String::from_utf8_lossy(chunk).into_owned()));
             }
         }
         true
@@ -80,26 +78,38 @@ impl Output {
         code: i32,
         mut show: impl FnMut(Live),
     ) -> (Draft, Finished) {
+        // Other jobs get a turn after each chunk.
         while self.read(worker, 1, &mut show) {
             tokio::task::yield_now().await;
         }
-        self.draft.structured |= self.splitter.is_cut_short();
-        let [stdout, stderr] = [self.stdout, self.stderr].map(|mut file| {
-            let mut bytes = Vec::new();
-            let size = file.metadata().map_or(0, |meta| meta.len());
-            let _ = file
-                .seek(SeekFrom::Start(size.saturating_sub(TEXT_TAIL)))
-                .and_then(|_| file.read_to_end(&mut bytes));
-            decode(&bytes)
-        });
-        (
-            self.draft,
-            Finished {
-                code,
-                stdout,
-                stderr,
-                follow_up: None,
-            },
-        )
+        // Half an event must not pass for a final message in plain text.
+        if self.splitter.is_cut_short() {
+            self.draft.structured = true;
+        }
+        let finished = Finished {
+            code,
+            stdout: read_tail(self.stdout),
+            stderr: read_tail(self.stderr),
+            follow_up: None,
+        };
+        (self.draft, finished)
     }
+}
+
+fn open(path: &Path) -> Result<File> {
+    File::open(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn file_size(file: &File) -> u64 {
+    file.metadata().map_or(0, |metadata| metadata.len())
+}
+
+/// Returns the end of a file as text, or as much of that as can be read.
+fn read_tail(mut file: File) -> String {
+    let start = file_size(&file).saturating_sub(TAIL_BYTES);
+    let mut bytes = Vec::new();
+    if file.seek(SeekFrom::Start(start)).is_ok() {
+        let _ = file.read_to_end(&mut bytes);
+    }
+    decode(&bytes)
 }
