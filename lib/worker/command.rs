@@ -1,46 +1,64 @@
-//! Any program as a worker. It gets the prompt on stdin, or through a `{prompt}` or `{prompt_file}` argument, and
-//! what it prints is its final message.
+//! Any program as a worker.
+//!
+//! It gets the prompt on stdin, or through a `{prompt}` or `{prompt_file}` argument. What it prints
+//! is its final message.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use regex::Captures;
 use serde_json::Value;
 
-use super::{Abilities, Call, Draft, Finished, Live, Reply, Worker};
+use super::{Abilities, Call, Draft, Finished, Reply, Worker, installation};
 use crate::error::problem;
 use crate::exec::process::Program;
+use crate::policy::effort::Effort;
 use crate::policy::session::Session;
 use crate::project::settings::Settings;
 use crate::text::re;
 
-pub struct AnyCommand {
+/// The place for the prompt in a command: `{prompt}` or `{prompt_file}`.
+const PLACEHOLDER: &str = r"\{prompt(_file)?\}";
+/// The path of a shell, such as `/bin/sh` or `/usr/bin/bash`.
+const SHELL: &str = "(?:^|/)(?:ba|z|da)?sh$";
+/// The flag that gives a shell its script, such as `-c` or `-lc`.
+const SCRIPT_FLAG: &str = "^-[a-z]*c$";
+
+pub(super) struct AnyCommand {
     program: Program,
 }
 
 impl AnyCommand {
-    pub fn open(settings: &Settings, root: &Path) -> Result<Self> {
+    /// Finds the program of the `command` setting, and refuses one that would run the prompt.
+    pub(super) fn open(settings: &Settings, root: &Path) -> Result<Self> {
         if settings.command.is_empty() {
             return Err(problem(
                 "the `command` worker has no program to run",
                 "set one, such as command = \"my-agent --yes\"",
             ));
         }
-        let program = super::locate(settings, root, &[], "")?;
-        let script = program
-            .words
-            .windows(2)
-            .find(|pair| re!("^-[a-z]*c$").is_match(&pair[0]))
-            .map(|pair| &pair[1]);
-        if re!("(?:^|/)(?:ba|z|da)?sh$").is_match(&program.words[0])
-            && script.is_some_and(|script| script.contains("{prompt}"))
-        {
+        let program = installation::locate_command(settings, root)?;
+        if shell_script(&program).is_some_and(|script| script.contains("{prompt}")) {
             return Err(problem(
-                "`{prompt}` stands inside a shell script, which would run the prompt's text as commands",
+                "`{prompt}` stands inside a shell script, \
+                 which would run the prompt's text as commands",
                 "pass it as an argument: sh -c 'my-agent \"$1\"' sh {prompt}",
             ));
         }
         Ok(Self { program })
     }
+}
+
+/// Returns the script, if the program is a shell that is given one with `-c`.
+fn shell_script(program: &Program) -> Option<&str> {
+    let words = &program.words;
+    if !re!(SHELL).is_match(&words[0]) {
+        return None;
+    }
+    let flag_at = words
+        .iter()
+        .position(|word| re!(SCRIPT_FLAG).is_match(word))?;
+    words.get(flag_at + 1).map(String::as_str)
 }
 
 impl Worker for AnyCommand {
@@ -66,48 +84,62 @@ impl Worker for AnyCommand {
 
     fn launch(&self, call: &Call) -> Result<Program> {
         let prompt = format!("{}\n\n{}", call.protocol, call.message);
-        let (file, argument) = (
-            super::stage(call, "message.md", &prompt)?,
-            super::as_argument(call, &prompt)?,
-        );
+        let file = call.prompt_file(&prompt)?;
+        let argument = call.prompt_argument(&prompt)?;
+
         let mut program = self.program.clone();
-        let placeholder = re!(r"\{prompt(_file)?\}");
-        program.stdin =
-            (!program.words.iter().any(|word| placeholder.is_match(word))).then(|| file.clone());
-        for word in &mut program.words[1..] {
-            let fill = |found: &regex::Captures| {
-                found
-                    .get(1)
-                    .map_or_else(|| argument.clone(), |_| file.display().to_string())
+        let placeholder = re!(PLACEHOLDER);
+        if program.words.iter().any(|word| placeholder.is_match(word)) {
+            // One pass fills both kinds, so a placeholder in the prompt's own text stays as it is.
+            let fill = |found: &Captures| match &found[0] {
+                "{prompt_file}" => file.display().to_string(),
+                _ => argument.clone(),
             };
-            *word = placeholder.replace_all(word, fill).into_owned();
+            for word in &mut program.words[1..] {
+                *word = placeholder.replace_all(word, fill).into_owned();
+            }
+        } else {
+            program.stdin = Some(file);
         }
-        let choices = [
-            ("RALPH_CALL_MODEL", call.model),
-            ("RALPH_CALL_EFFORT", call.effort.map(|effort| effort.name())),
-        ];
-        choices
-            .into_iter()
-            .for_each(|(name, value)| program.set(name, value.unwrap_or_default()));
+
+        let effort = call.effort.map(Effort::name);
+        program.set("RALPH_CALL_MODEL", call.model.unwrap_or_default());
+        program.set("RALPH_CALL_EFFORT", effort.unwrap_or_default());
         Ok(program)
     }
 
-    fn read(&self, _event: Value, _draft: &mut Draft) -> Vec<Live> {
-        Vec::new()
-    }
-
     fn reply(&self, _draft: Draft, finished: &Finished, _resumed: Option<&Session>) -> Reply {
-        let whole: Value = serde_json::from_str(&finished.stdout).unwrap_or_default();
-        let (text, fields) = match whole["result"].as_str() {
-            Some(result) => (result.to_owned(), whole),
-            None => (finished.stdout.clone(), Value::Null),
-        };
-        // Stdout is the model's prose, which is never read for the cause of a failure.
-        Reply {
-            text,
-            fields,
-            failure: (finished.code != 0).then(|| finished.failure(&[&finished.stderr])),
-            ..Reply::default()
+        let mut reply = Reply::default();
+        // The program may wrap its message in a JSON object, as `{"result": "Done."}`.
+        let json: Value = serde_json::from_str(&finished.stdout).unwrap_or_default();
+        if let Some(message) = json["result"].as_str() {
+            reply.text = message.to_owned();
+            reply.fields = json;
+        } else {
+            reply.text.clone_from(&finished.stdout);
         }
+        if finished.code != 0 {
+            // Stdout is the model's prose, which is never read for the cause of a failure.
+            reply.failure = Some(finished.failure(&[&finished.stderr]));
+        }
+        reply
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::a_shell(&["/bin/sh", "-c", "script", "sh"], Some("script"))]
+    #[case::joined_flags(&["/bin/bash", "-lc", "script"], Some("script"))]
+    #[case::a_script_file(&["/bin/sh", "agent.sh"], None)]
+    #[case::no_shell(&["/usr/bin/ssh", "-c", "cipher"], None)]
+    fn only_a_shell_has_a_script(#[case] words: &[&str], #[case] expected: Option<&str>) {
+        let program = Program::default().with(words);
+
+        assert_eq!(shell_script(&program), expected);
     }
 }
