@@ -154,6 +154,8 @@ pub enum Notice {
         hook: String,
         trouble: hook::Trouble,
     },
+    /// A task's first check shows failures that it does not show in the user's checkout.
+    RedOnlyInTheWorktree,
     /// A task's worktree could not be removed, for this cause.
     WorktreeKept(String),
     /// The queue's file cannot be used, for this cause.

@@ -126,10 +126,10 @@ impl Baseline {
     /// Forgets each failure that the user's checkout does not share. Such a failure comes from
     /// the worktree lacking something, so a task could break anything behind it unseen.
     pub(super) fn confirm(&mut self, in_checkout: &RedCommands) {
-        self.red.retain(|(command, errors)| {
-            in_checkout
-                .iter()
-                .any(|(other, others)| other == command && others.overlaps(errors))
+        self.red.retain(|(command, here)| {
+            let there = in_checkout.iter().find(|(other, _)| other == command);
+            // The errors cannot be compared one by one, since some of them name the folder.
+            there.is_some_and(|(_, there)| there.overlaps(here) && here.weight <= there.weight)
         });
         self.is_confirmed = true;
     }
@@ -194,6 +194,17 @@ mod tests {
             ..failure(Some(1), OLD_FAILURE)
         };
         assert!(!baseline().excuses("pytest", &failure));
+    }
+
+    #[test]
+    fn a_worktree_with_more_failures_than_the_checkout_excuses_none() {
+        let in_worktree = format!("{OLD_FAILURE}\n{NEW_FAILURE}");
+        let mut baseline = Baseline {
+            red: red(&in_worktree),
+            ..Baseline::default()
+        };
+        baseline.confirm(&red(OLD_FAILURE));
+        assert!(!baseline.excuses("pytest", &failure(Some(1), &in_worktree)));
     }
 
     #[test]

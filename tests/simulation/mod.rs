@@ -20,7 +20,7 @@ use std::panic;
 
 use self::night::Night;
 
-const USUAL_SEEDS: u64 = 500;
+const USUAL_SEEDS: u64 = 1000;
 
 /// What some night of the usual seeds must come to, or the simulation shows too little.
 const EXPECTED_SIGHTS: [&str; 12] = [

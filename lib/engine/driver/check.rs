@@ -8,6 +8,7 @@ use crate::engine::checks;
 use crate::engine::folder::Folder;
 use crate::policy::check::Occasion;
 use crate::policy::event::Event;
+use crate::wording::Notice;
 
 pub(super) async fn check(job: &mut Job, occasion: Occasion) -> Result<()> {
     if occasion == Occasion::Checkout {
@@ -47,5 +48,12 @@ async fn check_the_checkout(job: &Job) -> Result<()> {
     let mut folder = Folder::of_checkout(run, job.id()).await?;
     folder.workspace.snapshot().await?;
     let check = checks::run(run, &mut folder, &request).await?;
-    job.record(Event::CheckEnded(check))
+
+    let red_commands = || job.state().baseline.as_ref().map(|known| known.red.len());
+    let red_in_the_worktree = red_commands();
+    job.record(Event::CheckEnded(check))?;
+    if red_commands() < red_in_the_worktree {
+        job.notice(&Notice::RedOnlyInTheWorktree)?;
+    }
+    Ok(())
 }

@@ -43,6 +43,10 @@ pub(super) async fn end(job: &Job, end: End) -> Result<()> {
         work: (from, to),
         closed: end.closes,
     };
+    // This comes first, since no start comes back to a job that has ended for good.
+    if Status::after(&record.ending).is_over() {
+        leave_the_place(job).await?;
+    }
     let retries = tell::retries_used(job);
     let has_session = job.state().session.is_some();
     if let Some(reason) = end.ends_session.filter(|_| has_session) {
@@ -62,9 +66,6 @@ pub(super) async fn end(job: &Job, end: End) -> Result<()> {
         retries,
         files: &files,
     })?;
-    if Status::after(&record.ending).is_over() {
-        leave_the_place(job).await?;
-    }
     if let Some(alert) = alert {
         hooks::alert(&job.run, job.id(), &alert).await;
     }

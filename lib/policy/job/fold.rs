@@ -15,7 +15,7 @@ use crate::policy::outcome::{Outcome, Reason};
 use crate::policy::plan::Count;
 use crate::policy::retry::{Remedy, Streak};
 use crate::policy::session::SessionEnd;
-use crate::policy::tasks::Phase;
+use crate::policy::tasks::{Phase, Status};
 use crate::policy::tools::Activity;
 use crate::policy::wait::{Wait, WaitKind};
 use crate::policy::{Time, keep_last};
@@ -32,7 +32,9 @@ impl JobState {
             Event::JobEnded(end) => self.end(end, at),
             Event::Adopted { session, .. } => self.session = session.clone(),
             Event::FactsObserved(facts) => self.see_facts(facts, at),
-            Event::TaskChanged { status, .. } => self.sitting.status = Some(*status),
+            Event::TaskChanged { status, .. } if self.ending.is_none() => {
+                self.sitting.status = Some(*status);
+            }
             Event::StepAbandoned => {
                 self.close_step();
                 self.sitting.merge = None;
@@ -99,9 +101,14 @@ impl JobState {
 
     /// Forgets what a new run must earn or learn for itself.
     pub(in crate::policy) fn enter_new_run(&mut self) {
-        // Old claims end no new run, unless all that held them back was a person's review.
-        let outcome = self.ending.as_ref().map(|ending| ending.outcome);
-        if outcome != Some(Outcome::NeedsReview) {
+        // Old claims end no new run, unless all that held them back was a person: by a review
+        // that was due, or by stopping a task at the gate.
+        let claims_stand = match self.ending.as_ref().map(|ending| ending.outcome) {
+            Some(Outcome::NeedsReview) => true,
+            Some(Outcome::Stopped) => self.sitting.status == Some(Status::Verifying),
+            _ => false,
+        };
+        if !claims_stand {
             self.claims.forget();
         }
         self.streak = Streak::default();

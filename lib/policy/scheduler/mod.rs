@@ -171,7 +171,9 @@ fn end_the_queue(state: &State, rules: &RunRules, summary: QueueSummary) -> RunS
     };
     RunStep::End(match gate::judge_whole(check, suspects) {
         Verdict::Finish(pass) => RunConclusion::QueueFinished(summary, pass),
-        Verdict::NeedsPerson => RunConclusion::SuspectsStand,
+        // The gate names a failing check first. But that may end a queue as a finish, if it was
+        // red all along, and no finish stands while a suspect does.
+        _ if suspects != Suspicion::None => RunConclusion::SuspectsStand,
         _ => RunConclusion::CheckFails {
             summary,
             was_green: run.last_finish_was_verified,

@@ -77,8 +77,10 @@ fn a_queue_is_verified_only_by_a_check_of_the_whole() {
     assert!(outcome(&night).is_verified());
 }
 
-#[test]
-fn a_suspect_in_the_checkout_holds_up_a_completed_queue() {
+#[rstest]
+#[case::a_green_check(Checked::Passed)]
+#[case::a_check_that_was_red_all_along(Checked::Failed)]
+fn a_suspect_in_the_checkout_holds_up_a_completed_queue(#[case] check: Checked) {
     let mut night = Night::with(Caps::default());
     let suspects = vec![Suspect {
         kind: Kind::Protected,
@@ -88,6 +90,6 @@ fn a_suspect_in_the_checkout_holds_up_a_completed_queue() {
         told: false,
     }];
     night.record(RUN, Event::SuspectsChanged { suspects });
-    night.check(RUN, Occasion::Whole, Checked::Passed, "tree");
+    night.check(RUN, Occasion::Whole, check, "tree");
     assert_eq!(outcome(&night), Outcome::NeedsReview);
 }

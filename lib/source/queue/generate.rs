@@ -8,6 +8,7 @@ use serde_json::json;
 use super::{QueueSource, task_of};
 use crate::exec::hook::{Trouble, UserHook};
 use crate::exec::process::Program;
+use crate::exec::stop;
 use crate::policy::answers;
 use crate::policy::event::{RUN, Subtask};
 use crate::policy::tasks::{self, Task};
@@ -34,7 +35,9 @@ pub(super) async fn look_for_tasks(queue: &QueueSource) -> Result<Option<Assignm
         (None, Some(goal)) => return question(queue, goal).map(Some),
         (None, None) => Vec::new(),
     };
-    add_new_tasks(queue, found)?;
+    if stop::requests() == 0 {
+        add_new_tasks(queue, found)?;
+    }
     Ok(None)
 }
 

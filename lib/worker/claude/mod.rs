@@ -78,9 +78,10 @@ impl Claude {
 
 /// Finds the CLI. If `claude` is missing and the user named no command, `npx` stands in for it.
 fn locate(settings: &Settings, root: &Path) -> Result<(Program, Origin)> {
+    let has_npx = || which("npx", root, settings.exported_path()).is_some();
     match installation::locate(settings, root, &["claude"], INSTALL_HINT) {
         Ok(program) => Ok((program, Origin::Installed)),
-        Err(_) if settings.command.is_empty() && which("npx", root, None).is_some() => {
+        Err(_) if settings.command.is_empty() && has_npx() => {
             let program = installation::locate(settings, root, &NPX_COMMAND, INSTALL_HINT)?;
             Ok((program, Origin::Npx))
         }

@@ -48,6 +48,10 @@ pub(super) fn text(notice: &Notice) -> String {
         Notice::HookTrouble { hook, trouble } => {
             format!("the `{hook}` hook {}", hook_trouble(trouble))
         }
+        Notice::RedOnlyInTheWorktree => "the check fails in the worktree as it does not in your \
+             checkout, and nothing merges until it passes; if it needs files that git ignores, \
+             set `worktree_setup` to a command that makes them"
+            .into(),
         Notice::WorktreeKept(cause) => format!("its worktree is kept, since {cause}"),
         Notice::QueueBroken(cause) => format!("{cause}; no task starts until that is mended"),
         Notice::TaskKeepsReturning(status) => format!(
@@ -65,7 +69,8 @@ pub(super) fn text(notice: &Notice) -> String {
             task,
             request,
         } => format!(
-            "{agent} waits for approval: {request}; `ralph room approve {task}` carries it on"
+            "{agent} waits for approval: {}; `ralph room approve {task}` carries it on",
+            request.trim_end_matches('.')
         ),
     }
 }

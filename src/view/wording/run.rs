@@ -154,13 +154,25 @@ fn tasks_failed(summary: QueueSummary, run: &RunContext) -> Explanation {
         format!("not started `{}`: it needs {}", task.id, needs.join(", "))
     });
 
+    let suspects = run.state.suspects.all();
+    let suspects = suspects.map(|suspect| format!("suspect: {}", suspect.text));
+    let suspects = text::some_of(suspects, TASKS_SHOWN);
+    let remedy = match suspects[..] {
+        [] => "mend it",
+        _ => "undo what is suspect or run `ralph accept`",
+    };
+
     let QueueSummary { total, completed } = summary;
     let failed = count(failed.count(), "task");
     explain(
         format!("{failed} failed; {completed} of {total} are completed"),
-        "`ralph task show ID` gives the cause; mend it, then `ralph task retry ID` and `ralph work`",
+        format!(
+            "`ralph task show ID` gives the cause; {remedy}, \
+             then `ralph task retry ID` and `ralph work`"
+        ),
     )
     .with(details)
+    .with(suspects)
     .with(text::some_of(held_back, TASKS_SHOWN))
 }
 

@@ -104,6 +104,7 @@ fn every_restart_after_a_kill_merges_the_queue() {
             "a b tasks"
         );
         assert_eq!(world.sh("git status --porcelain a b"), "");
+        assert_eq!(world.sh("git branch"), "* main");
     }
 
     let command = "ralph work --parallel 2 --verify true";

@@ -4,7 +4,7 @@ use indoc::{formatdoc, indoc};
 use rstest::rstest;
 
 use super::run_to_one_of;
-use crate::kit::{World, exit, until};
+use crate::kit::{World, assert_has, exit, until};
 
 const ONE_TASK: &str = "- {id: cart, title: Add the cart, max_retries: 1}";
 const SOUND_PROGRAM: &str = "echo shop";
@@ -159,9 +159,10 @@ fn a_task_merges_on_a_red_baseline_when_the_check_shows_only_old_errors(
 fn a_check_that_fails_only_in_the_worktree_excuses_nothing() {
     let world = project_with_ignored_test_runner("echo 'FAIL: the fixtures are wrong'; exit 1");
 
-    world.run(exit::STUCK, "ralph work --parallel 3");
+    let console = world.run(exit::STUCK, "ralph work --parallel 3");
 
     assert_eq!(world.sh("git show main:app.sh"), SOUND_PROGRAM);
+    assert_has(&console, &["set `worktree_setup`"]);
 }
 
 #[test]
@@ -183,4 +184,5 @@ fn a_fast_forward_that_was_cut_off_halfway_is_completed_by_the_next_run() {
     world.run(exit::OK, "ralph work --parallel 1");
 
     assert!(is_on_main(&world, "a-first") && is_on_main(&world, "b-second"));
+    assert_eq!(world.calls(), 1);
 }
