@@ -14,11 +14,13 @@ use tokio::sync::OnceCell;
 
 use super::hold::Hold;
 use super::logs::Logs;
+use crate::error;
 use crate::exec::process::TOKEN;
 use crate::exec::stop;
 use crate::journal::lock::Lock;
 use crate::landing::Landing;
 use crate::policy::budget::Caps;
+use crate::policy::conclusion::Halt;
 use crate::policy::event::{Event, Mode, RUN, RunStart};
 use crate::policy::reset;
 use crate::policy::state::State;
@@ -150,7 +152,8 @@ impl Run {
     /// Takes in what has happened outside this process.
     ///
     /// A request to stop at once may come as a signal or through the journal. The core reads only
-    /// the journal, and running programs are ended by the count of signals, so each gets the other's.
+    /// the journal, and running programs are ended by the count of signals, so each gets the
+    /// other's.
     pub fn catch_up(&self) {
         self.recorder.catch_up();
         let in_journal = self.state().run.urgent_stops;
@@ -207,6 +210,15 @@ impl Run {
             return open().await;
         }
         self.checkpoints.get_or_try_init(open).await.cloned()
+    }
+}
+
+/// Returns what an error means. After a request to stop, it only shows that something was cut off.
+pub(super) fn halt_for(error: &anyhow::Error) -> Halt {
+    if stop::requests() > 0 {
+        Halt::Stopped
+    } else {
+        Halt::Error(error::to_fault(error))
     }
 }
 

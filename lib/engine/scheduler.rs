@@ -8,13 +8,11 @@ use anyhow::Result;
 use chrono::Utc;
 use tokio::task::{self, JoinSet};
 
-use super::run::{Engine, Run};
+use super::run::{Engine, Run, halt_for};
 use super::{checkout, driver, hooks};
-use crate::error;
-use crate::exec::{keeper, process, stop};
+use crate::exec::{keeper, process};
 use crate::landing::Landing;
 use crate::policy::between;
-use crate::policy::conclusion::Halt;
 use crate::policy::event::{Event, RUN, RunEnd};
 use crate::policy::outcome::Ending;
 use crate::policy::scheduler::{self, Offer, RunConclusion, RunStep};
@@ -176,15 +174,6 @@ impl<'a> Scheduler<'a> {
 async fn work_task(engine: Engine, task: Task) -> Result<()> {
     let assignment = engine.source.assign(&task).await;
     driver::work(&engine, &task, assignment).await
-}
-
-/// Returns what an error means. After a request to stop, it only shows that something was cut off.
-pub(super) fn halt_for(error: &anyhow::Error) -> Halt {
-    if stop::requests() > 0 {
-        Halt::Stopped
-    } else {
-        Halt::Error(error::to_fault(error))
-    }
 }
 
 async fn record_end(engine: &Engine, conclusion: &RunConclusion) -> Result<RunEnd> {

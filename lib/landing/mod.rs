@@ -29,9 +29,14 @@ pub trait Landing {
     async fn open(&self, task: &str, project: &Project) -> Result<Place>;
 
     /// Merges the base into the work.
-    async fn take_in_base(&self, _work: Work<'_>) -> Result<Merge> {
+    async fn take_in_base(&self, _work: JobWork<'_>) -> Result<Merge> {
         let base = String::new();
         Ok(Merge::Clean { base })
+    }
+
+    /// Secures the work before a check runs, which may write the same files as the worker has.
+    async fn prepare_check(&self, _work: JobWork<'_>) -> Result<()> {
+        Ok(())
     }
 
     /// Notes that a check has just ended, to tell the files that it wrote from later work.
@@ -40,7 +45,7 @@ pub trait Landing {
     }
 
     /// Commits the work as it is. Returns the commit, if one is needed to land it.
-    async fn commit(&self, _work: Work<'_>) -> Result<Option<String>> {
+    async fn commit(&self, _work: JobWork<'_>) -> Result<Option<String>> {
         Ok(None)
     }
 
@@ -58,7 +63,7 @@ pub trait Landing {
     }
 
     /// Clears the place away when its job is over or rests. Work that has not landed is kept.
-    async fn leave(&self, _work: Work<'_>) -> Result<()> {
+    async fn leave(&self, _work: JobWork<'_>) -> Result<()> {
         Ok(())
     }
 
@@ -78,7 +83,7 @@ pub struct Place {
 
 /// A job's work, as it lies in its place.
 #[derive(Clone, Copy)]
-pub struct Work<'a> {
+pub struct JobWork<'a> {
     pub place: &'a Place,
     pub workspace: &'a Workspace,
     /// The subject for a commit of what the worker has left uncommitted.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::breaker::Breaker;
 use super::budget::Usage;
 use super::effort::Effort;
-use super::event::{Event, JobEnd, JobStart, MAIN, RUN, Record, RunStart};
+use super::event::{Event, JobEnd, JobStart, MAIN, Mode, RUN, Record, RunStart};
 use super::job::JobState;
 use super::limiter::CallLog;
 use super::retry::Remedy;
@@ -168,6 +168,11 @@ impl State {
         let job = self.jobs.entry(id.to_owned()).or_default();
         job.workspace = match &start.workspace {
             Some(workspace) => {
+                // A task that was begun with `--parallel` may be taken up without, or the reverse.
+                if job.workspace != *workspace && !Standing::is_from_format_1(&job.workspace) {
+                    job.forget_the_work();
+                    job.baseline = None;
+                }
                 self.suspects.take_over_from_format_1(id, workspace);
                 workspace.clone()
             }
@@ -239,7 +244,7 @@ impl State {
     }
 
     fn end_job(&mut self, id: &str, end: &JobEnd) {
-        if id == MAIN && end.ending.outcome.is_finish() {
+        if self.run.start.mode == Mode::Plan && end.ending.outcome.is_finish() {
             self.finished_request = Some(end.request);
         }
         if Status::after(&end.ending).has_failed() && end.files_changed > 0 {

@@ -1,4 +1,5 @@
-//! The steps that a job is made of. [`next`](super::next::next) chooses one, and the driver does it.
+//! The steps that a job is made of. [`next`](super::next::next) chooses one, and the driver does
+//! it.
 
 use super::Time;
 use super::breaker::Lift;

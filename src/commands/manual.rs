@@ -16,7 +16,8 @@ pub fn help_all() -> Result<u8> {
     Ok(exit::SUCCESS)
 }
 
-/// `ralph import` with no document: prints its help, which the bash tool does not count as an error.
+/// `ralph import` with no document: prints its help, which the bash tool does not count as an
+/// error.
 pub fn import_help() -> Result<u8> {
     let ralph = Cli::command();
     let import = ralph.find_subcommand("import").context("no such command")?;

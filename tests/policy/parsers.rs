@@ -117,8 +117,8 @@ proptest! {
     }
 }
 
-/// Compares this thread's processor time on two sizes, so a slow or busy machine changes nothing. With 16 times the
-/// input, a linear parser takes 16 times as long, and a quadratic one 256 times.
+/// Compares this thread's processor time on two sizes, so a slow or busy machine changes nothing.
+/// With 16 times the input, a linear parser takes 16 times as long, and a quadratic one 256 times.
 #[test]
 fn no_parser_takes_more_than_linear_time() {
     let now = || Duration::from(clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).unwrap());

@@ -22,7 +22,8 @@ pub struct Project {
 }
 
 impl Project {
-    /// Makes the project. Returns `None` if the CLI is not installed, and the test is to be skipped.
+    /// Makes the project. Returns `None` if the CLI is not installed, and the test is to be
+    /// skipped.
     pub fn new(cli: Cli, script: impl Fn(&Ask) -> Say + Send + Sync + 'static) -> Option<Self> {
         let mut world = World::project();
         let model = Model::start(script);

@@ -21,7 +21,8 @@ impl Listing {
         words.insert(word.to_owned());
     }
 
-    /// Adds the path of each key in a JSON value, such as `plan.done`. Arrays add nothing to a path.
+    /// Adds the path of each key in a JSON value, such as `plan.done`. Arrays add nothing to a
+    /// path.
     pub fn add_keys(&mut self, subject: &str, value: &Value) {
         self.add_keys_under(subject, "", value);
     }

@@ -13,7 +13,8 @@ use regex::Regex;
 use super::{fixture, recorded, scenes, tour};
 use crate::kit::{World, exit, skip};
 
-/// A setting in `--help-all`, with the name of its value: `--max-cost <DOLLARS>`, `--live[=<BOOL>]`.
+/// A setting in `--help-all`, with the name of its value: `--max-cost <DOLLARS>`,
+/// `--live[=<BOOL>]`.
 static SETTING_IN_HELP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^  (?:-\w,|   ) --([a-z-]+)[ \[=]+<([A-Z:]+)>").unwrap());
 

@@ -159,7 +159,8 @@ fn add_printed_keys(listing: &mut Listing, world: &World, line: &str) {
     listing.add_keys(line, &world.json(line));
 }
 
-/// Lists each event that `--json` prints, with its fields, over runs that cause every kind of event.
+/// Lists each event that `--json` prints, with its fields, over runs that cause every kind of
+/// event.
 pub fn events(binaries: &Path) -> Listing {
     let stories = [
         tools_a_failed_call_and_a_refusal,

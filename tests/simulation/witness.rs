@@ -23,8 +23,10 @@ pub struct Witness {
     tasks: BTreeSet<String>,
     sent: BTreeSet<i64>,
     heard: BTreeSet<i64>,
-    /// The messages that each job was running for, and has yet to hear.
+    /// The messages that each job was running for, and has yet to carry out.
     owed: BTreeMap<String, BTreeSet<i64>>,
+    /// The messages that each job's worker has read since a loop last came to its own end.
+    read: BTreeMap<String, BTreeSet<i64>>,
     /// The files that each task has merged.
     merged: BTreeMap<String, Files>,
     finished: BTreeSet<String>,
@@ -86,8 +88,14 @@ impl Witness {
 
     pub fn worker_reads(&mut self, job: &str, ids: &[i64]) {
         self.heard.extend(ids);
+        self.read.entry(job.to_owned()).or_default().extend(ids);
+    }
+
+    /// Notes that a loop has come to its own end.
+    pub fn worker_carries_out_what_it_read(&mut self, job: &str) {
+        let read = self.read.remove(job).unwrap_or_default();
         let owed = self.owed.entry(job.to_owned()).or_default();
-        owed.retain(|id| !ids.contains(id));
+        owed.retain(|id| !read.contains(id));
     }
 
     pub fn finish_stands(&self, job: &str) {

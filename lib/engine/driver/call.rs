@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::job::Job;
 use super::reply;
-use super::watch::{Ended, Watch};
+use super::watch::{CallWatch, WhyEnded};
 use crate::engine::logs::{self, CallLogs};
 use crate::exec::process::{self, Grace, Program};
 use crate::policy::event::{CallEnd, CallStart, Cut, Event};
@@ -81,7 +81,7 @@ pub(super) async fn make(
     }
 
     let outputs = [logs::create(&logs.stdout)?, logs::create(&logs.stderr)?];
-    let mut watch = Watch::new(job, Output::follow(&logs.stdout, &logs.stderr)?);
+    let mut watch = CallWatch::new(job, Output::follow(&logs.stdout, &logs.stderr)?);
     let folder = request.folder.as_deref().unwrap_or(job.folder.root());
     let began = Instant::now();
     let look = || watch.look();
@@ -99,8 +99,8 @@ pub(super) async fn make(
         start,
         reply,
         cut: match exit.cut {
-            Some(Ended::Cut(cut)) => Some(cut),
-            Some(Ended::AfterItsResult) | None => None,
+            Some(WhyEnded::Cut(cut)) => Some(cut),
+            Some(WhyEnded::AfterItsResult) | None => None,
         },
         seconds,
         used_tools: false,

@@ -23,6 +23,7 @@ pub(super) async fn check(job: &mut Job, occasion: Occasion) -> Result<()> {
         goes_on_after_a_failure: excuses && occasion == Occasion::First,
     };
     job.record(request.started(&job.run.recorder))?;
+    job.landing.prepare_check(job.work(&job.task.title)).await?;
     let check = checks::run(&job.run, &mut job.folder, &request).await?;
     job.landing.note_check(&job.place)?;
     // What the check wrote is no part of the work, so the work's fingerprint may differ now.

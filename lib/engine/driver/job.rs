@@ -1,6 +1,6 @@
 //! All that the steps of one job work with.
 
-use std::cell::Ref;
+use std::cell::{Cell, Ref};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -12,7 +12,8 @@ use crate::engine::folder::Folder;
 use crate::engine::run::{Engine, Run};
 use crate::engine::{suspects, tool_hook};
 use crate::error::of_one_task;
-use crate::landing::{Landing, Place, Work};
+use crate::landing::{JobWork, Landing, Place};
+use crate::policy::Time;
 use crate::policy::event::{Event, Loop, RUN};
 use crate::policy::job::JobState;
 use crate::policy::next::next;
@@ -51,11 +52,13 @@ pub(super) struct Job {
     /// The command that the worker's CLI runs at each tool call.
     pub tool_hook: String,
 
-    // What spares it some work. No decision depends on these.
+    // What one step leaves for the next, and a restart can do without.
     /// A tree, and the fingerprint of the job's work in it.
     pub known_fingerprint: Option<(String, u64)>,
     /// The latest loop, for the `after_loop` hook.
     pub last_loop: Option<Loop>,
+    /// When the core was last asked for a step.
+    asked_at: Cell<Time>,
 }
 
 impl Job {
@@ -106,6 +109,7 @@ impl Job {
             watch,
             known_fingerprint: None,
             last_loop: None,
+            asked_at: Cell::new(Utc::now()),
         })
     }
 
@@ -128,7 +132,8 @@ impl Job {
 
     /// Asks the core what to do.
     pub fn next(&self) -> Step {
-        next(&self.run.state(), &self.rules, Utc::now())
+        self.asked_at.set(Utc::now());
+        next(&self.run.state(), &self.rules, self.asked_at.get())
     }
 
     pub fn record(&self, event: Event) -> Result<()> {
@@ -140,7 +145,9 @@ impl Job {
     pub fn begin(&self, step: &Step, start: impl FnOnce() -> Event) -> Result<bool> {
         let mut has_begun = false;
         self.run.recorder.decide(self.id(), |state| {
-            has_begun = next(state, &self.rules, Utc::now()).is_like(step);
+            // Only a new event may change its mind, and not the time that the step took to prepare.
+            let now = self.asked_at.get().max(state.at);
+            has_begun = next(state, &self.rules, now).is_like(step);
             Vec::from_iter(has_begun.then(start))
         })?;
         Ok(has_begun)
@@ -181,8 +188,8 @@ impl Job {
     }
 
     /// Returns the job's work for its landing, which may commit it under `subject`.
-    pub fn work<'a>(&'a self, subject: &'a str) -> Work<'a> {
-        Work {
+    pub fn work<'a>(&'a self, subject: &'a str) -> JobWork<'a> {
+        JobWork {
             place: &self.place,
             workspace: &self.folder.workspace,
             subject,

@@ -1,7 +1,7 @@
 //! Does the steps of a job. This is the one loop.
 //!
 //! The driver decides nothing. It asks `policy::next::next` for a step, does it, and records what
-//! happened. Each step is one function, in the file of its name.
+//! happened. `take_steps` names the function for each step.
 
 mod ask;
 mod call;
@@ -27,8 +27,7 @@ use chrono::Utc;
 
 use self::job::Job;
 pub use self::work_loop::Preview;
-use super::run::Engine;
-use super::scheduler::halt_for;
+use super::run::{Engine, halt_for};
 use crate::policy::conclusion::{Conclusion, End, Halt};
 use crate::policy::rules::Failures;
 use crate::policy::step::Step;

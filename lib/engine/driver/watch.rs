@@ -29,20 +29,20 @@ const PIECES_A_LOOK: usize = 64;
 const MAX_TOOL_NAME_BYTES: usize = 80;
 
 /// Why a call's process is ended.
-pub(super) enum Ended {
+pub(super) enum WhyEnded {
     Cut(Cut),
     /// It has given its result, which stands.
     AfterItsResult,
 }
 
-pub(super) struct Watch<'a> {
+pub(super) struct CallWatch<'a> {
     job: &'a Job,
     output: Output,
     last_output_at: Time,
     looked_for_silence_at: Instant,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> CallWatch<'a> {
     pub fn new(job: &'a Job, output: Output) -> Self {
         Self {
             job,
@@ -57,7 +57,7 @@ impl<'a> Watch<'a> {
     }
 
     /// Takes in what has happened since the last look. Returns why the call must end, if it must.
-    pub fn look(&mut self) -> Option<Ended> {
+    pub fn look(&mut self) -> Option<WhyEnded> {
         let job = self.job;
         job.run.catch_up();
         let show = |live| show(job, live);
@@ -75,10 +75,10 @@ impl<'a> Watch<'a> {
         if self.output.draft.complete {
             let lingers = between(self.last_output_at, Utc::now()) >= GRACE_AFTER_RESULT;
             let cannot_wait = matches!(cut, Some(Cut::Stop | Cut::Timeout));
-            return (lingers || cannot_wait).then_some(Ended::AfterItsResult);
+            return (lingers || cannot_wait).then_some(WhyEnded::AfterItsResult);
         }
         let cut = cut.or_else(|| self.has_gone_silent().then_some(Cut::Idle));
-        cut.map(Ended::Cut)
+        cut.map(WhyEnded::Cut)
     }
 
     fn has_gone_silent(&mut self) -> bool {

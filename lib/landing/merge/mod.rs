@@ -16,7 +16,7 @@ use tokio::sync::Mutex;
 
 use self::base::Base;
 use self::worktree::Worktree;
-use super::{Landed, Landing, Place, Work};
+use super::{JobWork, Landed, Landing, Place};
 use crate::policy::event::{Finish, Merge};
 use crate::project::Project;
 use crate::project::layout::Layout;
@@ -117,16 +117,21 @@ impl Landing for MergeIntoBranch {
         })
     }
 
-    async fn take_in_base(&self, work: Work<'_>) -> Result<Merge> {
+    async fn take_in_base(&self, work: JobWork<'_>) -> Result<Merge> {
         let worktree = self.worktree(work.place);
         worktree.take_in_base(work.workspace, work.subject).await
+    }
+
+    async fn prepare_check(&self, work: JobWork<'_>) -> Result<()> {
+        let worktree = self.worktree(work.place);
+        worktree.stage_artifacts_taken_over(work.workspace).await
     }
 
     fn note_check(&self, place: &Place) -> Result<()> {
         self.worktree(place).note_check()
     }
 
-    async fn commit(&self, work: Work<'_>) -> Result<Option<String>> {
+    async fn commit(&self, work: JobWork<'_>) -> Result<Option<String>> {
         let worktree = self.worktree(work.place);
         worktree.save(work.workspace, work.subject).await?;
         worktree.repo.commit_of("HEAD").await
@@ -164,7 +169,7 @@ impl Landing for MergeIntoBranch {
         self.worktree(place).fork_point().await.map(Some)
     }
 
-    async fn leave(&self, work: Work<'_>) -> Result<()> {
+    async fn leave(&self, work: JobWork<'_>) -> Result<()> {
         let worktree = self.worktree(work.place);
         worktree.save(work.workspace, work.subject).await?;
         let _admin = self.git_admin.lock().await;

@@ -47,17 +47,32 @@ impl Worktree<'_> {
     pub async fn save(&self, workspace: &Workspace, subject: &str) -> Result<()> {
         self.return_to_the_branch().await?;
         self.repo.git(["add", "-u", ":/"]).run().await?;
+        let is_work = |path: &str| !workspace.is_noise(path) || self.is_taken_over(path, workspace);
+        self.stage_untracked(is_work).await?;
+        self.commit(subject).await
+    }
 
+    /// Stages the files that a check made and the worker has changed since. After one more check,
+    /// nothing would show any longer that the worker did.
+    pub async fn stage_artifacts_taken_over(&self, workspace: &Workspace) -> Result<()> {
+        if workspace.check_artifacts.is_empty() {
+            return Ok(());
+        }
+        let is_taken_over = |path: &str| self.is_taken_over(path, workspace);
+        self.stage_untracked(is_taken_over).await
+    }
+
+    async fn stage_untracked(&self, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
         let list_untracked = ["ls-files", "-z", "-o", "--exclude-standard", ":/"];
         let untracked = self.repo.git(list_untracked).run().await?;
-        let is_work = |path: &&[u8]| self.is_work(&String::from_utf8_lossy(path), workspace);
-        let new_files: Vec<&[u8]> = records(&untracked).filter(is_work).collect();
-        if !new_files.is_empty() {
-            let from_stdin = ["--pathspec-from-file=-", "--pathspec-file-nul"];
-            let add = [["--literal-pathspecs", "add"], from_stdin].concat();
-            self.repo.git(add).input(new_files.join(&0)).run().await?;
+        let mut paths: Vec<&[u8]> = records(&untracked).collect();
+        paths.retain(|path| is_wanted(&String::from_utf8_lossy(path)));
+        if !paths.is_empty() {
+            let add = self.repo.git(["--literal-pathspecs", "add"]);
+            let add = add.args(["--pathspec-from-file=-", "--pathspec-file-nul"]);
+            add.input(paths.join(&0)).run().await?;
         }
-        self.commit(subject).await
+        Ok(())
     }
 
     /// A worker may have detached HEAD, or made a branch of its own. If that only adds to the
@@ -77,12 +92,9 @@ impl Worktree<'_> {
         Ok(())
     }
 
-    /// Returns whether an untracked file belongs in the task's commit. One that a check made, such
-    /// as a lock file, does so once the worker has changed it.
-    fn is_work(&self, path: &str, workspace: &Workspace) -> bool {
-        if !workspace.is_noise(path) {
-            return true;
-        }
+    /// Returns whether the worker has changed a file that a check made, such as a lock file. It is
+    /// then part of the work.
+    fn is_taken_over(&self, path: &str, workspace: &Workspace) -> bool {
         let Some(checked_at) = modified(&self.repo.git_dir.join(CHECK_NOTE)) else {
             return false;
         };

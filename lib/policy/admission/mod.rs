@@ -1,7 +1,7 @@
 //! Whether the next call may start. Every call that Ralph makes is admitted here.
 //!
-//! This is also where the jobs of a run share its calls an hour and its dollars. The driver asks
-//! again in the transaction that records the call's start, so two jobs never get the same share.
+//! This is also where the jobs of a run share its calls an hour and its dollars. The driver records
+//! a call's start before it lets any other job run, so two jobs never get the same share.
 
 #[cfg(test)]
 mod tests;

@@ -156,7 +156,8 @@ impl Tally {
 
     fn lower_fewest_errors(&mut self, passed: bool, errors: &Errors) {
         self.fewest_errors = match self.fewest_errors {
-            // A check that has always passed leaves no mark, so that mending a later failure counts.
+            // A check that has always passed leaves no mark, so that mending a later failure
+            // counts.
             None if passed => None,
             Some(_) if passed => Some(0),
             // A failure that names no error says nothing about how many there are.

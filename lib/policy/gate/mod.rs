@@ -25,7 +25,7 @@ pub struct Evidence {
     /// Whether the job has changed the project's files.
     pub changed: bool,
     pub suspects: Suspicion,
-    /// Whether a person's message has yet to reach the worker.
+    /// Whether a person's message has yet to reach the worker, or to be carried out.
     pub message_waits: bool,
     /// Whether a person's follow-up is held back for this moment.
     pub followup_waits: bool,

@@ -90,6 +90,8 @@ pub struct JobState {
     pub streak: Streak,
     pub backoff: Option<Wait>,
     pub inbox: Inbox,
+    /// Whether the worker has read a message in a loop that has not come to its own end.
+    pub is_acting_on_a_message: bool,
 
     // What the latest loops left.
     /// Their summaries, oldest first.

@@ -35,7 +35,9 @@ pub(super) fn try_to_finish(at: Situation) -> Option<Step> {
 /// Ends a task that a refusal has left without retries, or marks it as back with its worker.
 pub(super) fn follow_up_a_refusal(at: Situation) -> Option<Step> {
     let Situation { job, rules, .. } = at;
-    if job.sitting.stage != LoopStage::Refused {
+    // A crash may have come between the refusal and this.
+    let is_unanswered = job.unjudged.is_some() && job.refused.is_some() && job.cut.is_none();
+    if job.sitting.stage != LoopStage::Refused && !is_unanswered {
         return None;
     }
     if rules.refusals == Refusals::UseUpRetries && job.refusals > rules.max_retries {
@@ -91,7 +93,7 @@ fn evidence(at: Situation) -> Evidence {
         passed_before: job.baseline.as_ref().is_some_and(|before| before.passed),
         changed: job.changed || !job.split.work.is_empty(),
         suspects: suspicion(at),
-        message_waits: job.inbox.has(Stage::Waiting),
+        message_waits: job.inbox.has(Stage::Waiting) || job.is_acting_on_a_message,
         followup_waits: job.inbox.has(Stage::Held),
         review: review(at),
         base: base(at),

@@ -4,9 +4,9 @@ use rstest::rstest;
 use crate::policy::budget::Caps;
 use crate::policy::check::{Checked, Occasion};
 use crate::policy::conclusion::{Conclusion, End};
-use crate::policy::event::{Cut, Event, Finish, Merge, RUN};
+use crate::policy::event::{Cut, Event, Finish, Merge, RUN, Refused};
 use crate::policy::gate::Refusal;
-use crate::policy::rules::{Orchestration, Parts, Rules, Work};
+use crate::policy::rules::{Orchestration, Parts, Refusals, Rules, Work};
 use crate::policy::steering::Delivery;
 use crate::policy::step::{Question, Step};
 use crate::policy::tasks::Phase;
@@ -107,6 +107,35 @@ fn a_message_that_comes_after_the_check_holds_up_the_finish() {
             refusal: Refusal::Message,
             counts: false
         }
+    );
+}
+
+#[test]
+fn a_crash_after_the_last_refusal_gives_no_further_retry() {
+    let rules = Rules {
+        refusals: Refusals::UseUpRetries,
+        max_retries: 0,
+        ..rules(JOB)
+    };
+    let mut night = Night::with_job(JOB);
+    night.claim_a_finish(JOB, "after");
+    let refused = Refused {
+        refusal: Refusal::FailedCheck,
+        reason: String::new(),
+        details: Vec::new(),
+        counts: true,
+    };
+    night.record(JOB, Event::Refused(refused));
+    night.start_run(Caps::default());
+    night.start_job(JOB);
+    night.observe(JOB, "after");
+    let step = night.next(&rules);
+    assert_is!(
+        step,
+        Step::End(End {
+            conclusion: Conclusion::OutOfRetries,
+            ..
+        })
     );
 }
 

@@ -1,4 +1,5 @@
-//! Reads one entry of a manifest: a script of a `package.json`, or a rule of a Makefile or justfile.
+//! Reads one entry of a manifest: a script of a `package.json`, or a rule of a Makefile or
+//! justfile.
 
 use crate::text::re;
 

@@ -51,6 +51,10 @@ impl Standing {
         format!("{FORMAT_1_CHECKOUT}{job}")
     }
 
+    pub(in crate::policy) fn is_from_format_1(workspace: &str) -> bool {
+        workspace.starts_with(FORMAT_1_CHECKOUT) || workspace.starts_with(FORMAT_1_TASK)
+    }
+
     /// Moves the suspects of all plans and goals to the checkout.
     pub(in crate::policy) fn gather_checkout_from_format_1(&mut self) {
         let names: Vec<String> = self.0.keys().cloned().collect();

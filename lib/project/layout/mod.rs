@@ -85,8 +85,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Returns the layout of the project that `folder` is in. That is the nearest one, up to the top
-    /// of the git repository, or else `folder` itself.
+    /// Returns the layout of the project that `folder` is in. That is the nearest one, up to the
+    /// top of the git repository, or else `folder` itself.
     pub fn find(folder: &Path) -> Self {
         let repository = folder.ancestors().find(|above| above.join(".git").exists());
         let top = repository.unwrap_or(folder);

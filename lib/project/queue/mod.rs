@@ -56,11 +56,6 @@ impl Queue {
         self.path.exists()
     }
 
-    /// Returns a digest that changes whenever the file does.
-    pub fn stamp(&self) -> u64 {
-        text::digest(std::fs::read(&self.path).unwrap_or_default())
-    }
-
     /// Returns the tasks in the file's order. A missing file holds none.
     pub fn read(&self) -> Result<Vec<Task>> {
         Ok(self.document()?.tasks)

@@ -325,11 +325,12 @@ impl Source for BusSource {
     }
 
     fn hand_out(&self, task: &Task, subtasks: &[Subtask]) -> Result<()> {
-        let held = self.release(&task.id)?;
-        let file = &held.claim.name;
-        parts::keep(&held.agent, file, subtasks)?;
-        parts::send_those_due(&self.room(), &held.agent, file)?;
-        Ok(())
+        // If this fails, the task is still held, and gets that error for its answer.
+        if let Some(Held { agent, claim, .. }) = self.held.borrow().get(&task.id) {
+            parts::keep(agent, &claim.name, subtasks)?;
+            parts::send_those_due(&self.room(), agent, &claim.name)?;
+        }
+        self.release(&task.id).map(drop)
     }
 
     fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {

@@ -147,7 +147,8 @@ impl Repo {
         self.git(["rev-parse", &tree]).text().await
     }
 
-    /// Returns whether an object is still there. In time, git collects those that nothing refers to.
+    /// Returns whether an object is still there. In time, git collects those that nothing refers
+    /// to.
     pub(crate) async fn has(&self, object: &str) -> Result<bool> {
         self.git(["cat-file", "-e", object]).succeeds().await
     }

@@ -64,7 +64,8 @@ impl Views {
             // Tool calls are too frequent to write the status for each.
             Event::ToolStarted(_) => return self.progress(state),
             Event::CallStarted(_) => {
-                // The live log holds one call. It is emptied in place, for a `tail -f` that follows it.
+                // The live log holds one call. It is emptied in place, for a `tail -f` that follows
+                // it.
                 let log = files::appending(&self.live_log(state, &record.job));
                 let _ = log.map(|log| log.set_len(0));
                 self.progress(state);

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use indoc::indoc;
 
-use crate::kit::{World, assert_has, assert_lacks, exit};
+use crate::kit::{World, assert_has, assert_lacks, exit, until};
 
 /// How often a run is killed, unless `RALPH_TEST_KILLS` says otherwise. `tests/crash` sets it.
 const DEFAULT_KILLS: usize = 20;
@@ -38,6 +38,37 @@ fn a_killed_run_is_continued_with_its_totals_its_caps_and_its_session() {
 
     assert_has(&console, &["2 loops", "$0.50"]);
     assert_has(&world.args(3), &["--resume"]);
+}
+
+/// Kills a command while it checks the finish of a worker that has written the file `cart`.
+fn killed_at_the_gate(command: &str) -> World {
+    let world = World::with_tasks("- {id: cart, title: Add the cart}");
+    world.always("touch cart; finished");
+    let check = "[ -e cart ] && [ ! -e $FAKE/held ] && touch $FAKE/held && sleep 600; true";
+    world.program("held-check", check);
+    let run = world.start(&format!("{command} --verify held-check"));
+    until("the check is held", || world.has("../fake/held"));
+    run.kill();
+    world
+}
+
+#[test]
+fn a_claim_made_in_a_worktree_does_not_finish_the_task_in_the_checkout() {
+    let world = killed_at_the_gate("ralph work --parallel 1");
+
+    world.run(exit::OK, "ralph work --verify held-check");
+
+    assert!(world.has("cart"));
+}
+
+#[test]
+fn a_claim_does_not_outlast_a_rollback_of_its_work() {
+    let world = killed_at_the_gate("ralph --goal Cart");
+    world.run(exit::OK, "ralph --rollback 1");
+
+    world.run(exit::OK, "ralph --goal Cart --verify held-check");
+
+    assert!(world.has("cart"));
 }
 
 /// Kills a command at seeded moments within the time that it takes undisturbed, each time in a new

@@ -83,6 +83,18 @@ fn what_the_check_passed_with_lands_and_its_other_files_do_not() {
 }
 
 #[test]
+fn a_check_s_file_that_the_worker_changed_lands_though_more_checks_follow() {
+    let world =
+        World::with_tasks("- {id: a, title: A, verify_cmd: '[ -e lock ] || echo 1 > lock'}");
+    world.on_call(1, "sleep 0.05; echo 2 > lock; touch a; going");
+    world.always("finished");
+
+    world.run(exit::OK, "ralph work --parallel 1 --verify-each-loop");
+
+    assert_eq!(world.sh("git show main:lock"), "2");
+}
+
+#[test]
 fn work_that_passes_only_with_an_ignored_file_does_not_end_well() {
     let world = World::with_tasks("- {id: a, title: A}");
     world.always("echo needed > .gitignore; touch needed; finished");

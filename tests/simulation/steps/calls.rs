@@ -15,6 +15,7 @@ use ralph::policy::steering::Stage;
 use ralph::policy::step::{CallPlan, Question};
 use ralph::policy::suspects::{self, Suspect};
 use ralph::policy::tasks::Phase;
+use ralph::policy::tools::Tool;
 use ralph::text::digest;
 
 use super::{Job, UnderWay, plan};
@@ -52,7 +53,14 @@ pub(super) fn start_loop(night: &mut Night, job: &mut Job, plan: CallPlan) -> Re
             Call::Loop(character.work(id, night.files_of(id), &mut random))
         }
     };
-    begin(night, job, call, start)
+    let messages = start.messages.clone();
+    let uses_a_tool = matches!(call, Call::Loop(_)) && night.once_in(2);
+    begin(night, job, call, start)?;
+    if uses_a_tool {
+        night.witness.worker_reads(id, &messages);
+        night.record(id, Event::ToolStarted(Tool::default()))?;
+    }
+    Ok(())
 }
 
 pub(super) fn start_question(
@@ -95,6 +103,7 @@ pub(super) fn end(night: &mut Night, id: &str, call: Call, cut: Option<Cut>) -> 
         (Call::Failure(failure), None, _) => fail(night, id, &start, failure, end),
         (Call::Loop(signals), None, _) => {
             night.witness.worker_reads(id, &start.messages);
+            night.witness.worker_carries_out_what_it_read(id);
             end_loop(night, id, end, signals, cut)
         }
         (_, _, None) => end_loop(night, id, end, Signals::default(), cut),

@@ -52,7 +52,8 @@ pub(super) fn expand(word: &str, variables: Environment) -> Option<String> {
     }
 }
 
-/// Reads what follows a `$`, which is `NAME`, `{NAME}` or `{NAME:-fallback}`, and returns its value.
+/// Reads what follows a `$`, which is `NAME`, `{NAME}` or `{NAME:-fallback}`, and returns its
+/// value.
 fn expand_dollar(characters: &mut Peekable<Chars>, variables: Environment) -> Option<String> {
     match characters.peek() {
         Some('(') => None,

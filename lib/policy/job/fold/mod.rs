@@ -1,29 +1,22 @@
 //! How each event changes a job's state.
 
+mod answers;
+mod calls;
+
 use chrono::TimeDelta;
 
-use super::{JobState, LoopStage, OpenCall, OpenStep, Sitting, UnjudgedLoop};
+use super::{JobState, LoopStage, OpenStep, Sitting};
+use crate::policy::Time;
 use crate::policy::breaker::{Breaker, Judgement, Opened};
 use crate::policy::budget::Spent;
 use crate::policy::check::{Baseline, Check, Occasion};
-use crate::policy::event::{
-    CallEnd, CallStart, Cut, Event, Facts, Hook, JobEnd, JobStart, Loop, Refused, Subtask,
-};
-use crate::policy::failure::Failure;
+use crate::policy::event::{Cut, Event, Facts, Hook, JobEnd, JobStart, Refused};
 use crate::policy::gate::Refusal;
 use crate::policy::outcome::{Outcome, Reason};
-use crate::policy::plan::Count;
-use crate::policy::retry::{Remedy, Streak};
+use crate::policy::retry::Streak;
 use crate::policy::session::SessionEnd;
-use crate::policy::tasks::{Phase, Status};
-use crate::policy::tools::Activity;
+use crate::policy::tasks::Status;
 use crate::policy::wait::{Wait, WaitKind};
-use crate::policy::{Time, keep_last};
-
-/// How many of a call's denied tools are remembered.
-const MAX_DENIALS: usize = 20;
-/// How many loops' summaries are remembered.
-const RECENT_LOOPS: usize = 5;
 
 impl JobState {
     pub(in crate::policy) fn apply(&mut self, event: &Event, at: Time) {
@@ -119,6 +112,12 @@ impl JobState {
         }
     }
 
+    /// Forgets what the worker has claimed, since the files no longer hold the work that it meant.
+    pub(in crate::policy) fn forget_the_work(&mut self) {
+        self.changed = false;
+        self.claims.forget();
+    }
+
     /// Moves the job's times back with the clock.
     pub(in crate::policy) fn set_back(&mut self, by: TimeDelta) {
         self.sitting.observed_at -= by;
@@ -153,7 +152,11 @@ impl JobState {
         self.targets = start.targets.clone();
         self.has_items |= start.plan.total > 0;
         self.tally.thresholds = start.thresholds;
-        self.refusals = start.refusals;
+        // After a crash, the source may not have heard of the latest refusal.
+        self.refusals = match self.ending {
+            None => self.refusals.max(start.refusals),
+            Some(_) => start.refusals,
+        };
         self.ending = None;
 
         self.is_cut_off = self.call.is_some() || self.open_step.is_some();
@@ -176,6 +179,10 @@ impl JobState {
     }
 
     fn see_facts(&mut self, facts: &Facts, at: Time) {
+        // The work is gone, as after a rollback.
+        if self.changed && facts.tree == self.base {
+            self.forget_the_work();
+        }
         self.has_items = facts.plan.total > 0;
         self.sitting.facts = Some(facts.clone());
         self.sitting.observed_at = at;
@@ -226,108 +233,6 @@ impl JobState {
         self.sitting.has_called = false;
         if wait.reason == WaitKind::Pacing {
             self.backoff = Some(wait);
-        }
-    }
-
-    fn start_call(&mut self, start: &CallStart, at: Time) {
-        self.inbox.mark_sent(&start.messages);
-        self.sitting.has_called = true;
-        self.call = Some(OpenCall {
-            start: start.clone(),
-            began: at,
-            activity: Activity::default(),
-            denials: Vec::new(),
-            transcript: None,
-            looping: None,
-        });
-        if start.is_loop() {
-            // All that was known about the work is about to be out of date.
-            self.split.has_own_loop = true;
-            self.sitting.stage = LoopStage::Calling;
-            self.sitting.is_checked = false;
-            self.sitting.review = None;
-            self.sitting.merge = None;
-            self.sitting.answer = None;
-            self.sitting.rejections.clear();
-        }
-    }
-
-    fn end_call(&mut self, call: &CallEnd) {
-        if self.loop_under_way().is_some() {
-            self.session = call.session.clone();
-        }
-        self.call = None;
-        self.close_step();
-        self.spent.add(call.usage);
-        self.busy_seconds += call.seconds;
-        if let Some(observed) = &call.observed {
-            let (before, after) = observed.fingerprints;
-            self.tally.see_call(before, after, &observed.edits);
-            self.changed = after != 0 && (self.changed || before != after);
-            self.has_items = observed.plan.total > 0;
-        }
-    }
-
-    fn fail_call(&mut self, failure: &Failure, remedy: Option<Remedy>, call: &CallEnd, at: Time) {
-        let start = self.call.as_ref().map(|open| open.start.clone());
-        self.end_call(call);
-        self.inbox.resend();
-        match remedy {
-            // Neither a crash nor a change of model counts towards giving up.
-            None | Some(Remedy::Fallback { .. }) => return,
-            Some(Remedy::Wait(wait)) if wait.reason == WaitKind::Retry => self.backoff = Some(wait),
-            // A usage limit holds up the whole account, so the run's state keeps it.
-            Some(Remedy::Wait(_)) => {}
-            Some(Remedy::DropSession) => self.end_session_soon(SessionEnd::SessionUnusable),
-            Some(Remedy::GiveUp) => {
-                self.sitting.gave_up = Some((failure.clone(), start.unwrap_or_default()));
-            }
-        }
-        self.streak.record(failure.kind, at);
-    }
-
-    fn end_loop(&mut self, ended: &Loop) {
-        let was_handover = self.call.as_ref().is_some_and(|open| open.start.handover);
-        self.end_call(&ended.call);
-        if was_handover && !ended.cut.is_some_and(Cut::is_by_a_person) {
-            self.handover_asked = false;
-            if let Some(session) = &mut self.session {
-                session.handed_over = true;
-            }
-        }
-
-        let observed = ended.call.observed.as_ref();
-        let plan = observed.map_or(Count::default(), |observed| observed.plan);
-        let progress = self.tally.has_progress();
-        self.claims.record(&ended.signals, progress, plan);
-        if progress {
-            self.last_progress_loop = ended.number;
-        }
-        self.spent.loops += 1;
-        self.streak = Streak::default();
-        self.denials = ended.denials.clone();
-        self.cut = ended.cut;
-        keep_last(&mut self.recent, ended.summary.clone(), RECENT_LOOPS);
-
-        if ended.cut.is_some() {
-            self.inbox.resend();
-        } else {
-            self.inbox.confirm_sent();
-            self.message = ended.message.clone();
-            self.check_is_news = false;
-            self.refused = None;
-        }
-
-        self.unjudged = Some(UnjudgedLoop {
-            message_bytes: ended.message_bytes,
-            changed_files: observed.is_some_and(|observed| observed.files_changed > 0),
-            was_handover,
-        });
-        self.sitting.hook_due = Some(Hook::AfterLoop);
-        self.sitting.before_loop_output = None;
-        // A loop that a person broke off proposes nothing.
-        if !ended.cut.is_some_and(Cut::is_by_a_person) {
-            self.sitting.stage = LoopStage::AtTheGate;
         }
     }
 
@@ -385,82 +290,5 @@ impl JobState {
     fn waive_review(&mut self) {
         let reason = self.ending.as_ref().map(|ending| ending.reason);
         self.review_waived |= reason == Some(Reason::Review);
-    }
-
-    /// Takes in what was made of a read-only call's answer.
-    fn see_answer(&mut self, event: &Event) {
-        match event {
-            Event::AnswerRejected(rejection) => {
-                self.sitting.rejections.push(rejection.clone());
-                return;
-            }
-            Event::AnswerAccepted { text } => self.sitting.answer = Some(text.clone()),
-            Event::Reviewed(review) => {
-                if !review.passed {
-                    self.failed_reviews += 1;
-                }
-                self.sitting.review = Some(review.clone());
-            }
-            Event::PhaseStarted { phase, findings } => {
-                self.split.phase = Some(*phase);
-                if let Some(findings) = findings {
-                    self.split.findings = findings.clone();
-                }
-            }
-            Event::SubtasksPlanned { subtasks } => self.split.planned = Some(subtasks.clone()),
-            Event::Delegated { subtasks } => self.delegate(subtasks),
-            _ => return,
-        }
-        self.sitting.rejections.clear();
-    }
-
-    fn delegate(&mut self, subtasks: &[Subtask]) {
-        let split = &mut self.split;
-        // The same round is handed out again if the source has lost some of it.
-        let is_further_round = !split.subtasks.is_empty() && split.subtasks != subtasks;
-        if is_further_round {
-            split.refinements += 1;
-        }
-        split.phase = Some(Phase::Execute);
-        split.subtasks = subtasks.to_vec();
-        split.planned = None;
-        split.has_own_loop = false;
-        self.refused = None;
-        self.unjudged = None;
-    }
-
-    /// Takes in what the worker's CLI reports during a call.
-    fn see_tool_hook(&mut self, event: &Event, at: Time) {
-        let Some(call) = &mut self.call else {
-            return;
-        };
-        match event {
-            Event::HooksHeard { transcript } => {
-                call.activity.heard = Some(at);
-                call.transcript = transcript.clone();
-            }
-            Event::ToolStarted(tool) => {
-                call.activity.start(tool);
-                self.inbox.confirm_sent();
-            }
-            Event::ToolDenied(denial) => {
-                if call.denials.len() < MAX_DENIALS && !call.denials.contains(denial) {
-                    call.denials.push(denial.clone());
-                }
-            }
-            Event::ToolEnded { id, outcome } => call.activity.end(id, *outcome),
-            Event::ToolLoop {
-                tool,
-                ends_call: true,
-                ..
-            } => {
-                call.looping.get_or_insert(at);
-                self.looped_on = Some(tool.clone());
-            }
-            _ => return,
-        }
-        if call.activity.heard.is_some() {
-            call.activity.heard = Some(at);
-        }
     }
 }
