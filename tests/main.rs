@@ -1,7 +1,6 @@
 //! One test binary, so that the library is linked once.
 
 mod kit;
-mod policy;
 mod program;
 mod real;
 mod release;

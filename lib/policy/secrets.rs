@@ -281,4 +281,42 @@ mod tests {
     fn a_private_file_is_known_by_its_path(#[case] path: &str, #[case] expected: bool) {
         assert_eq!(is_private_file(path), expected);
     }
+
+    #[rstest]
+    #[case::a_key(&format!("sk-ant-{}", "a1".repeat(12)), 1)]
+    #[case::an_assignment("DB_PASSWORD=hunter2hunter2", 1)]
+    #[case::in_an_address("postgres://me:pass@db/x", 1)]
+    #[case::a_name_in_a_table("| `API_KEY` | in .env |", 0)]
+    #[case::a_variable("API_KEY=${API_KEY}", 0)]
+    #[case::prose("token: see the vault", 0)]
+    #[case::a_count_of_tokens("max_tokens: 100000000", 0)]
+    fn a_secret_is_a_value_and_not_its_name(#[case] text: &str, #[case] found: usize) {
+        assert_eq!(find(text, false).len(), found);
+    }
+
+    #[rstest]
+    #[case::with_spaces("password: a X b")]
+    #[case::like_a_path("smtp_pass: /X")]
+    #[case::a_block("secret: |\n  a\n  X")]
+    #[case::on_the_next_line("token:\n  X")]
+    #[case::a_list("api_keys:\n- X")]
+    #[case::a_header("Y-Auth: $X")]
+    #[case::an_argument("args: [--api-key, XXXXXX]")]
+    #[case::in_a_query("url: http://h/?key=XXXXXX")]
+    #[case::a_private_key("a: -----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4\nX")]
+    fn the_whole_of_a_secret_in_a_configuration_is_found(#[case] text: &str) {
+        let secrets = find(text, true);
+        for (place, _) in text.match_indices('X') {
+            assert!(secrets.iter().any(|secret| secret.at.contains(&place)));
+        }
+    }
+
+    #[rstest]
+    #[case::a_number("max_tokens: 5")]
+    #[case::a_key_of_the_keyboard("record_key: ctrl+b")]
+    #[case::a_variable("api_key: ${KEY}")]
+    #[case::an_empty_value("token: ''")]
+    fn an_ordinary_value_in_a_configuration_is_no_secret(#[case] text: &str) {
+        assert_eq!(find(text, true), []);
+    }
 }

@@ -42,11 +42,16 @@ pub(super) async fn run_plan(project: Project, settings: Settings, args: &RunArg
 /// `ralph work`: works the queue to its end.
 pub async fn queue(args: RunArgs) -> Result<u8> {
     let (project, settings) = project_and_settings(&args.flags).await?;
-    let tasks = queue::survey(&project, &settings)?;
     if settings.dry_run {
+        let tasks = queue::survey(&project, &settings)?;
         dry_run::settings(&settings);
         dry_run::ready_tasks(tasks::ready(&tasks, &[]));
         return Ok(exit::SUCCESS);
+    }
+    // The run surveys the queue itself. Before a launch, that is done here too, where the user
+    // sees what is wrong.
+    if args.monitor || args.detach {
+        queue::survey(&project, &settings)?;
     }
     if let Some(code) = launched(&args, &project).await? {
         return Ok(code);

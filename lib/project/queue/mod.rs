@@ -61,11 +61,14 @@ impl Queue {
         Ok(self.document()?.tasks)
     }
 
-    /// Refuses a file in which Ralph could not mark every open task as completed. A task whose
-    /// ending cannot be written would be worked again by every run.
-    pub fn check_editable(&self) -> Result<()> {
-        files::check_lossless(&self.path)?;
+    /// Returns the tasks of a queue that can be worked.
+    ///
+    /// Their ids and dependencies must be sound, and Ralph must be able to mark every open task as
+    /// completed. A task whose ending cannot be written would be worked again by every run.
+    pub fn read_workable(&self) -> Result<Vec<Task>> {
         let document = self.document()?;
+        check(&document.tasks)?;
+        files::check_lossless(&self.path)?;
         let mut all_over = document.tasks.clone();
         for task in &mut all_over {
             if !task.status.is_over() {
@@ -73,7 +76,7 @@ impl Queue {
             }
         }
         with_tasks(&document, &all_over)?;
-        Ok(())
+        Ok(document.tasks)
     }
 
     /// Changes the tasks under the lock, and returns what `change` returns.

@@ -27,7 +27,7 @@ use crate::policy::scheduler::{Offer, Outlook, QueueSummary, RunRules};
 use crate::policy::tasks::{self, Status, Task};
 use crate::project::Project;
 use crate::project::layout::QUEUE;
-use crate::project::queue::{self, Mark, OpenQueue, Queue};
+use crate::project::queue::{Mark, OpenQueue, Queue};
 use crate::project::settings::Settings;
 use crate::recorder::Recorder;
 use crate::wording::Notice;
@@ -42,10 +42,7 @@ pub fn survey(project: &Project, settings: &Settings) -> Result<Vec<Task>> {
             "`ralph task add \"a title\"` starts one",
         ));
     }
-    let tasks = queue.read()?;
-    queue::check(&tasks)?;
-    queue.check_editable()?;
-    Ok(tasks)
+    queue.read_workable()
 }
 
 pub(crate) struct QueueSource {

@@ -1,5 +1,7 @@
 //! Awkward texts, for the tests of parsers.
 
+mod parsers;
+
 use std::time::Duration;
 
 use nix::time::{ClockId, clock_gettime};
