@@ -28,6 +28,7 @@ pub mod next;
 pub mod outcome;
 pub mod plan;
 pub mod reset;
+pub mod results;
 pub mod retry;
 pub mod rules;
 pub mod run;
