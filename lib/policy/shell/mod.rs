@@ -4,17 +4,27 @@
 
 mod guards;
 mod permissions;
+mod pipes;
 mod split;
 
 pub use self::guards::{Forbidden, GUARDED, Violation, still_guarded, violation};
 pub use self::permissions::{allows, rule_prefix, rules_for};
+pub use self::pipes::with_honest_pipes;
 pub use self::split::commands;
 
 /// Returns the name of a program without its folder: `git` for `/usr/bin/git`.
-fn program_name(program: &str) -> &str {
+pub(super) fn program_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 
-fn is_shell(program: &str) -> bool {
+pub(super) fn is_shell(program: &str) -> bool {
     matches!(program_name(program), "sh" | "bash" | "zsh" | "dash")
+}
+
+/// Parses a script. What does not parse becomes error nodes in the tree.
+pub(super) fn syntax_tree(script: &str) -> Option<tree_sitter::Tree> {
+    let mut parser = tree_sitter::Parser::new();
+    let grammar = tree_sitter_bash::LANGUAGE.into();
+    parser.set_language(&grammar).ok()?;
+    parser.parse(script, None)
 }
