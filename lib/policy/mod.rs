@@ -36,6 +36,7 @@ pub mod scheduler;
 pub mod secrets;
 pub mod session;
 pub mod shell;
+pub mod sides;
 pub mod signals;
 pub mod state;
 pub mod steering;
