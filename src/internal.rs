@@ -10,6 +10,7 @@ use anyhow::Result;
 use ralph::authoring::demo;
 use ralph::engine::tool_hook;
 use ralph::exec::keeper;
+use ralph::workspace::swap;
 
 use crate::view::console::{err, out};
 use crate::view::wording::English;
@@ -19,6 +20,8 @@ use crate::{exit, launch, runtime};
 const KEEPER: &str = "__keeper";
 /// Ends what git has left running when Ralph goes away.
 const GIT_KEEPER: &str = "__git-keeper";
+/// Puts back the files of a trial when Ralph goes away.
+const SWAP_KEEPER: &str = "__swap-keeper";
 /// Answers one of the worker's hooks.
 const HOOK: &str = "__hook";
 /// Plays the worker in `ralph demo`.
@@ -32,6 +35,7 @@ pub fn run(words: &[OsString]) -> Option<Result<u8>> {
             Ok(keep(Path::new(input), marker, program))
         }
         (GIT_KEEPER, [marker]) => keep_git(marker),
+        (SWAP_KEEPER, [folder, token]) => keep_swap(Path::new(folder), token),
         (HOOK, [setup]) => answer_hook(Path::new(setup)),
         (DEMO_WORKER, []) => play_worker(),
         (launch::PANE, [handover]) => launch::become_pane(Path::new(handover)),
@@ -53,6 +57,11 @@ fn keep(input: &Path, marker: &OsStr, command_line: &[OsString]) -> u8 {
 
 fn keep_git(marker: &OsStr) -> Result<u8> {
     keeper::keep_git(&marker.to_string_lossy())?;
+    Ok(exit::SUCCESS)
+}
+
+fn keep_swap(folder: &Path, token: &OsStr) -> Result<u8> {
+    swap::keep(folder, &token.to_string_lossy())?;
     Ok(exit::SUCCESS)
 }
 

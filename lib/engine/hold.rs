@@ -11,6 +11,7 @@ use crate::journal::Journal;
 use crate::journal::lock::Lock;
 use crate::project::Project;
 use crate::room::servers::stores;
+use crate::workspace::swap;
 
 pub(super) struct Hold {
     /// It is `None` for a journal that no other process knows of.
@@ -27,6 +28,8 @@ pub(super) struct Hold {
 impl Hold {
     /// Takes hold of a project. It is an error if another run has it.
     pub async fn take(project: &Project) -> Result<Self> {
+        // A room's server may have died in the middle of a trial in this project.
+        swap::recover_store(&project.repo.store)?;
         let Some(hold) = Self::try_take(&project.repo.store, project.layout.own(""))? else {
             return Err(held_by_another(project));
         };
@@ -36,6 +39,7 @@ impl Hold {
 
     /// Takes the first of a room's stores that no other server has.
     pub async fn of_a_server(room: &Project) -> Result<Self> {
+        swap::recover_store(&room.repo.store)?;
         room.prepare().await?;
         for store in stores(&room.repo.store) {
             // Only the first server writes beside the room's own files.
@@ -70,7 +74,7 @@ impl Hold {
     }
 
     fn try_take(store: &Path, output_folder: PathBuf) -> Result<Option<Self>> {
-        let Some(lock) = Lock::of_run(store)? else {
+        let Some(lock) = swap::take_run_lock(store)? else {
             return Ok(None);
         };
         let (journal, damaged) = Journal::open_for_a_run(store)?;

@@ -61,7 +61,8 @@ pub(super) struct Run {
     /// The warnings that have been given, each with its job.
     warned: RefCell<HashSet<(String, String)>>,
     checkpoints: OnceCell<Rc<Checkpoints>>,
-    _lock: Option<Lock>,
+    /// The run's lock. It is `None` for a journal that no other process knows of.
+    pub lock: Option<Lock>,
 }
 
 impl Run {
@@ -84,7 +85,7 @@ impl Run {
             workers: RefCell::default(),
             warned: RefCell::default(),
             checkpoints: OnceCell::new(),
-            _lock: hold.lock,
+            lock: hold.lock,
             project,
             settings,
         })

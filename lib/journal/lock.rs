@@ -15,7 +15,7 @@ const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(20);
 /// A lock on a file, held until it is dropped. The file is never replaced or deleted.
 #[derive(Debug)]
 pub(crate) struct Lock {
-    _file: File,
+    file: File,
 }
 
 impl Lock {
@@ -23,7 +23,7 @@ impl Lock {
     pub fn take(path: &Path) -> Result<Option<Self>> {
         let file = files::appending(path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Self { _file: file })),
+            Ok(()) => Ok(Some(Self { file })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).with_context(|| cannot_lock(path)),
         }
@@ -33,7 +33,7 @@ impl Lock {
     pub fn wait_for(path: &Path) -> Result<Self> {
         let file = files::appending(path)?;
         file.lock().with_context(|| cannot_lock(path))?;
-        Ok(Self { _file: file })
+        Ok(Self { file })
     }
 
     /// Takes the lock of the run in `store`. Returns `None` if another run has it.
@@ -45,6 +45,11 @@ impl Lock {
             std::thread::sleep(BETWEEN_ATTEMPTS);
         }
         Ok(None)
+    }
+
+    /// Returns the locked file, for a child process. The lock lasts until both have let it go.
+    pub fn share(&self) -> Result<File> {
+        self.file.try_clone().context("cannot share a lock")
     }
 }
 

@@ -5,5 +5,6 @@ pub mod git;
 pub mod own_output;
 mod patches;
 pub(crate) mod snapshot;
+pub mod swap;
 
 pub use self::patches::patches;

@@ -24,16 +24,37 @@ use anyhow::{Context, Result};
 use ralph::policy::event::Event;
 use ralph::project::Project;
 use ralph::project::settings::{self, Settings};
+use ralph::workspace::swap;
 
 use self::enable::Questions;
 use crate::args::{Cli, Command, Flags, RunArgs};
+use crate::view;
 use crate::view::console::Format;
 
 /// Carries out a command line, and returns the exit code.
 pub async fn run(cli: Cli) -> Result<u8> {
+    put_back_swapped_files(&cli).await;
     match cli.command {
         Some(command) => run_subcommand(command, cli.run).await,
         None => run_bare(cli).await,
+    }
+}
+
+/// Puts back the files of a trial that a power cut has interrupted. If that fails, the command
+/// goes on: only a run must not start, and it tries again when it takes its lock.
+async fn put_back_swapped_files(cli: &Cli) {
+    let folder = match &cli.command {
+        Some(Command::Room {
+            room: Some(room), ..
+        }) => room.canonicalize().ok(),
+        _ => here().ok(),
+    };
+    let Some(folder) = folder else {
+        return;
+    };
+    match swap::recover_around(&folder).await {
+        Ok(recovered) => recovered.iter().for_each(view::recovery::restored),
+        Err(error) => view::recovery::failed(&error),
     }
 }
 
