@@ -26,6 +26,7 @@ mod assertions;
 mod commands;
 mod processes;
 mod projects;
+mod runners;
 mod running;
 mod snapshots;
 mod tools;
@@ -37,6 +38,7 @@ pub use self::{
     assertions::{assert_fields, assert_has, assert_lacks, column, json_lines, until},
     commands::RALPH,
     projects::{CHECK, PLAN},
+    runners::Runner,
     running::Running,
     tools::{find_tool, skip},
     world::World,
