@@ -30,7 +30,8 @@ const VERBOSE_WORKER: &str = indoc! {r#"
     step
 "#};
 
-fn project_with_files(count: usize) -> World {
+/// Makes the project of the kit, with this many more files committed under `src/`.
+pub fn project_with_files(count: usize) -> World {
     let world = measured(World::project());
     for number in 0..count {
         let folder = number % FOLDERS;

@@ -15,6 +15,7 @@ mod isolation;
 mod loops;
 mod measure;
 mod process;
+mod proof_cost;
 mod queue;
 mod reading;
 mod views;
@@ -26,6 +27,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("gap", loops::gap_between_calls),
     ("memory", loops::memory_over_many_loops),
     ("large-output", loops::memory_with_a_large_output),
+    ("proof", proof_cost::cost_of_proof),
     ("views", views::views_of_a_long_history),
     ("plan", reading::large_plans),
     ("pdf", reading::large_pdfs),
