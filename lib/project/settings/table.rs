@@ -100,6 +100,9 @@ settings! {
         /// Files that the worker may not change without a person's review
         protect: Vec<String> = Vec::new(),
             parse: globs, flag: Many("GLOB");
+        /// JUnit XML files that the check writes
+        test_report: Vec<String> = Vec::new(),
+            parse: globs, flag: Many("GLOB");
         /// Plan headings whose items may stay open [default: Optional, Future, Future Enhancements, Nice to Have]
         optional_sections: Vec<String> = usual_optional_sections(),
             parse: list, flag: Many("LIST");
