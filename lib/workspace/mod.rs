@@ -6,5 +6,6 @@ pub mod own_output;
 mod patches;
 pub(crate) mod snapshot;
 pub mod swap;
+pub mod test_results;
 
 pub use self::patches::patches;
