@@ -11,6 +11,7 @@ use crate::error::problem;
 use crate::exec::process::{self, Captured, Program};
 use crate::journal::Journal;
 use crate::policy::plan::Count;
+use crate::policy::results::TestResults;
 use crate::project::Project;
 use crate::project::layout::Layout;
 use crate::project::queue::Queue;
@@ -48,6 +49,8 @@ pub enum Finding {
     NoCheck,
     /// One command of `verify` was run.
     Check(CheckRun),
+    /// What that command said about its tests.
+    Evidence(TestResults),
     /// The sandbox starts.
     SandboxWorks,
     /// The sandbox does not start, but the settings do not ask for it.
@@ -201,7 +204,13 @@ async fn examine_checks(root: &Path, settings: &Settings, report: &mut impl FnMu
     }
     for command in &settings.verify {
         match try_check(root, command, settings).await {
-            Ok(run) => report(Finding::Check(run)),
+            Ok(run) => {
+                let evidence = run.evidence().cloned();
+                report(Finding::Check(run));
+                if let Some(tests) = evidence {
+                    report(Finding::Evidence(tests));
+                }
+            }
             Err(error) => report(Finding::broken(Part::Check, error)),
         }
     }

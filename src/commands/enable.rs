@@ -135,6 +135,9 @@ async fn try_checks_and_report(
         all_pass = Some(all_pass.unwrap_or(true) && run.passed());
         if prints_text {
             show(&view::enable::check(&run));
+            if let Some(tests) = run.evidence() {
+                show(&view::enable::evidence(tests));
+            }
         }
     }
     if args.json {

@@ -39,6 +39,7 @@ pub fn line(finding: &Finding) -> Line {
             Line::new(Tone::Caution, "Check", text).with([hint])
         }
         Finding::Check(run) => enable::check(run),
+        Finding::Evidence(tests) => enable::evidence(tests),
         Finding::SandboxWorks => {
             let text = "bubblewrap starts, so `--sandbox` works";
             Line::new(Tone::Good, "Sandbox", text)

@@ -2,8 +2,9 @@
 
 use ralph::authoring::enable::{CheckResult, CheckRun, ItemSource};
 use ralph::error::explain;
+use ralph::policy::results::{BadReport, Level, TestResults};
 use ralph::project::layout::Layout;
-use ralph::text::count;
+use ralph::text::{count, plain};
 use ralph::written::Written;
 use serde_json::json;
 
@@ -13,6 +14,11 @@ use crate::view::words::quoted;
 
 /// How many of a failing check's errors are shown.
 const MAX_ERRORS_SHOWN: usize = 3;
+
+const HOW_TO_GET_NAMES: [&str; 2] = [
+    "hint: for each test's name, have the check write JUnit XML, and set `test_report` to that file",
+    "pytest, unittest, cargo test, nextest, go test, jest, vitest and `node --test` need no set-up",
+];
 
 /// What `ralph-enable` made of a repository.
 pub struct Enabled<'a> {
@@ -131,4 +137,44 @@ pub fn check(run: &CheckRun) -> Line {
             Line::new(Tone::Caution, "Check", text)
         }
     }
+}
+
+/// Says which level of evidence a check gives, and how to get more.
+pub fn evidence(tests: &TestResults) -> Line {
+    let totals = tests.totals.unwrap_or_default();
+    let number = totals.ran() + totals.skipped;
+    let counted = count(number, "test");
+    let caution = |text: &str| Line::caution("Evidence", text);
+
+    let line = match tests.level() {
+        Level::Names => {
+            let text = format!("names: the check gives a verdict for each test ({counted})");
+            Line::good("Evidence", text)
+        }
+        Level::Totals if !tests.unbuilt.is_empty() => {
+            caution("none yet: the tests do not build, so none of them ran")
+        }
+        Level::Totals if number == 0 => {
+            caution("none yet: the check ran no test, so a finish needs new tests to be verified")
+        }
+        Level::Totals => {
+            let text = format!("totals: the check counts {counted}, but names none");
+            caution(&text).with(HOW_TO_GET_NAMES)
+        }
+        Level::ExitStatus => {
+            caution("exit status only: the check says nothing of its tests").with(HOW_TO_GET_NAMES)
+        }
+    };
+    let bad_reports = tests.bad_reports.iter().take(MAX_ERRORS_SHOWN);
+    line.with(bad_reports.map(bad_report))
+}
+
+fn bad_report(report: &BadReport) -> String {
+    let problem = match report {
+        BadReport::Missing { pattern } => format!("no file matches {pattern}"),
+        BadReport::Stale { path } => format!("this run did not write {path}"),
+        BadReport::Unreadable { path } => format!("{path} is cut short, or is no JUnit XML"),
+        BadReport::TooLarge { path } => format!("{path} is too large to read"),
+    };
+    format!("`test_report`: {}", plain(&problem))
 }

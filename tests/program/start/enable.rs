@@ -99,7 +99,11 @@ fn enable_tries_the_check_and_makes_a_project_that_runs() {
 
     assert_has(
         &output,
-        &["`make test` fails today", "3 items from docs/prd.md"],
+        &[
+            "`make test` fails today",
+            "exit status only",
+            "3 items from docs/prd.md",
+        ],
     );
     assert_has(&console, &["all 3 items are ticked and `make test` passes"]);
 }
