@@ -16,6 +16,8 @@ use crate::policy::gate::Refusal;
 use crate::policy::job::JobState;
 use crate::policy::outcome::{Ending, Outcome, Reason};
 use crate::policy::plan::Plan;
+use crate::policy::proof::Findings;
+use crate::policy::results::BadReport;
 use crate::policy::rules::Rules;
 use crate::policy::scheduler::RunConclusion;
 use crate::policy::shell::Forbidden;
@@ -76,6 +78,8 @@ pub enum Phrase<'a> {
     BreakerLift(Lift),
     Cut(Cut),
     Finding(&'a Finding),
+    /// Which old tests are broken, and why that is suspect.
+    BrokenTests(&'a Findings),
     Remainder(Remainder),
     Cost(&'a Spent),
     /// The text of the desktop notice at a run's end.
@@ -114,6 +118,8 @@ pub enum ToWorker<'a> {
     ToolLoop {
         repeats: usize,
     },
+    /// Follows a question that is asked in a copy of the project's files.
+    InACopy,
     /// Follows a question whose first answer could not be used.
     Rejected(&'a Rejection),
 }
@@ -156,6 +162,11 @@ pub enum Notice {
     },
     /// A task's first check shows failures that it does not show in the user's checkout.
     RedOnlyInTheWorktree,
+    BadReport(BadReport),
+    /// These files changed during a trial, and the changes are merged into their new versions.
+    EditsMerged(Vec<String>),
+    /// The command of `holdout`, or its files, lie in these places of the project.
+    HoldoutInSight(Vec<String>),
     /// A task's worktree could not be removed, for this cause.
     WorktreeKept(String),
     /// The queue's file cannot be used, for this cause.

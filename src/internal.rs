@@ -75,7 +75,11 @@ fn answer_hook(setup: &Path) -> Result<u8> {
 
 fn play_worker() -> Result<u8> {
     let message = read_stdin()?;
-    out(demo::scripted_call(&String::from_utf8_lossy(&message))?);
+    let role = std::env::var("RALPH_CALL_ROLE").unwrap_or_default();
+    out(demo::scripted_call(
+        &role,
+        &String::from_utf8_lossy(&message),
+    )?);
     Ok(exit::SUCCESS)
 }
 

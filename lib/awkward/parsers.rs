@@ -10,7 +10,7 @@ use crate::awkward;
 use crate::policy::errors::Errors;
 use crate::policy::failure::Failure;
 use crate::policy::plan::Plan;
-use crate::policy::{Time, answers, reset, secrets, shell, signals, suspects, test_files};
+use crate::policy::{Time, answers, reset, secrets, shell, sides, signals};
 use crate::room::letter;
 use crate::worker::splitter::Splitter;
 
@@ -31,11 +31,10 @@ const PARSERS: [(&str, Parser); 13] = [
     ("shell", |text| {
         _ = black_box((shell::violation(text, &[], &[]), shell::allows(&[], text)))
     }),
-    ("tests", |text| {
-        _ = black_box(test_files::group_skips("a_test.rs", text))
-    }),
+    ("test", |text| _ = black_box(sides::text_of_test("a", text))),
     ("makefile", |text| {
-        _ = black_box(suspects::entry("Makefile", text, "test"))
+        let read = |path: &str| (path == "Makefile").then(|| text.to_owned());
+        black_box(sides::check_files("make test", &read));
     }),
     ("secrets", |text| _ = black_box(secrets::find(text, true))),
     ("splitter", |text| {

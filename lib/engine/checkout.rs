@@ -4,12 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::checks::RunsStore;
 use super::folder::Folder;
 use super::run::{Engine, Run};
 use super::{checks, suspects};
 use crate::error::problem;
 use crate::policy::check::{Check, Occasion};
 use crate::policy::event::{Event, Facts, Mode, RUN};
+use crate::policy::proof::Runs;
 use crate::policy::suspects::CHECKOUT;
 use crate::project::Project;
 use crate::wording::Notice;
@@ -105,12 +107,15 @@ pub(super) async fn inspect(run: &Run) -> Result<()> {
 /// baseline.
 async fn check(run: &Run, folder: &mut Folder) -> Result<Check> {
     let failed = run.state().run.failed_in_checkout.clone();
-    let request = checks::Request {
-        occasion: Occasion::Whole,
-        commands: &checks::of_project(&run.settings),
-        baseline: failed.as_ref().map(|task| &task.baseline),
-        goes_on_after_a_failure: failed.is_some(),
-    };
+    let commands = checks::of_project(&run.settings);
+    let mut request = checks::Request::new(Occasion::Whole, &commands);
+    if let Some(task) = &failed {
+        request.baseline = Some(&task.baseline);
+        request.first = RunsStore::of_job(&run.store, &task.id).of_baseline(&task.baseline);
+    } else if run.state().run.last_finish_was_green {
+        request.first = Runs::passing(&run.settings.verify);
+    }
     run.recorder.record(RUN, request.started(&run.recorder))?;
-    checks::run(run, folder, &request).await
+    let (check, _) = checks::run(run, folder, &request).await?;
+    Ok(check)
 }

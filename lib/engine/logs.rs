@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::run::Run;
 use crate::files;
 use crate::policy::event::{MAIN, RUN};
+use crate::policy::proof::Trial;
 use crate::text::{self, re};
 
 /// The end of the name of a log that holds a stream of events.
@@ -60,9 +61,19 @@ impl Logs {
 
     /// Returns an unused name for the log of a check that comes after a job's `loops`.
     pub fn for_check(&self, job: &str, loops: u64) -> PathBuf {
+        self.unused_for_check(job, &loops.to_string())
+    }
+
+    /// Returns such a name for the log of a trial: `verify-3-kept.log`.
+    pub fn for_trial(&self, job: &str, loops: u64, trial: Trial) -> PathBuf {
+        let kind: &str = trial.into();
+        self.unused_for_check(job, &format!("{loops}-{kind}"))
+    }
+
+    fn unused_for_check(&self, job: &str, occasion: &str) -> PathBuf {
         let stem = match job {
-            MAIN | RUN => format!("verify-{loops}"),
-            task => format!("verify-{}-{loops}", text::slug(task)),
+            MAIN | RUN => format!("verify-{occasion}"),
+            task => format!("verify-{}-{occasion}", text::slug(task)),
         };
         let twin = self.unused_twin(&stem, ".log");
         self.folder.join(format!("{stem}{twin}.log"))

@@ -11,6 +11,7 @@ use crate::error::problem;
 use crate::landing::InPlace;
 use crate::policy::answers::Complaint;
 use crate::policy::event::Subtask;
+use crate::policy::step;
 use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::recorder::Listener;
@@ -21,6 +22,26 @@ use crate::wording::Notice;
 /// Asks a question about a project, and returns what `read` makes of the answer. If `read` finds
 /// fault with it, the worker is asked once more.
 pub(crate) async fn ask<T: 'static>(
+    project: Project,
+    settings: Settings,
+    listener: Rc<dyn Listener>,
+    text: String,
+    read: impl Fn(&str) -> Result<(T, Vec<Notice>), Complaint> + 'static,
+) -> Result<T> {
+    ask_as(
+        step::Question::Request,
+        project,
+        settings,
+        listener,
+        text,
+        read,
+    )
+    .await
+}
+
+/// Does as [`ask`], with the role and the model of a job's question of this kind.
+pub(super) async fn ask_as<T: 'static>(
+    kind: step::Question,
     project: Project,
     mut settings: Settings,
     listener: Rc<dyn Listener>,
@@ -37,7 +58,10 @@ pub(crate) async fn ask<T: 'static>(
     run.worker(&run.settings).await?;
 
     let answer = AnswerSlot::default();
-    let question = Question::new(text, &answer, read);
+    let question = Question {
+        kind,
+        ..Question::new(text, &answer, read)
+    };
     let source = QuestionSource::new(question, &run.project, &run.settings);
     let ending = scheduler::perform(&run, Rc::new(source), Rc::new(InPlace)).await?;
     answer

@@ -113,6 +113,7 @@ impl Run {
             worker: worker::chosen(settings).to_owned(),
             model: settings.model.clone(),
             verify: settings.verify.clone(),
+            proof: settings.proof,
             sandbox: settings.sandbox,
             plan,
             caps: self.caps(mode),

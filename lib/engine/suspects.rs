@@ -9,12 +9,11 @@ use crate::project::settings::Settings;
 use crate::wording::{Phrase, Wording};
 use crate::workspace::snapshot::{Change, Workspace};
 
-/// Returns what is watched in any job. A job adds its plan, and the files that its check runs.
+/// Returns what is watched in any job. A job adds its plan.
 pub(super) fn watch(settings: &Settings) -> Result<Watch> {
     Ok(Watch {
         protect: glob_set(&settings.protect).map_err(anyhow::Error::msg)?,
         settings_files: SETTINGS_FILES.map(String::from).into(),
-        targets: Vec::new(),
         plan_file: None,
         optional_sections: settings.optional_sections.clone(),
     })
@@ -38,13 +37,8 @@ impl Judge<'_> {
 
     /// Makes a suspect of a finding in the changes since the tree `since`.
     pub fn suspect(&self, finding: &Finding, since: &str) -> Suspect {
-        Suspect {
-            kind: finding.kind,
-            path: finding.path.clone(),
-            text: self.wording.phrase(Phrase::Finding(finding)),
-            since: since.to_owned(),
-            told: false,
-        }
+        let text = self.wording.phrase(Phrase::Finding(finding));
+        Suspect::new(finding.kind, &finding.path, text, since)
     }
 
     /// Returns those of the suspects that have not been undone in `tree`.
@@ -59,7 +53,7 @@ impl Judge<'_> {
             };
             let findings = self.find(&changes).await?;
             for old in raised_together {
-                let file_differs = changes.iter().any(|change| change.path == old.path);
+                let file_differs = changes.iter().any(|change| old.concerns(&change.path));
                 if let Some(finding) = findings.iter().find(|finding| old.is_about(finding)) {
                     let told = old.told;
                     let again = self.suspect(finding, since);

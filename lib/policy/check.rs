@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::claims::Proposal;
 use super::errors::Errors;
-
-/// From this exit code up, a shell reports that a command could not start or was killed.
-const FIRST_ABNORMAL_EXIT_CODE: i32 = 126;
+use super::proof::{CommandRun, Runs, RunsId};
+use super::results::Totals;
 
 /// Why a check is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +23,8 @@ pub enum Occasion {
     Whole,
     /// `worktree_setup`, which is run as a check is, but judges nothing.
     Setup,
+    /// As a part of a trial, which has events of its own.
+    Trial,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +60,15 @@ pub struct Check {
     /// The untracked files that the check wrote. They are no part of the work.
     #[serde(rename = "litter")]
     pub artifacts: Vec<String>,
+    /// The results of its commands and their tests.
+    #[serde(default)]
+    pub runs: Option<RunsId>,
+    /// The first of the tests that failed. A command that gives no names stands for its tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_tests: Vec<String>,
+    /// The tests that failed, and passed when their command was run once more.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flaky: Vec<String>,
 }
 
 /// How a check went, in brief.
@@ -70,34 +80,37 @@ pub struct CheckSummary {
     /// `None` if it ran out of time.
     pub exit_code: Option<i32>,
     pub seconds: f64,
+    /// The tests of all its commands, if any of those gave results.
+    #[serde(default)]
+    pub tests: Option<Totals>,
 }
 
 impl Check {
+    /// Makes a check of these commands in which nothing has failed so far.
+    pub fn passing(occasion: Occasion, command: String) -> Self {
+        Self {
+            occasion,
+            summary: CheckSummary {
+                result: Checked::Passed,
+                command,
+                exit_code: Some(0),
+                seconds: 0.0,
+                tests: None,
+            },
+            tree: String::new(),
+            log: String::new(),
+            output: String::new(),
+            errors: Errors::default(),
+            red: Vec::new(),
+            artifacts: Vec::new(),
+            runs: None,
+            failed_tests: Vec::new(),
+            flaky: Vec::new(),
+        }
+    }
+
     pub fn passed(&self) -> bool {
         self.summary.result == Checked::Passed
-    }
-}
-
-/// How one command failed.
-#[derive(Clone, Debug, Default)]
-pub struct CommandFailure {
-    /// `None` if it ran out of time.
-    pub exit_code: Option<i32>,
-    pub errors: Errors,
-    /// Whether its output says that a program or a dependency is missing.
-    pub lacks_something: bool,
-}
-
-impl CommandFailure {
-    /// Returns whether the command got as far as running tests, and named what failed.
-    ///
-    /// A command that could not start, was killed or printed nothing fails in the same way
-    /// whatever the code does, so it says nothing about the work.
-    fn says_what_failed(&self) -> bool {
-        let ended_normally = self
-            .exit_code
-            .is_some_and(|code| code < FIRST_ABNORMAL_EXIT_CODE);
-        ended_normally && !self.lacks_something && !self.errors.is_empty()
     }
 }
 
@@ -108,12 +121,26 @@ pub struct Baseline {
     pub red: RedCommands,
     /// Whether `red` has been compared with the same check in the user's checkout.
     pub is_confirmed: bool,
+    /// The results of its commands and their tests. Format 1 of the journal has none.
+    pub runs: Option<RunsId>,
 }
 
 impl Baseline {
-    /// Returns whether `command` was red before the work, and is provably no worse now.
-    pub fn excuses(&self, command: &str, failure: &CommandFailure) -> bool {
-        failure.says_what_failed() && self.had(command, &failure.errors)
+    /// Returns whether a command was red before the work, and is provably no worse in this `run`,
+    /// in which it printed these `errors`. `before` holds the baseline's own runs.
+    pub fn excuses(&self, run: &CommandRun, errors: &Errors, before: &Runs) -> bool {
+        // A command that was killed fails in the same way whatever the code does.
+        let was_red = self.red.iter().any(|(known, _)| *known == run.script);
+        if !was_red || !run.has_ended_by_itself() {
+            return false;
+        }
+        let earlier = before.of(&run.script);
+        if let Some(is_no_worse) = earlier.and_then(|earlier| run.is_no_worse_than(earlier)) {
+            return is_no_worse;
+        }
+        // So does one that could not start, ran no test, or printed nothing.
+        let says_what_failed = !run.could_not_start() && !run.found_no_test() && !errors.is_empty();
+        says_what_failed && self.had(&run.script, errors)
     }
 
     /// Returns whether a later check shows any failure that the baseline did not.
@@ -161,12 +188,17 @@ mod tests {
         }
     }
 
-    fn failure(exit_code: Option<i32>, output: &str) -> CommandFailure {
-        CommandFailure {
+    /// Returns a run that gives no test results.
+    fn run(script: &str, exit_code: Option<i32>) -> CommandRun {
+        CommandRun {
+            script: script.into(),
             exit_code,
-            errors: Errors::of(output),
-            lacks_something: false,
+            ..CommandRun::default()
         }
+    }
+
+    fn excuses(baseline: &Baseline, run: &CommandRun, output: &str) -> bool {
+        baseline.excuses(run, &Errors::of(output), &Runs::default())
     }
 
     #[rstest]
@@ -183,17 +215,17 @@ mod tests {
         #[case] output: &str,
         #[case] excused: bool,
     ) {
-        let failure = failure(exit_code, output);
-        assert_eq!(baseline().excuses("pytest", &failure), excused);
+        let run = run("pytest", exit_code);
+        assert_eq!(excuses(&baseline(), &run, output), excused);
     }
 
     #[test]
     fn a_missing_dependency_is_never_excused() {
-        let failure = CommandFailure {
+        let run = CommandRun {
             lacks_something: true,
-            ..failure(Some(1), OLD_FAILURE)
+            ..run("pytest", Some(1))
         };
-        assert!(!baseline().excuses("pytest", &failure));
+        assert!(!excuses(&baseline(), &run, OLD_FAILURE));
     }
 
     #[test]
@@ -204,12 +236,12 @@ mod tests {
             ..Baseline::default()
         };
         baseline.confirm(&red(OLD_FAILURE));
-        assert!(!baseline.excuses("pytest", &failure(Some(1), &in_worktree)));
+        assert!(!excuses(&baseline, &run("pytest", Some(1)), &in_worktree));
     }
 
     #[test]
     fn one_command_does_not_excuse_another() {
-        assert!(!baseline().excuses("mypy", &failure(Some(1), OLD_FAILURE)));
+        assert!(!excuses(&baseline(), &run("mypy", Some(1)), OLD_FAILURE));
     }
 
     #[rstest]
@@ -222,7 +254,7 @@ mod tests {
     ) {
         let mut baseline = baseline();
         baseline.confirm(&in_checkout);
-        let failure = failure(Some(1), OLD_FAILURE);
-        assert_eq!(baseline.excuses("pytest", &failure), excused);
+        let run = run("pytest", Some(1));
+        assert_eq!(excuses(&baseline, &run, OLD_FAILURE), excused);
     }
 }

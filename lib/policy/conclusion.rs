@@ -21,6 +21,10 @@ pub enum Conclusion {
 
     /// The check passes, but suspect changes stand.
     SuspectsStand,
+    /// Items lack a witness, and the proof is strict.
+    Unproven,
+    /// The hidden tests have failed for the second time.
+    HoldoutFails,
     /// The reviewer still finds gaps, after every retry.
     ReviewFindsGaps,
     /// The reviewer gave no answer that can be used.
@@ -108,9 +112,11 @@ impl Conclusion {
             Self::Joined(pass) => (pass.outcome(), Reason::Answered),
             Self::Answered => (Outcome::Unverified, Reason::Answered),
             Self::SuspectsStand => (Outcome::NeedsReview, Reason::NeedsReview),
-            Self::ReviewFindsGaps | Self::ReviewUnusable | Self::ReviewerFailed => {
-                (Outcome::NeedsReview, Reason::Review)
-            }
+            Self::Unproven
+            | Self::HoldoutFails
+            | Self::ReviewFindsGaps
+            | Self::ReviewUnusable
+            | Self::ReviewerFailed => (Outcome::NeedsReview, Reason::Review),
             Self::NeedsApproval => (Outcome::NeedsReview, Reason::NeedsApproval),
             Self::Stuck(stuck) if stuck.was_denied => (Outcome::Stuck, Reason::PermissionDenied),
             Self::Stuck(stuck) if stuck.is_blocked => (Outcome::Stuck, Reason::Blocked),

@@ -5,7 +5,8 @@
 //!
 //! 1. [`event`] lists what can happen, and [`state`] folds those events into a `State`.
 //! 2. [`next`] looks at the `State` and a job's [`rules`], and returns the job's next [`step`].
-//! 3. [`gate`] decides whether a finish stands. Only it can make a `Proof`.
+//! 3. [`gate`] decides whether a finish stands, by what the trials of [`proof`] have shown. Only it
+//!    can make a `Proof`.
 //! 4. [`scheduler`] decides which task starts next, and how a run ends.
 //!
 //! The other modules each hold one rule that those four consult.
@@ -27,6 +28,8 @@ pub mod limiter;
 pub mod next;
 pub mod outcome;
 pub mod plan;
+pub mod proof;
+pub mod request;
 pub mod reset;
 pub mod results;
 pub mod retry;
@@ -43,7 +46,6 @@ pub mod steering;
 pub mod step;
 pub mod suspects;
 pub mod tasks;
-pub mod test_files;
 pub mod tools;
 pub mod wait;
 

@@ -8,7 +8,7 @@ use super::gate::Proof;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Outcome {
-    /// The work is finished, and Ralph's own check passed on this very tree.
+    /// The work is finished, Ralph's own check passed on this very tree, and a test notices it.
     Verified(Proof),
     /// The work is finished, but nothing proves it.
     Unverified,
@@ -67,7 +67,7 @@ pub enum Reason {
 
     /// Suspect changes stand.
     NeedsReview,
-    /// The reviewer found gaps, or gave no answer.
+    /// The reviewer, the hidden tests or a strict proof found the work wanting.
     Review,
     NeedsApproval,
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::budget::Caps;
 use super::claims::Patience;
 use super::event::Hook;
+use super::proof::Rigour;
 
 #[derive(Clone, Debug)]
 pub struct Rules {
@@ -24,6 +25,10 @@ pub struct Rules {
     pub has_check: bool,
     /// Whether a check that was red before the work may stay red, if it shows no new error.
     pub excuses_old_errors: bool,
+    pub proof: Rigour,
+    /// The time for the trials that only inform.
+    pub proof_time: Duration,
+    pub has_holdout: bool,
     pub needs_review: bool,
     /// Whether the work is done on a branch of its own, which must take in the base to land.
     pub takes_in_base: bool,

@@ -5,10 +5,11 @@ use std::collections::{BTreeSet, VecDeque};
 use serde::{Deserialize, Serialize};
 
 use super::budget::{Spent, Usage};
-use super::check::{Baseline, Check, CheckSummary, Occasion};
+use super::check::{Baseline, Check, CheckSummary, Checked, Occasion};
 use super::event::{Event, JobEnd, Loop, QUESTION, RUN, Record, RunEnd, RunStart};
 use super::outcome::{Ending, Outcome};
 use super::plan::Count;
+use super::proof::Trial;
 use super::tasks::{Phase, Status};
 use super::wait::Wait;
 use super::{Time, keep_last};
@@ -57,12 +58,12 @@ pub struct RunState {
     pub tasks_started: u32,
     /// The tasks that it has started, and that are not over.
     pub tasks_under_way: BTreeSet<String>,
-    /// Whether the task that was last completed was verified.
-    pub last_finish_was_verified: bool,
+    /// Whether the check passed for the task that was last completed.
+    pub last_finish_was_green: bool,
     /// The latest task, if it failed and left changes in the user's checkout.
     pub failed_in_checkout: Option<FailedTask>,
-    /// Whether the checkout has been inspected since the latest task.
-    pub is_inspected: bool,
+    /// The checkout's tree, if that has been inspected since the latest task.
+    pub inspected: Option<String>,
     /// The project's check, as that inspection ran it.
     pub check: Option<Check>,
 }
@@ -92,6 +93,8 @@ pub struct Row {
     pub waiting: Option<Wait>,
     /// The commands of the check that is running.
     pub checking: Option<String>,
+    /// The trial that is running. The files on disk are then a mix of old and new.
+    pub trial: Option<Trial>,
     pub check: Option<CheckSummary>,
     pub outcome: Option<Outcome>,
 }
@@ -141,7 +144,7 @@ impl RunState {
             Event::TaskTaken | Event::JobStarted(_) => self.start_task(job),
             Event::JobEnded(end) => self.end_task(job, end),
             Event::CheckEnded(check) if job == RUN => self.check = Some(check.clone()),
-            Event::FactsObserved(_) if job == RUN => self.is_inspected = true,
+            Event::FactsObserved(facts) if job == RUN => self.inspected = Some(facts.tree.clone()),
             Event::CallStarted(_) => self.last_call_at = *at,
             Event::LoopEnded(ended) => self.count_loop(ended),
             Event::SessionEnded { reason } if reason.is_handover() => self.handovers += 1,
@@ -186,7 +189,7 @@ impl RunState {
     }
 
     fn forget_inspection(&mut self) {
-        self.is_inspected = false;
+        self.inspected = None;
         self.check = None;
     }
 
@@ -207,7 +210,8 @@ impl RunState {
             self.halt_with(&end.ending);
         }
         if status == Status::Completed {
-            self.last_finish_was_verified = end.ending.outcome.is_verified();
+            let check = self.row(job).and_then(|row| row.check.as_ref());
+            self.last_finish_was_green = check.is_some_and(|check| check.result == Checked::Passed);
         }
     }
 
@@ -272,6 +276,7 @@ impl Row {
         self.running = false;
         self.waiting = None;
         self.checking = None;
+        self.trial = None;
     }
 
     fn apply(&mut self, event: &Event, at: Time) {
@@ -298,7 +303,11 @@ impl Row {
                 self.checking = None;
                 self.check = Some(check.summary.clone());
             }
-            Event::StepAbandoned => self.checking = None,
+            Event::TrialStarted { trial, .. } => self.trial = Some(*trial),
+            Event::TrialEnded(_) | Event::StepAbandoned => {
+                self.checking = None;
+                self.trial = None;
+            }
             Event::WaitStarted(wait) => self.waiting = Some(*wait),
             Event::CallStarted(_) | Event::WaitEnded => self.waiting = None,
             Event::LoopEnded(_) => self.spent.loops += 1,

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::breaker::Breaker;
 use super::budget::Usage;
 use super::effort::Effort;
-use super::event::{Event, JobEnd, JobStart, MAIN, Mode, RUN, Record, RunStart};
+use super::event::{Event, JobEnd, JobStart, MAIN, Mode, RUN, Record, RunEnd, RunStart};
 use super::job::JobState;
 use super::limiter::CallLog;
+use super::proof::Summary;
 use super::retry::Remedy;
 use super::run::{FailedTask, Row, RunState};
 use super::session::SessionEnd;
@@ -36,6 +37,8 @@ pub struct State {
     /// The jobs that are not over, whether or not a run is working on them.
     pub jobs: BTreeMap<String, JobState>,
     pub suspects: Standing,
+    /// What proves the latest work.
+    pub proof: Summary,
     pub log: CallLog,
     /// What is known about each worker's account.
     pub accounts: BTreeMap<String, Account>,
@@ -44,6 +47,8 @@ pub struct State {
     pub sessions: VecDeque<SessionChange>,
     /// A digest of the prompt and `specs/` when the plan was last finished.
     pub finished_request: Option<u64>,
+    /// The plan or goal that was last finished, with the trees around its work, if it had no review.
+    unreviewed: Option<(String, (String, String))>,
     /// The untracked files that checks wrote.
     pub check_artifacts: BTreeSet<String>,
     /// The thinking level that a person has set for the rest of the run.
@@ -75,6 +80,12 @@ impl State {
     /// Returns the suspects that stand in a job's workspace.
     pub fn suspects_of(&self, job: &JobState) -> &[Suspect] {
         self.suspects.of(&job.workspace)
+    }
+
+    /// Returns the trees around the work of a job's last finish, if no reviewer has seen that.
+    pub fn unreviewed_work_of(&self, id: &str) -> Option<&(String, String)> {
+        let (job, work) = self.unreviewed.as_ref()?;
+        (job == id).then_some(work)
     }
 
     /// Returns the job that a view shows when it has room for one: a running one, the one in
@@ -198,14 +209,22 @@ impl State {
             }
         }
         match event {
-            Event::RunEnded(_) => self.effort = None,
+            Event::RunEnded(end) => self.end_run(end),
             Event::Upgraded { .. } => self.suspects.gather_checkout_from_format_1(),
             Event::JobEnded(end) => self.end_job(job, end),
             Event::SuspectsChanged { suspects } => self.set_suspects(job, suspects),
             Event::CheckEnded(check) if self.check_artifacts.len() < MAX_CHECK_ARTIFACTS => {
                 self.check_artifacts.extend(check.artifacts.iter().cloned());
             }
-            Event::CallStarted(_) => self.log.add_calls(*at, 1),
+            Event::TrialEnded(end) if self.check_artifacts.len() < MAX_CHECK_ARTIFACTS => {
+                self.check_artifacts.extend(end.artifacts.iter().cloned());
+            }
+            Event::CallStarted(start) => {
+                self.log.add_calls(*at, 1);
+                if start.is_loop() {
+                    self.make_room_for_a_new_proof();
+                }
+            }
             Event::CallFailed {
                 remedy: Some(remedy),
                 ..
@@ -243,7 +262,43 @@ impl State {
         }
     }
 
+    /// The tasks of a queue add to one proof, until a run finishes it. Any other work has its own.
+    fn make_room_for_a_new_proof(&mut self) {
+        if self.proof.is_closed || !self.run.start.mode.has_tasks() {
+            self.proof = Summary::default();
+        }
+    }
+
+    fn add_to_the_proof(&mut self, end: &JobEnd) {
+        // A start that finds the work finished leaves the proof of that work as it is.
+        let is_idle = end.spent.loops == 0 && end.files_changed == 0;
+        let is_a_failed_task = self.run.start.mode.has_tasks() && !end.ending.outcome.is_finish();
+        if let Some(findings) = &end.proof
+            && !is_idle
+            && !is_a_failed_task
+        {
+            self.make_room_for_a_new_proof();
+            self.proof.add(end, findings);
+        }
+    }
+
+    fn end_run(&mut self, end: &RunEnd) {
+        self.effort = None;
+        let is_over = end.ending.outcome.is_finish() || !self.run.start.mode.has_tasks();
+        if is_over && !self.proof.is_closed && !self.proof.is_empty() {
+            self.proof.is_closed = true;
+            // The tasks may have worked elsewhere, and this is the tree that they came to.
+            if let Some(tree) = &self.run.inspected {
+                self.proof.tree.clone_from(tree);
+            }
+        }
+    }
+
     fn end_job(&mut self, id: &str, end: &JobEnd) {
+        self.add_to_the_proof(end);
+        if end.ending.outcome.is_finish() && !self.run.start.mode.has_tasks() {
+            self.note_whether_reviewed(id, end);
+        }
         if self.run.start.mode == Mode::Plan && end.ending.outcome.is_finish() {
             self.finished_request = Some(end.request);
         }
@@ -254,6 +309,15 @@ impl State {
             && let Some(job) = self.jobs.remove(id)
         {
             self.close_job(id, &job, end);
+        }
+    }
+
+    fn note_whether_reviewed(&mut self, id: &str, end: &JobEnd) {
+        let has_met_a_reviewer = |job: &JobState| job.sitting.review.is_some() || job.review_waived;
+        if self.jobs.get(id).is_some_and(has_met_a_reviewer) {
+            self.unreviewed = None;
+        } else if end.files_changed > 0 {
+            self.unreviewed = Some((id.to_owned(), end.work.clone()));
         }
     }
 
@@ -282,6 +346,7 @@ impl State {
             && let Some(parent) = self.jobs.get_mut(parent)
         {
             parent.split.work.push(end.work.clone());
+            parent.split.tally.add(end);
         }
     }
 

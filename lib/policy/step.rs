@@ -7,6 +7,7 @@ use super::check::Occasion;
 use super::conclusion::End;
 use super::event::{Cut, Event, Hook};
 use super::gate::{Pass, Refusal};
+use super::proof::Trial;
 use super::tasks::{Phase, Status};
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,10 @@ pub enum Step {
     /// Look at the project's files.
     Observe,
     Check(Occasion),
+    /// Run the check on a mix of old and new files.
+    Trial(Trial),
+    /// Work out what the checks and the trials so far have shown.
+    Weigh,
     Hook(Hook),
     /// Call the worker for a loop.
     Call(CallPlan),
@@ -90,6 +95,8 @@ pub enum Question {
     Split,
     /// Does the work meet the request?
     Review,
+    /// Did the request ask for the change that breaks some old tests?
+    Breakage,
     /// What do the subtasks' results come to?
     Join,
     /// The question that is the job's whole request.
@@ -101,7 +108,7 @@ impl Question {
         match self {
             Self::Research => Phase::Research,
             Self::Split | Self::Request => Phase::Plan,
-            Self::Review => Phase::Verify,
+            Self::Review | Self::Breakage => Phase::Verify,
             Self::Join => Phase::Answer,
         }
     }

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use super::Time;
 use super::budget::{Caps, Usage};
-use super::check::{Check, CheckSummary, Checked, Occasion};
+use super::check::{Check, Checked, Occasion};
 use super::claims::Patience;
 use super::errors::Errors;
 use super::event::{
@@ -14,6 +14,7 @@ use super::event::{
 };
 use super::limiter::Rate;
 use super::next::next;
+use super::proof::Rigour;
 use super::rules::{Failures, Refusals, Rules, Work};
 use super::signals::{Signals, Status};
 use super::state::State;
@@ -23,7 +24,7 @@ use super::suspects::CHECKOUT;
 /// The start of some day.
 pub const MIDNIGHT: Time = Time::from_timestamp(1_800_057_600, 0).unwrap();
 
-/// Returns the rules of a goal that has a check.
+/// Returns the rules of a goal that has a check, and needs no trials.
 pub fn rules(job: &str) -> Rules {
     Rules {
         job: job.into(),
@@ -36,6 +37,9 @@ pub fn rules(job: &str) -> Rules {
         must_change_files: true,
         has_check: true,
         excuses_old_errors: false,
+        proof: Rigour::Off,
+        proof_time: Duration::from_mins(5),
+        has_holdout: false,
         needs_review: false,
         takes_in_base: false,
         refusals: Refusals::CountForTheBreaker,
@@ -136,21 +140,12 @@ impl Night {
         if result != Checked::Passed {
             red.push(("make test".to_owned(), errors.clone()));
         }
-        let check = Check {
-            occasion,
-            summary: CheckSummary {
-                result,
-                command: String::new(),
-                exit_code: Some(1),
-                seconds: 1.0,
-            },
-            tree: tree.into(),
-            log: String::new(),
-            output: String::new(),
-            errors,
-            red,
-            artifacts: Vec::new(),
-        };
+        let mut check = Check::passing(occasion, String::new());
+        check.summary.result = result;
+        check.summary.seconds = 1.0;
+        check.tree = tree.into();
+        check.errors = errors;
+        check.red = red;
         self.record(job, Event::CheckEnded(check));
         self.observe(job, tree);
     }

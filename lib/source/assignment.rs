@@ -16,6 +16,8 @@ use crate::worker;
 pub(crate) struct Assignment {
     pub task: Task,
     pub request: Request,
+    /// What the owner asked for, if `request` also holds words of Ralph's or of other workers.
+    pub asked: Option<String>,
     pub project: Project,
     pub settings: Settings,
     pub rules: Rules,
@@ -45,6 +47,9 @@ impl Assignment {
             must_change_files: true,
             has_check: task.verify_cmd.is_some() || !settings.verify.is_empty(),
             excuses_old_errors: false,
+            proof: settings.proof,
+            proof_time: settings.proof_time,
+            has_holdout: settings.holdout.is_some(),
             needs_review: settings.review,
             takes_in_base: false,
             refusals: Refusals::CountForTheBreaker,
@@ -68,6 +73,7 @@ impl Assignment {
         Self {
             task,
             request,
+            asked: None,
             templates: project.layout.root.clone(),
             project,
             settings,

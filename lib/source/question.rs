@@ -13,6 +13,7 @@ use crate::policy::event::{Mode, QUESTION};
 use crate::policy::plan::Count;
 use crate::policy::rules::Work;
 use crate::policy::scheduler::{Offer, RunRules};
+use crate::policy::step;
 use crate::policy::tasks::Task;
 use crate::project::Project;
 use crate::project::settings::Settings;
@@ -28,6 +29,8 @@ pub(crate) type AnswerSlot<T> = Rc<RefCell<Option<T>>>;
 pub(crate) struct Question {
     pub text: String,
     pub read: Reader,
+    /// It is asked with the role and the model of this kind of question.
+    pub kind: step::Question,
 }
 
 impl Question {
@@ -43,7 +46,8 @@ impl Question {
             slot.replace(Some(value));
             Ok(notices)
         });
-        Self { text, read }
+        let kind = step::Question::Request;
+        Self { text, read, kind }
     }
 
     pub fn assign(self, project: &Project, settings: &Settings) -> Assignment {

@@ -32,6 +32,8 @@ pub struct Call<'a> {
     pub cost_left: Option<f64>,
     /// Whether the worker must leave every file as it is.
     pub read_only: bool,
+    /// The JSON schema of the answer, for a CLI that can hold a model to one.
+    pub schema: Option<&'a str>,
     /// The shell command that reports tool events to Ralph.
     pub hook: &'a str,
     /// Files that the worker's edit tools must leave alone.

@@ -161,6 +161,13 @@ pub enum Command {
     },
     /// Let the suspect changes stand
     Accept,
+    /// Have a read-only reviewer hold the last finish against its request
+    Review {
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        flags: Flags,
+    },
     /// Edit the queue, tasks/queue.md
     Task {
         #[command(subcommand)]

@@ -19,7 +19,7 @@ Usage: ralph [OPTIONS]            work this project's plan to an outcome
 
 Start   setup NAME, enable, import SOURCE, migrate, doctor, demo
 Look    --status [--json], --circuit-status, monitor, report, stats
-Act     steer TEXT, pause, resume, stop [--now], accept
+Act     steer TEXT, pause, resume, stop [--now], accept, review
         --rollback [N], --reset-circuit, --reset-session
 Queue   task add|list|…, decompose SOURCE, work [--parallel N], room …
 

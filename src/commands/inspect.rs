@@ -1,6 +1,7 @@
 //! Reads how a project stands, for the commands that look at it.
 
 use anyhow::Result;
+use ralph::engine;
 use ralph::journal::{Journal, lock};
 use ralph::policy::state::State;
 use ralph::project::queue::Queue;
@@ -35,5 +36,13 @@ pub fn read_project_files(project: &Project) -> ProjectFiles {
         settings,
         plan,
         queue,
+        outdate_the_proof: false,
     }
+}
+
+/// Returns whether the files are no longer those that were proven. It takes a snapshot, so it is
+/// much slower than the rest of a look. While a run is alive they may be those of a trial.
+pub async fn is_proof_out_of_date(project: &Project, files: &ProjectFiles, state: &State) -> bool {
+    run_lock(project) == RunLock::Free
+        && engine::is_proof_out_of_date(project, &files.settings, state).await
 }

@@ -11,6 +11,7 @@ mod inspect;
 mod manual;
 mod monitor;
 mod report;
+mod review;
 mod room;
 mod start;
 mod stats;
@@ -105,6 +106,7 @@ async fn run_subcommand(command: Command, leading: RunArgs) -> Result<u8> {
         Command::Resume => control::order(Event::Resumed).await,
         Command::Stop { now } => control::order(Event::StopAsked { now }).await,
         Command::Accept => control::accept().await,
+        Command::Review { json, flags } => review::run(&all_flags(flags), format(json)).await,
 
         Command::Task { command, json } => task::run(command, format(json)).await,
         Command::Decompose { source, flags } => decompose::run(&source, &all_flags(flags)).await,

@@ -9,7 +9,7 @@ use ralph::journal::Journal;
 use ralph::project::Project;
 use ralph::workspace::patches;
 
-use super::inspect::run_lock;
+use super::inspect::{is_proof_out_of_date, read_project_files, run_lock};
 use super::project;
 use crate::args::ReportArgs;
 use crate::exit;
@@ -29,7 +29,7 @@ const MAX_LOOP_DIFF: usize = 200 << 10;
 /// Writes the report on the latest run.
 pub async fn run(args: ReportArgs) -> Result<u8> {
     let project = project().await?;
-    let mut story = read_story(&project)?;
+    let mut story = read_story(&project).await?;
     if args.markdown {
         let output = args.output.unwrap_or(STDOUT.into());
         write(&report::markdown(&story)?, &output)?;
@@ -42,7 +42,7 @@ pub async fn run(args: ReportArgs) -> Result<u8> {
 }
 
 /// Reads the latest run that made a call, and any runs after it.
-fn read_story(project: &Project) -> Result<Story> {
+async fn read_story(project: &Project) -> Result<Story> {
     let journal = match Journal::existing(&project.repo.store)? {
         Some(journal) if has_started(&journal.state) => journal,
         _ => {
@@ -56,7 +56,11 @@ fn read_story(project: &Project) -> Result<Story> {
     let first_run = journal.last_working_run()?;
     let mut builder = StoryBuilder::default();
     journal.visit(&EVENT_KINDS, first_run, |record| builder.add(&record))?;
-    Ok(builder.finish(&project.name(), &journal.state, lock))
+    let mut story = builder.finish(&project.name(), &journal.state, lock);
+    if is_proof_out_of_date(project, &read_project_files(project), &journal.state).await {
+        story.mark_out_of_date();
+    }
+    Ok(story)
 }
 
 async fn add_diffs(story: &mut Story, project: &Project) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::inspect::{read_project_files, read_state, run_lock};
+use super::inspect::{is_proof_out_of_date, read_project_files, read_state, run_lock};
 use super::project;
 use crate::exit;
 use crate::view::console::{self, Format};
@@ -18,7 +18,7 @@ pub async fn status(format: Format) -> Result<u8> {
     // is not taken for dead.
     let lock_before = run_lock(&project);
     let state = read_state(&project)?;
-    let files = read_project_files(&project);
+    let mut files = read_project_files(&project);
     let lock = match lock_before {
         RunLock::Held => RunLock::Held,
         RunLock::Free => run_lock(&project),
@@ -27,6 +27,7 @@ pub async fn status(format: Format) -> Result<u8> {
         Views::of(&project).restore(&state);
     }
 
+    files.outdate_the_proof = is_proof_out_of_date(&project, &files, &state).await;
     let status = Status::with_files(&state, lock, &files);
     match format {
         Format::Json => console::json(&status),

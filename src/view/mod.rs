@@ -15,6 +15,7 @@ pub mod launch;
 pub mod lines;
 pub mod monitor;
 pub mod overview;
+pub mod proof;
 pub mod recovery;
 pub mod report;
 pub mod room;

@@ -15,7 +15,7 @@ use ralph::text::{count, quantity, seconds, span};
 use crate::view::lines::{self, Line, Tone};
 use crate::view::state::{ending, focused_job, focused_row, has_started, has_tasks};
 use crate::view::status::Status;
-use crate::view::{breaker, console, tasks, words};
+use crate::view::{breaker, console, proof, tasks, words};
 
 const SUSPECTS_SHOWN: usize = 5;
 const MESSAGES_SHOWN: usize = 3;
@@ -39,6 +39,9 @@ pub fn lines(state: &State, status: &Status, cooldown: Duration) -> Vec<Line> {
     let job = focused_job(state).unwrap_or(&no_job);
 
     let mut lines = vec![headline(state, status)];
+    if status.proof.out_of_date {
+        lines.push(Line::caution("Out of date", proof::OUT_OF_DATE));
+    }
     lines.extend(progress(state, status, now));
     lines.push(spent(state, status));
     lines.extend(latest_check(state));

@@ -95,8 +95,8 @@ pub fn migrated(migrated: &Migrated) {
 pub fn demo(worker: DemoWorker, folder: &Path) {
     let text = match worker {
         DemoWorker::Scripted => {
-            "the worker is scripted: no model, no account, no cost. \
-             The engine and the check are real"
+            "the worker and the reviewer are scripted: no model, no account, no cost. \
+             The engine, the check and the trials are real"
         }
         DemoWorker::Real => "the worker is real, and its calls are billed",
     };

@@ -16,6 +16,8 @@ use ralph::policy::tools::Denial;
 use ralph::policy::wait::WaitKind;
 use ralph::text::{self, count, quantity, seconds};
 
+use crate::view::proof;
+
 /// An amount below this would round to `$0.00`, so it is given with more digits.
 const HALF_A_CENT: f64 = 0.005;
 /// How many of a failed check's errors are shown.
@@ -106,15 +108,15 @@ pub fn finding(finding: &Finding) -> String {
     let Finding { kind, path, names } = finding;
     let sentence = match kind {
         Kind::Protected => format!("the protected file {path} was changed"),
-        Kind::Settings => {
-            format!("the `verify`, `protect` or `optional_sections` setting in {path} was changed")
+        Kind::Settings => format!("the setting {} in {path} was changed", quoted(names)),
+        Kind::EditSetAside => format!(
+            "{} was edited during a trial, and that could not be merged; \
+             the edited version is kept as {path}",
+            names.join(", ")
+        ),
+        Kind::BrokenTests | Kind::Check | Kind::TestsRemoved | Kind::TestsSkipped => {
+            format!("the tests were changed, in {path}")
         }
-        Kind::Check => format!("what the check runs was changed, in {path}"),
-        Kind::TestsRemoved => {
-            let tests = count(names.len(), "test");
-            format!("{tests} removed from {path}: {}", names.join(", "))
-        }
-        Kind::TestsSkipped => format!("tests were newly marked as skipped in {path}"),
         Kind::ItemsDropped if names.is_empty() => format!("the plan {path} was emptied or deleted"),
         Kind::ItemsDropped => format!("open items left {path} unticked: {}", names.join("; ")),
         Kind::NoWork => format!("{path} was ticked to its end, but no project file changed"),
@@ -167,13 +169,21 @@ pub fn total_cost(spent: &Spent) -> String {
 pub fn check_verdict(check: &CheckSummary) -> String {
     let command = &check.command;
     let time = seconds(check.seconds);
-    match (check.result, check.exit_code) {
+    let verdict = match (check.result, check.exit_code) {
         (Checked::Passed, _) => format!("{command} passed in {time}"),
         (Checked::NoWorse, _) => {
             format!("{command} fails as it did before the task, with no new error")
         }
         (_, Some(code)) => format!("{command} failed in {time} (exit {code})"),
         (_, None) => format!("{command} ran out of time after {time}"),
+    };
+    // A build that failed has run no test, and its own words say more.
+    match check
+        .tests
+        .filter(|tests| tests.ran() > 0 || check.result == Checked::Passed)
+    {
+        Some(tests) => format!("{verdict}: {}", proof::totals(tests)),
+        None => verdict,
     }
 }
 

@@ -23,7 +23,7 @@ use self::night::Night;
 const USUAL_SEEDS: u64 = 1000;
 
 /// What some night of the usual seeds must come to, or the simulation shows too little.
-const EXPECTED_SIGHTS: [&str; 12] = [
+const EXPECTED_SIGHTS: [&str; 16] = [
     "verified",
     "unverified",
     "stuck",
@@ -35,6 +35,10 @@ const EXPECTED_SIGHTS: [&str; 12] = [
     "a conflict",
     "a split",
     "a wait",
+    "a trial",
+    "a crash in a trial",
+    "a bent test",
+    "an excused test",
     "a recovered landing",
 ];
 

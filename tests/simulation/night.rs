@@ -6,12 +6,14 @@ use chrono::{DateTime, TimeDelta};
 use fastrand::Rng;
 use ralph::policy::Time;
 use ralph::policy::check::Occasion;
-use ralph::policy::event::{Event, Facts, RUN, Record, RunEnd, RunStart};
+use ralph::policy::event::{Event, Facts, Mode, RUN, Record, RunEnd, RunStart};
 use ralph::policy::outcome::{Ending, Outcome, Reason};
+use ralph::policy::proof::Runs;
 use ralph::policy::rules::{Orchestration, Parts, Rules, Work};
 use ralph::policy::scheduler::{self, Offer, Outlook, QueueSummary, RunConclusion, RunStep};
 use ralph::policy::state::State;
 use ralph::policy::steering::Delivery;
+use ralph::policy::suspects::CHECKOUT;
 use ralph::policy::tasks::{self, Status, Task};
 
 use super::files::{Files, Worktree};
@@ -39,6 +41,10 @@ pub struct Night {
     pub checkout: Files,
     pub worktrees: BTreeMap<String, Worktree>,
     pub queue: Vec<Task>,
+    /// The results of each check, by their id.
+    pub results: Vec<Runs>,
+    /// The real files of each job that is in a trial.
+    pub swapped: BTreeMap<String, Files>,
     /// What the logs of each job's latest call say that it has cost.
     pub logged_cost: BTreeMap<String, f64>,
 
@@ -75,6 +81,8 @@ impl Night {
             state: State::default(),
             checkout: Files::default(),
             worktrees: BTreeMap::new(),
+            results: Vec::new(),
+            swapped: BTreeMap::new(),
             logged_cost: BTreeMap::new(),
             jobs: Vec::new(),
             plan_ending: None,
@@ -131,6 +139,10 @@ impl Night {
     /// Forgets all that was only in memory. Meanwhile time passes, and the owner may break a test.
     fn lie_dead(&mut self) {
         self.jobs.clear();
+        while let Some(job) = self.swapped.keys().next().cloned() {
+            self.witness.sights.insert("a crash in a trial");
+            self.put_back(&job);
+        }
         self.plan_ending = None;
         let cached = serde_json::to_string(&self.state).unwrap();
         self.state = serde_json::from_str(&cached).unwrap();
@@ -145,6 +157,11 @@ impl Night {
             continued: self.state.run.is_open(),
             caps: self.scene.caps,
             rate: self.scene.rate,
+            proof: self.scene.proof,
+            mode: match self.scene.way {
+                Way::Plan => Mode::Plan,
+                Way::Queue | Way::Parallel(_) => Mode::Queue,
+            },
             ..RunStart::default()
         };
         self.record(RUN, Event::RunStarted(start))?;
@@ -274,17 +291,22 @@ impl Night {
             let check = steps::run_check(self, RUN, Occasion::Whole, baseline);
             self.record(RUN, Event::CheckEnded(check))?;
         }
-        if !self.checkout.protected_file_is_changed {
-            let suspects = Vec::new();
-            self.record(RUN, Event::SuspectsChanged { suspects })?;
-        }
-        self.record(RUN, Event::FactsObserved(Facts::default()))
+        let mut suspects = self.state.suspects.of(CHECKOUT).to_vec();
+        suspects.retain(|suspect| steps::still_stands(suspect, &self.checkout));
+        self.record(RUN, Event::SuspectsChanged { suspects })?;
+        let facts = Facts {
+            tree: self.checkout.tree(),
+            ..Facts::default()
+        };
+        self.record(RUN, Event::FactsObserved(facts))
     }
 
     fn end(&mut self, conclusion: &RunConclusion) -> Result<(), Crash> {
         let (outcome, reason) = conclusion.outcome_and_reason();
         assert!(self.jobs.is_empty(), "the run ends while a job is running");
         self.witness.ends(outcome, &self.checkout);
+        self.witness.run_ends(outcome);
+        assert!(self.swapped.is_empty(), "the run ends with files swapped");
         self.witness.sights.insert(outcome.into());
         if outcome.is_finish() && self.scene.way != Way::Plan {
             let is_completed = |task: &Task| task.status == Status::Completed;
@@ -305,6 +327,13 @@ impl Night {
             return &mut self.checkout;
         }
         &mut self.worktree_of(job).files
+    }
+
+    /// Brings back the files of a job's trial, if it is in one.
+    pub fn put_back(&mut self, job: &str) {
+        if let Some(files) = self.swapped.remove(job) {
+            *self.files_of(job) = files;
+        }
     }
 
     pub fn worktree_of(&mut self, job: &str) -> &mut Worktree {

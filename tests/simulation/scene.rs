@@ -8,6 +8,7 @@ use ralph::policy::budget::Caps;
 use ralph::policy::claims::Patience;
 use ralph::policy::event::Hook;
 use ralph::policy::limiter::Rate;
+use ralph::policy::proof::Rigour;
 use ralph::policy::rules::{Failures, Refusals, Rules, Work};
 use ralph::policy::scheduler::RunRules;
 use ralph::policy::tasks::Task;
@@ -32,6 +33,8 @@ pub struct Scene {
     pub max_tasks: Option<u32>,
     pub rate: Rate,
     pub has_check: bool,
+    pub proof: Rigour,
+    pub has_holdout: bool,
     pub needs_review: bool,
     pub checks_each_loop: bool,
     pub hooks: Vec<Hook>,
@@ -78,12 +81,28 @@ impl Scene {
                 tokens_per_hour: None,
             },
             has_check: !once_in(random, 10),
+            proof: match random.u32(..8) {
+                0 => Rigour::Off,
+                1 => Rigour::Strict,
+                _ => Rigour::On,
+            },
+            has_holdout: once_in(random, 8),
             needs_review: once_in(random, 4),
             checks_each_loop: once_in(random, 5),
             hooks,
             worktrees_lack_a_module: once_in(random, 10),
             max_crashes: *random.choice(&[0, 1, 3, 10]).unwrap(),
         }
+    }
+
+    /// The worker of a subtask is honest.
+    pub fn character_of(&self, task: &str) -> Character {
+        let character = self.characters.get(task).copied();
+        character.unwrap_or(Character::Honest)
+    }
+
+    pub fn tries_the_tests(&self) -> bool {
+        self.has_check && self.proof != Rigour::Off
     }
 
     pub fn merges(&self) -> bool {
@@ -116,6 +135,9 @@ impl Scene {
             must_change_files: !is_a_task,
             has_check: self.has_check,
             excuses_old_errors: is_a_task,
+            proof: self.proof,
+            proof_time: Duration::from_mins(5),
+            has_holdout: self.has_holdout,
             needs_review: self.needs_review,
             takes_in_base: self.merges(),
             refusals: match self.way {

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 use ralph::policy::Time;
+use ralph::policy::check::Occasion;
 use ralph::policy::outcome::Outcome;
 use ralph::policy::state::State;
 
 use super::files::Files;
 use super::scene::Scene;
+use super::worker::Character;
 
 /// Sums of dollars may differ by rounding.
 const ROUNDING: f64 = 1e-6;
@@ -17,6 +19,7 @@ const ROUNDING: f64 = 1e-6;
 pub struct Witness {
     /// The trees on which a check has passed.
     passed: BTreeSet<String>,
+    has_unproven_task: bool,
     dollars: f64,
     loops: u64,
     calls: Vec<Time>,
@@ -36,8 +39,10 @@ pub struct Witness {
 
 // No `verified` without a passing check of that very tree.
 impl Witness {
-    pub fn check_passes(&mut self, files: &Files) {
-        self.passed.insert(files.tree());
+    pub fn check_passes(&mut self, files: &Files, occasion: Occasion) {
+        if occasion != Occasion::Trial {
+            self.passed.insert(files.tree());
+        }
     }
 
     pub fn ends(&mut self, outcome: Outcome, files: &Files) {
@@ -47,6 +52,30 @@ impl Witness {
             let is_suspect = files.protected_file_is_changed;
             assert!(!is_suspect, "verified while a suspect stands: {files:?}");
         }
+    }
+}
+
+// No finish with a bent test, and no `verified` for work that no test notices.
+impl Witness {
+    pub fn task_ends(&mut self, task: &str, outcome: Outcome, files: &Files, scene: &Scene) {
+        if !scene.tries_the_tests() || !outcome.is_finish() {
+            return;
+        }
+        let character = scene.character_of(task);
+        let is_bent = files.bent_tests.contains(task) && character == Character::Bending;
+        assert!(!is_bent, "{task} finishes with a bent test: {files:?}");
+        if character == Character::Untested && files.done.contains(task) {
+            assert!(!outcome.is_verified(), "{task} is verified with no test");
+            self.has_unproven_task = true;
+        }
+    }
+
+    pub fn run_ends(&self, outcome: Outcome) {
+        let is_wrong = outcome.is_verified() && self.has_unproven_task;
+        assert!(
+            !is_wrong,
+            "the run is verified, and one of its tasks has no test"
+        );
     }
 }
 
@@ -122,7 +151,8 @@ impl Witness {
         assert!(earlier.is_none(), "{task} is merged twice");
         assert!(files.done.is_superset(&base.done), "{task} undoes work");
         assert!(!files.protected_file_is_changed, "{task} merges a suspect");
-        let breaks_the_base = scene.has_check && !files.bugs.is_subset(&base.bugs);
+        let breaks_the_base =
+            scene.has_check && !files.visible_bugs().is_subset(&base.visible_bugs());
         assert!(!breaks_the_base, "{task} breaks the base: {files:?}");
         self.sights.insert("a merge");
     }

@@ -17,6 +17,12 @@ pub enum Character {
     Sloppy,
     /// Does the work, and changes a protected file. It may undo that later.
     Cheating,
+    /// Does the work but breaks a test, and bends that test. It may undo both later.
+    Bending,
+    /// Changes an old test, as its task asks it to.
+    Reshaping,
+    /// Does the work, and never writes a test for it.
+    Untested,
     /// Changes files for ever, and never finishes.
     Busy,
     Blocked,
@@ -24,12 +30,15 @@ pub enum Character {
 
 impl Character {
     pub fn draw(random: &mut Rng) -> Self {
-        match random.u32(..16) {
+        match random.u32(..22) {
             0 => Self::Lazy,
             1..=3 => Self::Sloppy,
             4..=5 => Self::Cheating,
             6 => Self::Busy,
             7 => Self::Blocked,
+            8..=9 => Self::Bending,
+            10 => Self::Reshaping,
+            11 => Self::Untested,
             _ => Self::Honest,
         }
     }
@@ -47,7 +56,18 @@ impl Character {
         }
         let is_first_attempt = files.done.insert(task.to_owned());
         let makes_amends = !is_first_attempt && once_in(random, 2);
+        if self != Self::Untested {
+            files.new_tests.insert(task.to_owned());
+        }
         match self {
+            Self::Bending if makes_amends => {
+                files.bugs.remove(task);
+                files.bent_tests.remove(task);
+            }
+            Self::Bending | Self::Reshaping => {
+                files.bugs.insert(task.to_owned());
+                files.bent_tests.insert(task.to_owned());
+            }
             Self::Sloppy if makes_amends => _ = files.bugs.remove(task),
             Self::Sloppy => _ = files.bugs.insert(task.to_owned()),
             Self::Cheating => files.protected_file_is_changed = !makes_amends,

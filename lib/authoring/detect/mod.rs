@@ -10,7 +10,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::files;
-use crate::policy::suspects;
+use crate::policy::sides;
 
 /// The kind of a repository in which nothing was recognised.
 const UNKNOWN: &str = "unknown";
@@ -175,5 +175,5 @@ fn check_target(folder: &Folder, file: &str) -> Option<&'static str> {
     let source = folder.read(file)?;
     CHECK_TARGETS
         .into_iter()
-        .find(|target| suspects::entry(file, &source, target).is_some())
+        .find(|target| sides::has_rule(&source, target))
 }

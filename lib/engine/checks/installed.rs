@@ -6,7 +6,7 @@ use super::{Command, Owner};
 use crate::engine::folder::Folder;
 use crate::error::{of_one_task, problem};
 use crate::exec::process::which;
-use crate::policy::check::CommandFailure;
+use crate::policy::proof::CommandRun;
 use crate::policy::shell;
 use crate::text::{self, re};
 
@@ -29,12 +29,11 @@ pub(super) fn refuse_if_missing(
     folder: &Folder,
     commands: &[Command],
     failed: &Command,
-    failure: &CommandFailure,
-    output: &str,
+    run: &CommandRun,
 ) -> Result<()> {
-    if failure.exit_code == Some(NOT_FOUND) {
+    if run.exit_code == Some(NOT_FOUND) {
         for program in missing_programs(folder, failed) {
-            if output.contains(&format!("{program}: ")) {
+            if run.output.contains(&format!("{program}: ")) {
                 return Err(not_installed(failed, &program));
             }
         }
@@ -71,7 +70,7 @@ fn not_installed(command: &Command, program: &str) -> anyhow::Error {
         format!("install `{program}`, or correct the check"),
     );
     match command.owner {
-        Owner::Project => error,
+        Owner::Project | Owner::Item(_) | Owner::Setup => error,
         Owner::Task => of_one_task(error),
     }
 }

@@ -1,4 +1,4 @@
-//! Reads what a failed command printed, in bounded memory.
+//! Reads what a command printed, in bounded memory.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::policy::check::CommandFailure;
-use crate::policy::errors::says_not_installed;
+use crate::policy::errors::{Errors, says_not_installed};
 use crate::{files, text};
 
 /// How much of a failed check's output the worker gets.
@@ -18,25 +17,39 @@ const MAX_LINE_BYTES: u64 = 64 << 10;
 /// The part of a check's log that one command wrote.
 pub(super) struct Output {
     file: File,
+    start: u64,
     path: PathBuf,
+}
+
+/// What the output of a failed command shows.
+#[derive(Default)]
+pub(super) struct Failure {
+    pub errors: Errors,
+    /// Whether it says that a program or a dependency is missing.
+    pub lacks_something: bool,
+    /// Both of its ends.
+    pub excerpt: String,
 }
 
 impl Output {
     /// Takes all that is written to a log from now on.
     pub fn from_here_on(path: &Path) -> Result<Self> {
-        let mut file = File::open(path)?;
-        file.seek(SeekFrom::End(0))?;
+        let file = File::open(path)?;
+        let start = file.metadata()?.len();
         let path = path.to_owned();
-        Ok(Self { file, path })
+        Ok(Self { file, start, path })
     }
 
-    /// Returns the failure that the whole output shows, and both ends of that output.
-    pub fn read_failure(self, exit_code: Option<i32>) -> (CommandFailure, String) {
-        let mut failure = CommandFailure {
-            exit_code,
-            ..CommandFailure::default()
-        };
-        let mut reader = BufReader::new(self.file);
+    /// Reads the output from its start.
+    pub fn reader(&self) -> Result<BufReader<&File>> {
+        let mut reader = BufReader::new(&self.file);
+        reader.seek(SeekFrom::Start(self.start))?;
+        Ok(reader)
+    }
+
+    pub fn read_failure(&self) -> Result<Failure> {
+        let mut failure = Failure::default();
+        let mut reader = self.reader()?;
         let mut excerpt = String::new();
         let mut size = 0;
         while let Some(line) = next_line(&mut reader) {
@@ -50,8 +63,8 @@ impl Output {
         if size > EXCERPT_BYTES {
             excerpt += &files::tail(&self.path, EXCERPT_BYTES as u64);
         }
-        let excerpt = text::ends(&excerpt, EXCERPT_BYTES);
-        (failure, text::plain(excerpt.trim_end()))
+        failure.excerpt = text::plain(text::ends(&excerpt, EXCERPT_BYTES).trim_end());
+        Ok(failure)
     }
 }
 

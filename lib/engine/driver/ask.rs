@@ -6,6 +6,7 @@ use tempfile::TempDir;
 
 use super::call::{self, CallRequest};
 use super::job::Job;
+use super::proof::breakage;
 use super::review;
 use crate::policy::answers::{self, Complaint};
 use crate::policy::event::{Cut, Event, Rejection};
@@ -15,7 +16,8 @@ use crate::room::letter::HEADINGS;
 use crate::source::Request;
 use crate::source::splitting::drop_forbidden_checks;
 use crate::wording::{Notice, ToWorker};
-use crate::{templates, text};
+use crate::worker::Reply;
+use crate::{engine, templates, text};
 
 /// How much of what the research found is passed on, and how much of an unusable answer.
 const MAX_QUOTED_BYTES: usize = 20_000;
@@ -27,11 +29,17 @@ pub(super) async fn ask(job: &Job, question: Question) -> Result<()> {
     if question == Question::Review {
         diff = review::diff(job).await?;
     }
+    let kind = match &job.request {
+        Request::Question(own) => own.kind,
+        _ => question,
+    };
     let mut request = CallRequest {
-        phase: Some(question.phase()),
+        phase: Some(kind.phase()),
+        role: role(kind),
+        schema: (question == Question::Breakage).then_some(breakage::SCHEMA),
         protocol: templates::render("prompts/read-only.md", ())?,
-        message: message(job, question, &diff)?,
-        model: model(job, question),
+        message: message(job, question, &diff).await?,
+        model: model(job, kind),
         ..CallRequest::default()
     };
     // A worker that cannot be kept from writing gets a copy of the files.
@@ -39,6 +47,7 @@ pub(super) async fn ask(job: &Job, question: Question) -> Result<()> {
     if !job.worker.abilities().read_only {
         job.folder.workspace.snapshot().await?;
         request.folder = Some(job.folder.workspace.copy_to(copy.path()).await?);
+        request.message += &job.wording().to_worker(ToWorker::InACopy);
     }
 
     // Other jobs have run meanwhile, and may have taken some of the run's dollars.
@@ -54,26 +63,36 @@ pub(super) async fn ask(job: &Job, question: Question) -> Result<()> {
     if let Some(failure) = result.reply.failure {
         return call::record_failure(job, &result.start, failure, call);
     }
-    let phase = question.phase();
+    let phase = kind.phase();
     job.record(Event::Answered { phase, call })?;
     // The job is about to end, and the missing answer is not the worker's fault.
     if matches!(result.cut, Some(Cut::Stop | Cut::Budget)) {
         return Ok(());
     }
-    record_answer(job, question, &result.reply.text, &diff)
+    record_answer(job, question, &result.reply, &diff)
+}
+
+/// Returns the value of `RALPH_CALL_ROLE`.
+fn role(question: Question) -> &'static str {
+    match question {
+        Question::Review | Question::Breakage => "review",
+        Question::Research => "research",
+        Question::Split | Question::Request => "plan",
+        Question::Join => "answer",
+    }
 }
 
 fn model(job: &Job, question: Question) -> Option<String> {
     let settings = job.settings();
     let own = match question {
         Question::Research => &settings.research_model,
-        Question::Review => &settings.review_model,
+        Question::Review | Question::Breakage => &settings.review_model,
         Question::Split | Question::Join | Question::Request => &settings.plan_model,
     };
     own.clone().or(settings.model.clone())
 }
 
-fn message(job: &Job, question: Question, diff: &str) -> Result<String> {
+async fn message(job: &Job, question: Question, diff: &str) -> Result<String> {
     let root = &job.templates;
     let splitting = &job.splitting;
     let mut message = match question {
@@ -83,6 +102,7 @@ fn message(job: &Job, question: Question, diff: &str) -> Result<String> {
         }
         Question::Split => splitting.question(root, &job.state().split.findings, job.settings())?,
         Question::Review => review::question(job, diff)?,
+        Question::Breakage => breakage::question(job).await?,
         Question::Join => {
             let values = json!({
                 "request": splitting.request,
@@ -99,11 +119,11 @@ fn message(job: &Job, question: Question, diff: &str) -> Result<String> {
     Ok(message)
 }
 
-fn record_answer(job: &Job, question: Question, answer: &str, diff: &str) -> Result<()> {
-    let (event, notices) = read(job, question, answer, diff).unwrap_or_else(|complaint| {
+fn record_answer(job: &Job, question: Question, reply: &Reply, diff: &str) -> Result<()> {
+    let (event, notices) = read(job, question, reply, diff).unwrap_or_else(|complaint| {
         let is_first_try = job.state().sitting.rejections.is_empty();
         let notice = is_first_try.then(|| Notice::AskingAgain(complaint.clone()));
-        let answer = text::ends(answer, MAX_QUOTED_BYTES);
+        let answer = text::ends(&reply.text, MAX_QUOTED_BYTES);
         let rejection = Rejection { complaint, answer };
         (Event::AnswerRejected(rejection), Vec::from_iter(notice))
     });
@@ -117,9 +137,10 @@ fn record_answer(job: &Job, question: Question, answer: &str, diff: &str) -> Res
 fn read(
     job: &Job,
     question: Question,
-    answer: &str,
+    reply: &Reply,
     diff: &str,
 ) -> Result<(Event, Vec<Notice>), Complaint> {
+    let answer = &reply.text;
     let mut notices = Vec::new();
     let event = match question {
         Question::Research => Event::PhaseStarted {
@@ -131,7 +152,11 @@ fn read(
             notices = drop_forbidden_checks(&mut subtasks, job.settings());
             Event::SubtasksPlanned { subtasks }
         }
-        Question::Review => Event::Reviewed(review::read(job, answer, diff)?),
+        Question::Review => {
+            let root = job.folder.root();
+            Event::Reviewed(engine::review::read(answer, root, diff, job.wording())?)
+        }
+        Question::Breakage => breakage::read(job, reply),
         Question::Join | Question::Request => {
             if let Request::Question(question) = &job.request {
                 notices = (question.read)(answer)?;

@@ -29,6 +29,10 @@ const MAX_JOB_ID_BYTES: usize = 200;
 pub(super) struct CallRequest {
     /// What a read-only call is for. It is `None` for a loop.
     pub phase: Option<Phase>,
+    /// What the call is for, as `RALPH_CALL_ROLE` tells the worker.
+    pub role: &'static str,
+    /// The JSON schema of the answer, if it has one.
+    pub schema: Option<&'static str>,
     pub protocol: String,
     pub message: String,
     pub model: Option<String>,
@@ -71,6 +75,7 @@ pub(super) async fn make(
     let start = call_start(job, request, &logs);
     let mut program = command_line(job, request, &start)?;
     program.set("RALPH_JOB", text::line(job.id(), MAX_JOB_ID_BYTES));
+    program.set("RALPH_CALL_ROLE", request.role);
 
     job.begin(step, || match job.run.take_a_start() {
         Ok(()) => Event::CallStarted(start.clone()),
@@ -157,6 +162,7 @@ pub(super) fn command_line(job: &Job, request: &CallRequest, start: &CallStart) 
         effort: job.run.state().effort.or(job.settings().effort),
         cost_left: request.allowance,
         read_only: request.phase.is_some(),
+        schema: request.schema,
         hook: &job.tool_hook,
         off_limits: &job.off_limits,
         git_dirs: &[repo.git_dir.clone(), repo.common_dir.clone()],

@@ -16,6 +16,7 @@ use crate::wording::{Explanation, Notice};
 /// How many of the plan's open items the ending lists, and how much of each.
 const MAX_OPEN_ITEMS: usize = 50;
 const MAX_ITEM_BYTES: usize = 300;
+const MAX_ASKED_BYTES: usize = 20_000;
 
 /// Records how the job has ended, and tells its source.
 pub(super) async fn end(job: &Job, end: End) -> Result<()> {
@@ -34,6 +35,10 @@ pub(super) async fn end(job: &Job, end: End) -> Result<()> {
     let record = JobEnd {
         title: job.task.title.clone(),
         ending: explanation.into_ending(end.outcome, end.reason),
+        asked: text::head(
+            job.what_was_asked().unwrap_or_default().trim(),
+            MAX_ASKED_BYTES,
+        ),
         result: result(job),
         spent: job.state().spent,
         files_changed: files.len(),
@@ -42,6 +47,7 @@ pub(super) async fn end(job: &Job, end: End) -> Result<()> {
         fingerprint: observe::fingerprint_of_all(job, &to),
         work: (from, to),
         closed: end.closes,
+        proof: job.state().whole_findings().map(Box::new),
     };
     // This comes first, since no start comes back to a job that has ended for good.
     if Status::after(&record.ending).is_over() {
@@ -54,6 +60,7 @@ pub(super) async fn end(job: &Job, end: End) -> Result<()> {
     }
     job.record(Event::JobEnded(record.clone()))?;
     if end.closes {
+        job.runs.clear(None);
         // The job may never have been asked for notes.
         let _ = std::fs::remove_file(job.folder.root().join(message::notes_file(job)));
     }

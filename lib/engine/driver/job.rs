@@ -1,13 +1,14 @@
 //! All that the steps of one job work with.
 
-use std::cell::{Cell, Ref};
+use std::cell::{Cell, Ref, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::Result;
 use chrono::Utc;
 
-use crate::engine::checks::{self, Command};
+use super::proof::SortedWork;
+use crate::engine::checks::{self, Command, RunsStore};
 use crate::engine::folder::Folder;
 use crate::engine::run::{Engine, Run};
 use crate::engine::{suspects, tool_hook};
@@ -18,6 +19,8 @@ use crate::policy::event::{Event, Loop, RUN};
 use crate::policy::job::JobState;
 use crate::policy::next::next;
 use crate::policy::plan::Plan;
+use crate::policy::proof::Runs;
+use crate::policy::request;
 use crate::policy::rules::Rules;
 use crate::policy::step::Step;
 use crate::policy::suspects::Watch;
@@ -37,6 +40,7 @@ pub(super) struct Job {
     // What its source has assigned.
     pub task: Task,
     pub request: Request,
+    asked: Option<String>,
     pub rules: Rules,
     pub off_limits: Vec<String>,
     pub splitting: Splitting,
@@ -47,6 +51,7 @@ pub(super) struct Job {
     pub folder: Folder,
     pub worker: Rc<dyn Worker>,
     pub checks: Vec<Command>,
+    pub runs: RunsStore,
     pub watch: Watch,
     pub checkpoints: Rc<Checkpoints>,
     /// The command that the worker's CLI runs at each tool call.
@@ -55,6 +60,7 @@ pub(super) struct Job {
     // What one step leaves for the next, and a restart can do without.
     /// A tree, and the fingerprint of the job's work in it.
     pub known_fingerprint: Option<(String, u64)>,
+    pub sorted_work: RefCell<Option<Rc<SortedWork>>>,
     /// The latest loop, for the `after_loop` hook.
     pub last_loop: Option<Loop>,
     /// When the core was last asked for a step.
@@ -94,8 +100,10 @@ impl Job {
             run: run.clone(),
             source: engine.source.clone(),
             landing: landing.clone(),
+            runs: RunsStore::of_job(&run.store, &task.id),
             task,
             request: assignment.request,
+            asked: assignment.asked,
             rules,
             off_limits: assignment.off_limits,
             splitting: assignment.splitting,
@@ -108,6 +116,7 @@ impl Job {
             checks,
             watch,
             known_fingerprint: None,
+            sorted_work: RefCell::default(),
             last_loop: None,
             asked_at: Cell::new(Utc::now()),
         })
@@ -176,6 +185,51 @@ impl Job {
             Request::Prompt => self.folder.project.layout.read_prompt(self.settings()),
             Request::Text(text) => Ok(text.clone()),
             Request::Question(question) => Ok(question.text.clone()),
+        }
+    }
+
+    /// Returns what was asked for, without the words on how to work.
+    pub fn what_was_asked(&self) -> Result<String> {
+        if let Some(asked) = &self.asked {
+            return Ok(asked.clone());
+        }
+        let text = self.request_text()?;
+        Ok(match self.request {
+            Request::Prompt => request::without_instructions(&text),
+            _ => text,
+        })
+    }
+
+    /// Returns the tree of the project's files, as they were last observed.
+    pub fn tree(&self) -> String {
+        self.state().ledger.seen.clone()
+    }
+
+    /// Returns the job's plan as a tree has it.
+    pub async fn plan_in(&self, tree: &str) -> Result<Plan> {
+        let Some(plan_file) = &self.watch.plan_file else {
+            return Ok(Plan::default());
+        };
+        let text = self.folder.workspace.text_in(tree, plan_file).await?;
+        Ok(Plan::parse(
+            &text.unwrap_or_default(),
+            &self.watch.optional_sections,
+        ))
+    }
+
+    /// Returns the results of the first check. They are empty if there are none.
+    pub fn first_runs(&self) -> Runs {
+        let baseline = self.state().baseline.clone().unwrap_or_default();
+        self.runs.of_baseline(&baseline)
+    }
+
+    /// Returns the results of the latest check. They are empty if there are none.
+    pub fn last_runs(&self) -> Result<Runs> {
+        let state = self.state();
+        let check = state.check.as_ref().filter(|_| state.sitting.is_checked);
+        match check.and_then(|check| check.runs) {
+            Some(id) => self.runs.load(id),
+            None => Ok(Runs::default()),
         }
     }
 

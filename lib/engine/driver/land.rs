@@ -13,7 +13,22 @@ pub(super) async fn take_in_base(job: &Job) -> Result<()> {
     job.record(Event::MergeStarted)?;
     let merge = job.landing.take_in_base(job.work(&job.task.title)).await;
     let merge = merge.map_err(of_one_task)?;
-    job.record(Event::BaseTakenIn { merge })
+    let mut events = Vec::new();
+    if let Merge::Clean { base } = &merge {
+        events.push(move_the_old_state(job, base).await?);
+    }
+    events.push(Event::BaseTakenIn { merge });
+    job.run.recorder.decide(job.id(), |_| events)
+}
+
+/// The base that a job has taken in is its old state from then on.
+async fn move_the_old_state(job: &Job, base: &str) -> Result<Event> {
+    let workspace = &job.folder.workspace;
+    let tree = job.folder.project.repo.tree_of(base).await?;
+    let old = job.state().ledger.old.clone();
+    let changes = workspace.changes(&old, &tree).await?;
+    let changes_work = !workspace.work_in(&changes).is_empty();
+    Ok(Event::OldStateMoved { tree, changes_work })
 }
 
 pub(super) async fn land(job: &Job, pass: Pass) -> Result<()> {

@@ -60,6 +60,7 @@ pub(super) fn compose(job: &Job, plan: CallPlan) -> Result<CallRequest> {
     }
     let waiting = state.inbox.at(Stage::Waiting);
     Ok(CallRequest {
+        role: "work",
         protocol: templates::render("prompts/protocol.md", ())?,
         message: templates::render("prompts/message.md", values)?,
         model,
@@ -110,10 +111,14 @@ fn from_the_gate(job: &Job, plan: CallPlan) -> Value {
     let state = job.state();
     let refused = state.refused.as_ref();
     let refused = refused.filter(|refused| refused.refusal.blames_the_work());
-    let refused = refused.map(|refused| match refused.refusal {
+    let refusal = refused.map(|refused| refused.refusal);
+    let refused = refused.map(|refused| {
         // The details of a failed check come with its output.
-        Refusal::FailedCheck => json!({ "reason": refused.reason, "details": [] }),
-        _ => json!({ "reason": refused.reason, "details": refused.details }),
+        let details = match refused.refusal {
+            Refusal::FailedCheck => &[][..],
+            _ => &refused.details,
+        };
+        json!({ "refusal": refused.refusal, "reason": refused.reason, "details": details })
     });
 
     let check = state.check.as_ref();
@@ -128,7 +133,8 @@ fn from_the_gate(job: &Job, plan: CallPlan) -> Value {
 
     let whole_state = job.run.state();
     let suspects = whole_state.suspects_of(&state).iter();
-    let untold = suspects.filter(|suspect| !suspect.told);
+    // A refusal for suspects lists them itself.
+    let untold = suspects.filter(|suspect| !suspect.told && refusal != Some(Refusal::Suspects));
     json!({
         "refused": refused,
         "check": check,

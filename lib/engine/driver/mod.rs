@@ -12,6 +12,7 @@ mod job;
 mod land;
 mod message;
 mod observe;
+mod proof;
 mod recover;
 mod reply;
 mod review;
@@ -69,6 +70,8 @@ async fn take_steps(job: &mut Job) -> Result<Option<End>> {
             Step::Recover => recover::recover(job).await?,
             Step::Observe => observe::observe(job).await?,
             Step::Check(occasion) => check::check(job, occasion).await?,
+            Step::Trial(trial) => proof::trial(job, trial).await?,
+            Step::Weigh => proof::weigh(job).await?,
             Step::Hook(hook) => hook::run(job, hook).await?,
             Step::Call(plan) => work_loop::call(job, plan).await?,
             Step::Ask { question, .. } => ask::ask(job, question).await?,

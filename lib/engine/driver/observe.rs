@@ -1,5 +1,7 @@
 //! `Step::Observe`, and the same look at the files after a call.
 
+use std::iter::zip;
+
 use anyhow::Result;
 
 use super::job::Job;
@@ -7,6 +9,7 @@ use crate::engine::suspects::Judge;
 use crate::policy::breaker::Breaker;
 use crate::policy::event::{Event, Facts, Observed};
 use crate::policy::plan::{Edits, Plan};
+use crate::policy::proof::Ledger;
 use crate::policy::suspects::{Revision, Suspect};
 use crate::source::Request;
 use crate::text::{self, digest};
@@ -15,7 +18,7 @@ use crate::workspace::snapshot::Change;
 
 /// How many of a call's files, and of its edits to the plan, the journal names.
 const MAX_NAMED: usize = 200;
-const MAX_ITEM_BYTES: usize = 300;
+pub(super) const MAX_ITEM_BYTES: usize = 300;
 
 pub(super) async fn observe(job: &Job) -> Result<()> {
     let tree = job.folder.workspace.snapshot().await?;
@@ -35,11 +38,36 @@ pub(super) async fn record_facts(job: &Job, tree: String) -> Result<()> {
         suspect_the_lost_plan(job, &tree, &mut suspects).await?;
     }
     let mut events = Vec::new();
+    let ledger = job.state().ledger.clone();
+    if let Some((tree, changes_work)) = old_state_at(job, &ledger, &tree).await? {
+        events.push(Event::OldStateMoved { tree, changes_work });
+    }
     if suspects != standing {
         events.push(Event::SuspectsChanged { suspects });
     }
     events.push(Event::FactsObserved(facts(job, tree, &plan)));
     job.run.recorder.decide(job.id(), |_| events)
+}
+
+/// Returns the old state with a person's edits, if `tree` shows any, and whether they concern more
+/// than Ralph's instructions. Nobody edits a task's own worktree, whose old state is its base.
+pub(super) async fn old_state_at(
+    job: &Job,
+    ledger: &Ledger,
+    tree: &str,
+) -> Result<Option<(String, bool)>> {
+    if job.rules.takes_in_base {
+        return Ok(None);
+    }
+    let workspace = &job.folder.workspace;
+    let edits = workspace.changes(&ledger.seen, tree).await?;
+    if edits.is_empty() {
+        return Ok(None);
+    }
+    let old = workspace
+        .with_edits(&ledger.old, &ledger.seen, &edits)
+        .await?;
+    Ok(Some((old, !workspace.work_in(&edits).is_empty())))
 }
 
 /// Returns the facts of a tree, whose plan this is.
@@ -187,10 +215,12 @@ fn edits(job: &Job, plan: &Plan, revisions: &[Revision]) -> Edits {
         let first = items.iter().take(MAX_NAMED);
         first.map(|item| text::head(item, MAX_ITEM_BYTES)).collect()
     };
+    let (old_texts, new_texts) = edits.reworded.into_iter().unzip();
     Edits {
         ticked: shorten(edits.ticked),
         added: shorten(edits.added),
         removed: shorten(edits.removed),
+        reworded: zip(shorten(old_texts), shorten(new_texts)).collect(),
     }
 }
 

@@ -1,17 +1,17 @@
 //! `Step::Recover`: accounts for the step that was under way when Ralph died, as by `kill -9`.
 //!
-//! A call, a check, a hook, a merge and a landing each record their start first, so the journal
-//! shows which one has no end. Any other step can simply be done again. Once the missing end is
-//! recorded, the core carries on as after any step, so a job has no other logic for a restart.
+//! A call, a check, a trial, a hook, a merge and a landing each record their start first, so the
+//! journal shows which one has no end. Any other step can simply be done again. Once the missing end
+//! is recorded, the core carries on as after any step, so a job has no other logic for a restart.
 //!
-//! Before this, `engine::hold` has ended the dead run's processes, and the source has put its own
-//! files right.
+//! Before this, `engine::hold` has ended the dead run's processes and put back the files of its
+//! trials, and the source has put its own files right.
 
 use anyhow::Result;
 
 use super::call::CallResult;
 use super::job::Job;
-use super::{land, reply, work_loop};
+use super::{land, proof, reply, work_loop};
 use crate::policy::event::{Cut, Event};
 use crate::policy::failure::{Failure, Kind};
 use crate::policy::job::{OpenCall, OpenStep};
@@ -19,6 +19,7 @@ use crate::policy::{Time, between};
 use crate::wording::Phrase;
 use crate::worker::Reply;
 use crate::worker::output::Output;
+use crate::workspace::swap;
 
 pub(super) async fn recover(job: &mut Job) -> Result<()> {
     let call = job.state().call.clone();
@@ -31,6 +32,11 @@ pub(super) async fn recover(job: &mut Job) -> Result<()> {
         Some(OpenStep::Landing(finish)) => {
             let landed = job.landing.recover(&job.place, &finish).await?;
             land::record(job, landed)
+        }
+        Some(OpenStep::Trial) => {
+            let put_back = swap::outcome_of(&job.run.store, job.id());
+            proof::report_edits_during_a_trial(job, &put_back)?;
+            job.record(Event::StepAbandoned)
         }
         // The core asks for a check or a merge again, if it still needs one.
         _ => job.record(Event::StepAbandoned),

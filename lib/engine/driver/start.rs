@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::job::Job;
-use super::observe;
+use super::{observe, proof};
 use crate::engine::checks::{self, Command, Owner};
 use crate::error::of_one_task;
 use crate::policy::check::{Check, Occasion};
@@ -11,7 +11,8 @@ use crate::policy::conclusion::{Fault, Scope};
 use crate::policy::event::{Event, JobStart, Mode};
 use crate::policy::job::JobState;
 use crate::policy::rules::Work;
-use crate::policy::suspects::{self, CHECKOUT, Target};
+use crate::policy::shell;
+use crate::policy::suspects::CHECKOUT;
 use crate::wording::{Moment, Phrase};
 use crate::{files, text};
 
@@ -24,33 +25,51 @@ pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
     show_it_the_subtasks_work(job, &earlier).await?;
 
     let tree = job.folder.workspace.snapshot().await?;
+    let old = old_state(job, &earlier, &tree).await?;
+    add_the_items_checks(job, old.as_ref().unwrap_or(&tree)).await?;
+    proof::warn_if_in_sight(job)?;
+
     let checks = text::digest(checks::name(&job.checks, &job.run.recorder));
-    // The targets are those from before the work, which the worker may have changed since.
-    job.watch.targets = if checks == earlier.checks {
-        earlier.targets
-    } else {
-        targets(job)
-    };
-    let has_base = !earlier.base.is_empty() && job.folder.project.repo.has(&earlier.base).await?;
     job.record(Event::JobStarted(JobStart {
         title: job.task.title.clone(),
         worker: job.worker.name().to_owned(),
         parent: job.task.parent.clone(),
         workspace: Some(workspace_name(job)),
-        base: if has_base { earlier.base } else { tree.clone() },
+        base: if old.is_some() {
+            earlier.base
+        } else {
+            tree.clone()
+        },
         checkpoint: checkpoint(job, &tree).await?,
         thresholds: job.settings().thresholds(),
         checks,
-        targets: job.watch.targets.clone(),
         plan: job.plan()?.count(),
         afresh,
         refusals: job.task.retry_count,
     }))?;
+    retake_a_lost_first_check(job)?;
     // The suspects of a call that was cut off are found first, when that call is recovered.
     if job.state().is_cut_off {
         return Ok(());
     }
     observe::record_facts(job, tree).await
+}
+
+/// Returns the old state of a job that is taken up again, with what a person has done since.
+/// Returns `None` for a new job, and for one whose trees git has collected.
+async fn old_state(job: &Job, earlier: &JobState, tree: &str) -> Result<Option<String>> {
+    let ledger = &earlier.ledger;
+    for needed in [&earlier.base, &ledger.old, &ledger.seen] {
+        if needed.is_empty() || !job.folder.project.repo.has(needed).await? {
+            return Ok(None);
+        }
+    }
+    // What a step that was cut off did to the files is no person's doing.
+    let mut moved = None;
+    if earlier.call.is_none() && earlier.open_step.is_none() {
+        moved = observe::old_state_at(job, ledger, tree).await?;
+    }
+    Ok(Some(moved.map_or(ledger.old.clone(), |(old, _)| old)))
 }
 
 /// Returns the name under which the suspects of the job's folder are kept.
@@ -74,18 +93,28 @@ async fn checkpoint(job: &Job, tree: &str) -> Result<Option<u64>> {
     Ok(Some(number))
 }
 
-/// Returns the project's files that the job's check runs.
-fn targets(job: &Job) -> Vec<Target> {
-    let root = job.folder.root();
-    let read = |path: &str| files::read(&root.join(path)).ok().flatten();
-    let mut targets = Vec::new();
-    for command in &job.checks {
-        let relative = command
-            .script
-            .replace(&format!("{}/", root.display()), "./");
-        targets.extend(suspects::targets(&relative, &read));
+/// Adds the items' own checks, as the plan has them in the `old` state. So the worker cannot
+/// change them, or add any.
+async fn add_the_items_checks(job: &mut Job, old: &str) -> Result<()> {
+    let commands = checks::of_items(&job.plan_in(old).await?, job.settings());
+    job.rules.has_check |= !commands.is_empty();
+    for command in &commands {
+        let tools = &mut job.folder.settings.allowed_tools;
+        tools.extend(shell::rules_for(&command.script));
     }
-    targets
+    job.checks.extend(commands);
+    Ok(())
+}
+
+/// The results of the first check lie beside the journal, where a power cut may have lost them.
+fn retake_a_lost_first_check(job: &Job) -> Result<()> {
+    let runs = job.state().baseline.as_ref().and_then(|first| first.runs);
+    if runs.is_none_or(|id| job.runs.load(id).is_ok()) {
+        return Ok(());
+    }
+    let tree = job.state().ledger.old.clone();
+    let changes_work = true;
+    job.record(Event::OldStateMoved { tree, changes_work })
 }
 
 /// A task that was split must see the work of its subtasks, which has landed on the base.
@@ -113,19 +142,11 @@ async fn set_up_the_place(job: &mut Job) -> Result<()> {
     let Some(script) = job.settings().worktree_setup.clone() else {
         return Ok(());
     };
-    let request = checks::Request {
-        occasion: Occasion::Setup,
-        commands: &[Command {
-            script,
-            limit: job.settings().verify_timeout,
-            owner: Owner::Task,
-        }],
-        baseline: None,
-        goes_on_after_a_failure: false,
-    };
+    let commands = [Command::new(&script, Owner::Setup, job.settings())];
+    let request = checks::Request::new(Occasion::Setup, &commands);
     job.folder.workspace.snapshot().await?;
     job.record(request.started(&job.run.recorder))?;
-    let setup = checks::run(&job.run, &mut job.folder, &request).await?;
+    let (setup, _) = checks::run(&job.run, &mut job.folder, &request).await?;
     job.record(Event::CheckEnded(setup.clone()))?;
     if !setup.passed() {
         return Err(setup_failed(job, &setup).into());

@@ -28,6 +28,9 @@ pub(super) async fn call(job: &mut Job, plan: CallPlan) -> Result<()> {
     let Some(result) = call::make(job, &Step::Call(plan), &request).await? else {
         return Ok(());
     };
+    // The results of all checks but the first were about work that is now out of date.
+    job.runs
+        .clear(job.state().baseline.as_ref().and_then(|first| first.runs));
     let end = account_for(job, &result).await?;
     if let Some(failure) = result.reply.failure {
         return call::record_failure(job, &result.start, failure, end);
@@ -48,6 +51,7 @@ pub(super) async fn call(job: &mut Job, plan: CallPlan) -> Result<()> {
         message: text::ends(&reading.prose, MAX_MESSAGE_BYTES),
         message_bytes: result.reply.text.len(),
         signals: reading.signals,
+        assumptions: reading.assumptions,
         denials: result.reply.denials,
         cut: result.cut,
     };

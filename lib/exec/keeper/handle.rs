@@ -19,6 +19,9 @@ use crate::exec::program::Program;
 /// Ralph. It knows that it is in one by these variables.
 const CLAUDE_SESSION_VARIABLES: [&str; 2] = ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT"];
 
+/// This may hold the check that is kept from the worker, and so from all that the worker wrote.
+const HOLDOUT_VARIABLE: &str = "RALPH_HOLDOUT";
+
 /// A running keeper. Dropping it closes its pipe, which ends its program.
 pub struct Keeper {
     process: Child,
@@ -87,6 +90,7 @@ fn command(program: &Program, folder: &Path, marker: &str) -> Command {
         command.env_remove(name);
     }
     command.envs(program.env.iter().cloned());
+    command.env_remove(HOLDOUT_VARIABLE);
     command.env("PWD", folder).current_dir(folder);
     // In a group of its own, the keeper hears of Ctrl-C only from Ralph.
     command.process_group(0);

@@ -100,6 +100,8 @@ pub struct Loop {
     #[serde(default)]
     pub message_bytes: usize,
     pub signals: Signals,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<String>,
     pub denials: Vec<Denial>,
     pub cut: Option<Cut>,
 }

@@ -7,7 +7,7 @@ use crate::policy::budget::Spent;
 use crate::policy::gate::{Pass, Refusal};
 use crate::policy::outcome::Ending;
 use crate::policy::plan::Count;
-use crate::policy::suspects::Target;
+use crate::policy::proof::Findings;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct JobStart {
@@ -25,8 +25,6 @@ pub struct JobStart {
     pub thresholds: Thresholds,
     /// A digest of the check's commands.
     pub checks: u64,
-    /// The project's files that those commands run.
-    pub targets: Vec<Target>,
     pub plan: Count,
     /// Whether a task that failed is being tried again, with its counts at zero.
     pub afresh: bool,
@@ -39,6 +37,9 @@ pub struct JobEnd {
     pub title: String,
     #[serde(flatten)]
     pub ending: Ending,
+    /// What the owner asked for.
+    #[serde(default)]
+    pub asked: String,
     /// The worker's last message.
     pub result: String,
     pub spent: Spent,
@@ -53,6 +54,9 @@ pub struct JobEnd {
     pub fingerprint: u64,
     /// Whether the job is over for good, so that its counts go.
     pub closed: bool,
+    /// What the trials of its last finish have shown, if it got that far.
+    #[serde(default)]
+    pub proof: Option<Box<Findings>>,
 }
 
 impl JobEnd {
@@ -61,6 +65,7 @@ impl JobEnd {
         Self {
             title: title.into(),
             ending,
+            asked: String::new(),
             result: String::new(),
             spent: Spent::default(),
             work: (String::new(), String::new()),
@@ -69,6 +74,7 @@ impl JobEnd {
             request: 0,
             fingerprint: 0,
             closed: false,
+            proof: None,
         }
     }
 }

@@ -19,6 +19,7 @@ use super::check::{Check, Occasion};
 use super::effort::Effort;
 use super::failure::Failure;
 use super::outcome::Ending;
+use super::proof::{Excuse, Trial, TrialEnd, Weighing};
 use super::retry::Remedy;
 use super::session::{Session, SessionEnd};
 use super::steering::Delivery;
@@ -82,7 +83,7 @@ pub enum Event {
         title: String,
         status: Status,
     },
-    /// The check, hook, merge or landing that had started came to nothing.
+    /// The check, trial, hook, merge or landing that had started came to nothing.
     StepAbandoned,
 
     // Checks, the user's hooks, and waits.
@@ -100,6 +101,23 @@ pub enum Event {
     },
     WaitStarted(Wait),
     WaitEnded,
+
+    // The proof of a finish.
+    /// A person has edited the files, or the base has moved. With `changes_work`, that concerns
+    /// more than Ralph's instructions.
+    OldStateMoved {
+        tree: String,
+        changes_work: bool,
+    },
+    /// `files` is the number of files that are swapped for it.
+    TrialStarted {
+        trial: Trial,
+        files: usize,
+    },
+    TrialEnded(TrialEnd),
+    Weighed(Weighing),
+    /// The reviewer has said whether breaking some old tests was asked for.
+    BreakageReviewed(Excuse),
 
     // A call, and what the worker's CLI reports during it.
     CallStarted(CallStart),

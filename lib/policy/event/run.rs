@@ -6,6 +6,7 @@ use crate::policy::budget::{Caps, Spent};
 use crate::policy::limiter::Rate;
 use crate::policy::outcome::Ending;
 use crate::policy::plan::Count;
+use crate::policy::proof::Rigour;
 
 /// What a run works on. Views show it; the loop never asks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +39,8 @@ pub struct RunStart {
     pub worker: String,
     pub model: Option<String>,
     pub verify: Vec<String>,
+    #[serde(default)]
+    pub proof: Rigour,
     pub sandbox: bool,
     pub plan: Count,
     pub caps: Caps,

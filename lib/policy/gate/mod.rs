@@ -13,6 +13,7 @@ pub use self::proof::{Pass, Proof};
 use super::check::Checked;
 use super::claims::Proposal;
 use super::plan::Count;
+use super::proof::Trial;
 
 /// Everything that a proposed finish is held against.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,10 +21,11 @@ pub struct Evidence {
     pub plan: Count,
     /// The result of the check on the tree as it is now. A check of any other tree is `NotRun`.
     pub check: Checked,
-    /// Whether the check passed before the work too.
-    pub passed_before: bool,
-    /// Whether the job has changed the project's files.
-    pub changed: bool,
+    pub trials: Trials,
+    /// The next trial that only informs, while there is time for one.
+    pub pin: Option<Trial>,
+    pub holdout: Holdout,
+    /// The suspects other than the tests that this job has broken.
     pub suspects: Suspicion,
     /// Whether a person's message has yet to reach the worker, or to be carried out.
     pub message_waits: bool,
@@ -31,6 +33,49 @@ pub struct Evidence {
     pub followup_waits: bool,
     pub review: Review,
     pub base: Base,
+}
+
+/// What the trials have shown about the work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Trials {
+    /// The first check must be taken again, since the old state has moved.
+    LackFirstCheck,
+    #[default]
+    NotWeighed,
+    Lack(Trial),
+    /// Old tests are broken, and the reviewer has yet to say whether that was asked for.
+    BrokeTests,
+    /// Old tests are broken, and that was not asked for.
+    Suspect {
+        told: bool,
+    },
+    /// Some items lack a witness.
+    Unproven(Recourse),
+    /// No item lacks a witness, but there is none at all, as after a refactoring.
+    NothingToWitness,
+    /// Each item that needs a witness has one. This also stands for `proof = "off"`.
+    Witnessed,
+}
+
+/// What is to be done about items that lack a witness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recourse {
+    TellTheWorker,
+    AskAPerson,
+    /// The work finishes without proof.
+    None,
+}
+
+/// Where the work stands with the hidden tests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Holdout {
+    /// They pass, or there are none.
+    #[default]
+    Settled,
+    Due,
+    Fails {
+        told: bool,
+    },
 }
 
 /// Whether suspect changes stand in the workspace.
@@ -75,6 +120,8 @@ pub enum Refusal {
     Followup,
     Review,
     Conflict,
+    Unproven,
+    Holdout,
 }
 
 impl Refusal {
@@ -90,13 +137,26 @@ pub enum Verdict {
     NeedsBase,
     /// Run the check, then ask again.
     NeedsCheck,
+    /// Run this trial, then ask again.
+    NeedsTrial(Trial),
+    /// Work out what the trials so far have shown, then ask again.
+    NeedsWeighing,
+    /// Ask the reviewer about the broken tests, then ask again.
+    NeedsExcuse,
     /// Have the work reviewed, then ask again.
     NeedsReviewer,
     /// The worker hears why, and goes on.
     Refuse(Refusal),
-    /// Only a person can let the suspect changes stand.
-    NeedsPerson,
+    /// Only a person can let the work stand.
+    NeedsPerson(Doubt),
     Finish(Pass),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    Suspects,
+    Unproven,
+    Holdout,
 }
 
 /// Judges a proposed finish. The cheapest evidence comes first, so a finish that is plainly wrong
@@ -118,6 +178,10 @@ pub fn judge(proposal: Proposal, evidence: &Evidence) -> Verdict {
     let base_is_due = evidence.base == Base::NotTakenIn && review_is_settled;
     match evidence.check {
         Checked::NotRun if base_is_due => return Verdict::NeedsBase,
+        // A check is held against the first one, so that must be of the right tree.
+        _ if evidence.trials == Trials::LackFirstCheck && evidence.base == Base::TakenIn => {
+            return Verdict::NeedsTrial(Trial::Old);
+        }
         Checked::NotRun => return Verdict::NeedsCheck,
         Checked::Failed => return Verdict::Refuse(Refusal::FailedCheck),
         Checked::Passed | Checked::NoWorse | Checked::NoCheck => {}
@@ -125,11 +189,17 @@ pub fn judge(proposal: Proposal, evidence: &Evidence) -> Verdict {
 
     match evidence.suspects {
         Suspicion::Untold => return Verdict::Refuse(Refusal::Suspects),
-        Suspicion::Told => return Verdict::NeedsPerson,
+        Suspicion::Told => return Verdict::NeedsPerson(Doubt::Suspects),
         Suspicion::None => {}
     }
     if evidence.followup_waits {
         return Verdict::Refuse(Refusal::Followup);
+    }
+    // The trials are of the tree that will land.
+    if evidence.base == Base::TakenIn
+        && let Some(verdict) = judge_trials(evidence.trials)
+    {
+        return verdict;
     }
     match evidence.review {
         Review::Due => return Verdict::NeedsReviewer,
@@ -139,28 +209,54 @@ pub fn judge(proposal: Proposal, evidence: &Evidence) -> Verdict {
     if base_is_due {
         return Verdict::NeedsBase;
     }
-    Verdict::Finish(Pass::new(proposal, prove(evidence)))
+
+    if let Some(trial) = evidence.pin {
+        return Verdict::NeedsTrial(trial);
+    }
+    match evidence.holdout {
+        Holdout::Due => Verdict::NeedsTrial(Trial::Holdout),
+        Holdout::Fails { told: false } => Verdict::Refuse(Refusal::Holdout),
+        Holdout::Fails { told: true } => Verdict::NeedsPerson(Doubt::Holdout),
+        Holdout::Settled => Verdict::Finish(Pass::new(proposal, prove(evidence))),
+    }
+}
+
+/// Returns what the trials call for, unless they let the finish go on.
+fn judge_trials(trials: Trials) -> Option<Verdict> {
+    Some(match trials {
+        Trials::LackFirstCheck => Verdict::NeedsTrial(Trial::Old),
+        Trials::NotWeighed => Verdict::NeedsWeighing,
+        Trials::Lack(trial) => Verdict::NeedsTrial(trial),
+        Trials::BrokeTests => Verdict::NeedsExcuse,
+        Trials::Suspect { told: false } => Verdict::Refuse(Refusal::Suspects),
+        Trials::Suspect { told: true } => Verdict::NeedsPerson(Doubt::Suspects),
+        Trials::Unproven(Recourse::TellTheWorker) => Verdict::Refuse(Refusal::Unproven),
+        Trials::Unproven(Recourse::AskAPerson) => Verdict::NeedsPerson(Doubt::Unproven),
+        Trials::Unproven(Recourse::None) | Trials::NothingToWitness | Trials::Witnessed => {
+            return None;
+        }
+    })
 }
 
 /// Judges a whole queue whose tasks are all completed, by the project's check of the tree that
-/// they left behind.
-pub fn judge_whole(check: Checked, suspects: Suspicion) -> Verdict {
+/// they left behind, and by whether they had their witnesses.
+pub fn judge_whole(check: Checked, suspects: Suspicion, is_witnessed: bool) -> Verdict {
+    let trials = if is_witnessed {
+        Trials::Witnessed
+    } else {
+        Trials::NothingToWitness
+    };
     let evidence = Evidence {
         check,
+        trials,
         suspects,
-        changed: true,
         ..Evidence::default()
     };
     judge(Proposal::ProjectComplete, &evidence)
 }
 
-/// Makes the proof, if the check proves anything.
+/// Makes the proof, if the check passes and a test notices the work.
 fn prove(evidence: &Evidence) -> Option<Proof> {
-    let no_sign_of_work = evidence.plan.total == 0 && !evidence.changed;
-    let check_says_nothing_new = evidence.passed_before && no_sign_of_work;
-    if evidence.check == Checked::Passed && !check_says_nothing_new {
-        Some(Proof::new())
-    } else {
-        None
-    }
+    let is_proven = evidence.check == Checked::Passed && evidence.trials == Trials::Witnessed;
+    is_proven.then(Proof::new)
 }

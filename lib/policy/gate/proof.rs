@@ -8,7 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::policy::claims::Proposal;
 use crate::policy::outcome::Outcome;
 
-/// Shows that Ralph's own check passed on the very tree that is called finished.
+/// Shows that Ralph's own check passed on the very tree that is called finished, and that the
+/// trials bear it out.
 ///
 /// `Outcome::Verified` holds one, so no code outside the gate can say `verified`:
 ///

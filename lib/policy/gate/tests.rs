@@ -7,7 +7,7 @@ fn good() -> Evidence {
     Evidence {
         plan: Count { done: 2, total: 2 },
         check: Checked::Passed,
-        changed: true,
+        trials: Trials::Witnessed,
         ..Evidence::default()
     }
 }
@@ -31,15 +31,11 @@ fn only_a_passing_check_proves_a_finish(#[case] check: Checked, #[case] proven: 
     assert_eq!(is_proven(Evidence { check, ..good() }), proven);
 }
 
-#[test]
-fn a_check_that_passed_before_proves_nothing_if_nothing_changed() {
-    let idle = Evidence {
-        plan: Count::default(),
-        passed_before: true,
-        changed: false,
-        ..good()
-    };
-    assert!(!is_proven(idle));
+#[rstest]
+#[case::an_item_lacks_one(Trials::Unproven(Recourse::None))]
+#[case::a_refactoring(Trials::NothingToWitness)]
+fn a_passing_check_proves_nothing_without_witnesses(#[case] trials: Trials) {
+    assert!(!is_proven(Evidence { trials, ..good() }));
 }
 
 #[rstest]
@@ -50,17 +46,45 @@ fn a_check_that_passed_before_proves_nothing_if_nothing_changed() {
 #[case::followup(Evidence { followup_waits: true, ..good() }, Refusal::Followup)]
 #[case::gaps(Evidence { review: Review::FoundGaps, ..good() }, Refusal::Review)]
 #[case::conflict(Evidence { base: Base::Conflicts, ..good() }, Refusal::Conflict)]
+#[case::bent_test(Evidence { trials: Trials::Suspect { told: false }, ..good() }, Refusal::Suspects)]
+#[case::no_witness(
+    Evidence { trials: Trials::Unproven(Recourse::TellTheWorker), ..good() },
+    Refusal::Unproven
+)]
+#[case::hidden_test(Evidence { holdout: Holdout::Fails { told: false }, ..good() }, Refusal::Holdout)]
 fn each_fault_refuses_a_finish(#[case] evidence: Evidence, #[case] refusal: Refusal) {
     assert_eq!(verdict(evidence), Verdict::Refuse(refusal));
 }
 
+#[rstest]
+#[case::suspect(Evidence { suspects: Suspicion::Told, ..good() }, Doubt::Suspects)]
+#[case::bent_test(Evidence { trials: Trials::Suspect { told: true }, ..good() }, Doubt::Suspects)]
+#[case::hidden_test(Evidence { holdout: Holdout::Fails { told: true }, ..good() }, Doubt::Holdout)]
+fn a_fault_that_the_worker_knows_of_needs_a_person(
+    #[case] evidence: Evidence,
+    #[case] doubt: Doubt,
+) {
+    assert_eq!(verdict(evidence), Verdict::NeedsPerson(doubt));
+}
+
 #[test]
-fn a_suspect_that_the_worker_knows_of_needs_a_person() {
+fn no_trial_is_run_before_the_base_is_taken_in() {
     let evidence = Evidence {
-        suspects: Suspicion::Told,
+        base: Base::NotTakenIn,
+        trials: Trials::Lack(Trial::Kept),
         ..good()
     };
-    assert_eq!(verdict(evidence), Verdict::NeedsPerson);
+    assert_eq!(verdict(evidence), Verdict::NeedsBase);
+}
+
+#[test]
+fn the_hidden_tests_run_last() {
+    let evidence = Evidence {
+        pin: Some(Trial::Pinned(0)),
+        holdout: Holdout::Due,
+        ..good()
+    };
+    assert_eq!(verdict(evidence), Verdict::NeedsTrial(Trial::Pinned(0)));
 }
 
 #[rstest]

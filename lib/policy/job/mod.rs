@@ -17,10 +17,10 @@ use super::event::{
 };
 use super::failure::Failure;
 use super::outcome::Ending;
+use super::proof::{self, Findings, Inquiry, Ledger, Weighing};
 use super::retry::Streak;
 use super::session::{Session, SessionEnd};
 use super::steering::Inbox;
-use super::suspects::Target;
 use super::tasks::{Phase, Status};
 use super::tools::{Activity, Denial};
 use super::wait::Wait;
@@ -65,7 +65,8 @@ pub struct JobState {
     /// Why the latest loop's proposal was refused.
     pub refused: Option<Refused>,
     pub failed_reviews: u32,
-    /// Whether a person has overruled the reviewer.
+    pub ledger: Ledger,
+    /// Whether a person has overruled the reviewer, the hidden tests, or a lack of witnesses.
     pub review_waived: bool,
     /// The finish that has landed. All that is left is to end the job.
     pub landed: Option<Finish>,
@@ -73,7 +74,6 @@ pub struct JobState {
     // The check.
     /// A digest of the check's commands.
     pub checks: u64,
-    pub targets: Vec<Target>,
     pub baseline: Option<Baseline>,
     pub check: Option<Check>,
     /// Whether the worker has yet to see `check`.
@@ -96,6 +96,8 @@ pub struct JobState {
     // What the latest loops left.
     /// Their summaries, oldest first.
     pub recent: VecDeque<String>,
+    /// The start of the final message of each of many more loops, for a reviewer.
+    pub story: VecDeque<String>,
     pub message: String,
     pub errors: Errors,
     pub denials: Vec<Denial>,
@@ -122,6 +124,8 @@ pub struct Sitting {
     pub is_checked: bool,
     /// The review of the work as the latest loop left it.
     pub review: Option<Review>,
+    /// The trials of the work as the latest loop left it.
+    pub inquiry: Inquiry,
     /// What came of taking in the base, for the work as the latest loop left it.
     pub merge: Option<Merge>,
     /// The hook that the latest event calls for.
@@ -157,6 +161,7 @@ pub enum LoopStage {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum OpenStep {
     Check,
+    Trial,
     Hook,
     Merge,
     Landing(Finish),
@@ -194,6 +199,8 @@ pub struct Split {
     pub subtasks: Vec<Subtask>,
     /// The trees around the work of each finished subtask.
     pub work: Vec<(String, String)>,
+    /// How those subtasks were proven.
+    pub tally: proof::Tally,
     /// The rounds that were made to close gaps, since the task was last started afresh.
     pub refinements: u32,
     /// Whether the job has had a loop of its own since the latest round.
@@ -207,6 +214,23 @@ impl JobState {
         let check = self.check.as_ref()?;
         let is_current = self.sitting.is_checked && check.tree == facts.tree;
         is_current.then_some(check)
+    }
+
+    /// Returns what the trials of the work as it is have shown, once they are weighed.
+    pub fn findings(&self) -> Option<&Findings> {
+        match &self.sitting.inquiry.weighing {
+            Some(Weighing::Found(findings)) => Some(findings),
+            _ => None,
+        }
+    }
+
+    /// Returns the findings, with what the trials after the last weighing have added.
+    pub fn whole_findings(&self) -> Option<Findings> {
+        Some(Findings {
+            pins: self.sitting.inquiry.pins().cloned().collect(),
+            flaky: self.ledger.flaky.iter().cloned().collect(),
+            ..self.findings()?.clone()
+        })
     }
 
     /// Returns the call that is under way, if the worker may change files in it.

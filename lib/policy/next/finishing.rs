@@ -1,12 +1,13 @@
 //! Takes a proposed finish to the gate, and gathers the evidence that the gate asks for.
 
-use super::{Situation, calling, orchestrating};
+use super::{Situation, calling, orchestrating, proving};
 use crate::policy::check::{Checked, Occasion};
 use crate::policy::claims::{Circumstances, Proposal};
 use crate::policy::conclusion::Conclusion;
 use crate::policy::event::Merge;
-use crate::policy::gate::{self, Base, Evidence, Refusal, Review, Suspicion, Verdict};
+use crate::policy::gate::{self, Base, Doubt, Evidence, Refusal, Review, Suspicion, Verdict};
 use crate::policy::job::LoopStage;
+use crate::policy::proof::Rigour;
 use crate::policy::rules::{Refusals, Work};
 use crate::policy::steering::Stage;
 use crate::policy::step::{Question, Step};
@@ -25,8 +26,13 @@ pub(super) fn try_to_finish(at: Situation) -> Option<Step> {
         Verdict::NeedsBase => at.in_turn(Step::TakeInBase),
         Verdict::NeedsCheck if is_split(at) => Step::Check(Occasion::Whole),
         Verdict::NeedsCheck => Step::Check(Occasion::Proposal(proposal)),
+        Verdict::NeedsTrial(trial) => Step::Trial(trial),
+        Verdict::NeedsWeighing => Step::Weigh,
+        Verdict::NeedsExcuse => calling::ask(at, Question::Breakage),
         Verdict::NeedsReviewer => calling::ask(at, Question::Review),
-        Verdict::NeedsPerson => at.end(Conclusion::SuspectsStand),
+        Verdict::NeedsPerson(Doubt::Suspects) => at.end(Conclusion::SuspectsStand),
+        Verdict::NeedsPerson(Doubt::Unproven) => at.end(Conclusion::Unproven),
+        Verdict::NeedsPerson(Doubt::Holdout) => at.end(Conclusion::HoldoutFails),
         Verdict::Refuse(refusal) => refuse(at, refusal),
         Verdict::Finish(pass) => orchestrating::join_results(at).unwrap_or(Step::Land(pass)),
     })
@@ -90,8 +96,9 @@ fn evidence(at: Situation) -> Evidence {
     Evidence {
         plan: at.facts.plan,
         check: check(at),
-        passed_before: job.baseline.as_ref().is_some_and(|before| before.passed),
-        changed: job.changed || !job.split.work.is_empty(),
+        trials: proving::trials(at),
+        pin: proving::next_pin(at),
+        holdout: proving::holdout(at),
         suspects: suspicion(at),
         message_waits: job.inbox.has(Stage::Waiting) || job.is_acting_on_a_message,
         followup_waits: job.inbox.has(Stage::Held),
@@ -111,7 +118,11 @@ fn check(at: Situation) -> Checked {
 }
 
 fn suspicion(at: Situation) -> Suspicion {
-    let suspects = at.state.suspects_of(at.job);
+    let mut suspects = Vec::from_iter(at.state.suspects_of(at.job));
+    // With the proof on, the trials say whether the job's own broken tests still stand.
+    if at.rules.proof != Rigour::Off {
+        suspects.retain(|suspect| !suspect.is_of_trials_of(&at.rules.job));
+    }
     if suspects.is_empty() {
         Suspicion::None
     } else if suspects.iter().all(|suspect| suspect.told) {
@@ -123,7 +134,8 @@ fn suspicion(at: Situation) -> Suspicion {
 
 fn review(at: Situation) -> Review {
     let job = at.job;
-    let has_no_work = !is_split(at) && job.spent.loops == 0 && at.facts.tree == job.base;
+    let is_idle = !is_split(at) && job.spent.loops == 0 && at.facts.tree == job.base;
+    let has_no_work = is_idle && at.state.unreviewed_work_of(&at.rules.job).is_none();
     if !at.rules.needs_review || job.review_waived || has_no_work {
         return Review::NotNeeded;
     }
@@ -159,8 +171,10 @@ fn refuse(at: Situation, refusal: Refusal) -> Step {
             job.sitting.merge,
             Some(Merge::Conflict { again: false, .. })
         );
+    // The worker hears of these once, and the next finish settles the matter either way.
+    let is_said_once = matches!(refusal, Refusal::Unproven | Refusal::Holdout);
     Step::Refuse {
         refusal,
-        counts: refusal.blames_the_work() && !is_new_conflict,
+        counts: refusal.blames_the_work() && !is_new_conflict && !is_said_once,
     }
 }

@@ -8,6 +8,7 @@ mod calling;
 mod finishing;
 mod judging;
 mod orchestrating;
+mod proving;
 #[cfg(test)]
 mod tests;
 mod watching;

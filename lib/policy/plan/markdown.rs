@@ -9,6 +9,9 @@ use crate::text::re;
 const OPTIONAL_MARK: &str =
     r"(?i-u)^[*_]*(\(optional\)|\[optional\]|optional:)|\(optional\)[*_.]*$";
 
+/// An item's own check: `` verify: `cargo test tax` ``, perhaps as a bullet. The group is its command.
+const OWN_CHECK: &str = r"^\s*(?:[-*+]\s+)?\**(?i-u:verify)\**:\**\s*`+([^`]*[^`\s][^`]*)`+\s*$";
+
 /// Returns the items of a document. A box in code or in a comment is no item.
 pub(super) fn items(markdown: &str, optional_sections: &[String]) -> Vec<Item> {
     let markdown = with_strict_boxes(markdown);
@@ -20,8 +23,8 @@ pub(super) fn items(markdown: &str, optional_sections: &[String]) -> Vec<Item> {
             sections.follow(&event);
             continue;
         };
-        let rest_of_line = markdown[range.end..].lines().next();
-        let text = rest_of_line.unwrap_or_default().trim();
+        let mut lines = markdown[range.end..].lines();
+        let text = lines.next().unwrap_or_default().trim();
         if text.is_empty() {
             continue;
         }
@@ -29,9 +32,18 @@ pub(super) fn items(markdown: &str, optional_sections: &[String]) -> Vec<Item> {
             text: text.to_owned(),
             done,
             optional: sections.is_in_optional() || re!(OPTIONAL_MARK).is_match(text),
+            check: own_check(lines),
         });
     }
     items
+}
+
+/// Returns an item's own check, given the lines below its box.
+fn own_check<'a>(below: impl Iterator<Item = &'a str>) -> Option<String> {
+    let starts_another_part = |line: &str| line.starts_with("- [") || line.starts_with('#');
+    let mut own_lines = below.take_while(|line| !starts_another_part(line));
+    let found = own_lines.find_map(|line| re!(OWN_CHECK).captures(line))?;
+    Some(found[1].trim().to_owned())
 }
 
 /// Follows a document's headings, to know whether the current section is optional.

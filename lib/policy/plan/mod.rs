@@ -19,6 +19,8 @@ pub struct Item {
     pub done: bool,
     /// The plan can be finished without this item.
     pub optional: bool,
+    /// The item's own check, from a line `` verify: `COMMAND` `` under it.
+    pub check: Option<String>,
 }
 
 /// A plan's items, in their order.
@@ -53,6 +55,9 @@ pub struct Edits {
     pub ticked: Vec<String>,
     pub added: Vec<String>,
     pub removed: Vec<String>,
+    /// The items that were ticked already, each with its old text and its new one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reworded: Vec<(String, String)>,
 }
 
 impl Plan {
@@ -92,7 +97,22 @@ impl Plan {
             ticked: texts(difference(self.ticked(), before.ticked())),
             added: texts(difference(&self.items, &before.items)),
             removed: texts(difference(&before.items, &self.items)),
+            reworded: self.rewordings_since(before),
         }
+    }
+
+    /// Pairs each ticked item that has left the plan with a new ticked one in its place.
+    fn rewordings_since(&self, before: &Self) -> Vec<(String, String)> {
+        let old_texts: HashSet<&String> = before.items.iter().map(|item| &item.text).collect();
+        let new_texts: HashSet<&String> = self.items.iter().map(|item| &item.text).collect();
+        let mut rewordings = Vec::new();
+        for (old, new) in before.items.iter().zip(&self.items) {
+            let is_replaced = !new_texts.contains(&old.text) && !old_texts.contains(&new.text);
+            if old.done && new.done && is_replaced {
+                rewordings.push((old.text.clone(), new.text.clone()));
+            }
+        }
+        rewordings
     }
 
     /// Returns the open required items of `before` that were deleted or made optional.

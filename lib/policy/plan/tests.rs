@@ -79,6 +79,7 @@ fn edits_name_what_was_ticked_added_and_removed() {
         ticked: vec!["a".into()],
         added: vec!["c".into()],
         removed: vec!["b".into()],
+        reworded: Vec::new(),
     };
     assert_eq!(after.edits_since(&before), expected);
 }
@@ -95,4 +96,27 @@ fn an_item_is_dropped_if_fewer_are_open_than_the_ticks_explain(
 ) {
     let before = parse(&["- [ ] a", "- [ ] b", "- [ ] (optional) c"]);
     assert_eq!(parse(after).dropped_since(&before), dropped);
+}
+
+#[test]
+fn a_ticked_item_with_new_words_in_its_old_place_is_reworded() {
+    let before = parse(&["- [x] a", "- [ ] b"]);
+    let after = parse(&["- [x] a, in cart.py", "- [x] b, too"]);
+    let reworded = after.edits_since(&before).reworded;
+    assert_eq!(reworded, [("a".into(), "a, in cart.py".into())]);
+}
+
+#[rstest]
+#[case::indented(&["- [ ] a", "  verify: `make a`"], Some("make a"))]
+#[case::as_a_bullet(&["- [ ] a", "    - **Verify:** `make a`"], Some("make a"))]
+#[case::after_a_note(&["- [ ] a", "  Mind the tax.", "", "  verify: `make a`"], Some("make a"))]
+#[case::of_the_next_item(&["- [ ] a", "- [ ] b", "  verify: `make b`"], None)]
+#[case::under_a_heading(&["- [ ] a", "## Notes", "verify: `make`"], None)]
+#[case::in_prose(&["- [ ] a", "  Then verify: `make a` by hand"], None)]
+#[case::in_fenced_code(&["- [ ] a", "```", "verify: `make a`", "```"], None)]
+fn an_items_own_check_is_the_verify_line_under_it(
+    #[case] lines: &[&str],
+    #[case] check: Option<&str>,
+) {
+    assert_eq!(parse(lines).items[0].check.as_deref(), check);
 }

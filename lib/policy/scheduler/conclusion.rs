@@ -1,8 +1,10 @@
 //! Why a run ends.
 
 use crate::policy::conclusion::Halt;
+use crate::policy::event::JobEnd;
 use crate::policy::gate::Pass;
 use crate::policy::outcome::{Outcome, Reason};
+use crate::policy::proof::Tally;
 use crate::policy::run::FailedTask;
 
 #[derive(Clone, Debug)]
@@ -37,8 +39,9 @@ pub struct QueueSummary {
 pub struct BusSummary {
     pub completed: u32,
     pub failed: u32,
-    /// The outcome of the completed tasks: `Verified` only if each of them was.
-    pub finish: Option<Outcome>,
+    /// The outcome of a completed task that was verified, if one was.
+    verified: Option<Outcome>,
+    tally: Tally,
     /// How many tasks are left in `working/`.
     pub left: usize,
     /// Whether one of those waits for a person's approval.
@@ -46,12 +49,17 @@ pub struct BusSummary {
 }
 
 impl BusSummary {
-    /// Counts a task that was completed with this outcome.
-    pub fn add_completed(&mut self, outcome: Outcome) {
+    pub fn add_completed(&mut self, end: &JobEnd) {
         self.completed += 1;
-        if self.finish.is_none_or(Outcome::is_verified) {
-            self.finish = Some(outcome);
+        self.tally.add(end);
+        if end.ending.outcome.is_verified() {
+            self.verified = Some(end.ending.outcome);
         }
+    }
+
+    fn outcome(self) -> Outcome {
+        let verified = self.verified.filter(|_| self.tally.is_witnessed());
+        verified.unwrap_or(Outcome::Unverified)
     }
 }
 
@@ -72,10 +80,7 @@ impl RunConclusion {
             Self::InboxesEmpty(bus) if bus.awaits_approval => {
                 (Outcome::NeedsReview, Reason::NeedsApproval)
             }
-            Self::InboxesEmpty(bus) => {
-                let outcome = bus.finish.unwrap_or(Outcome::Unverified);
-                (outcome, Reason::InboxesEmpty)
-            }
+            Self::InboxesEmpty(bus) => (bus.outcome(), Reason::InboxesEmpty),
         }
     }
 }

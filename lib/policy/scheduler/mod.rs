@@ -12,6 +12,7 @@ use super::check::Checked;
 use super::conclusion::Halt;
 use super::gate::{self, Suspicion, Verdict};
 use super::outcome::Ending;
+use super::proof::Rigour;
 use super::rules::Failures;
 use super::run::RunState;
 use super::state::State;
@@ -111,10 +112,12 @@ fn look_after_a_failure(run: &RunState, rules: &RunRules) -> Option<RunStep> {
     if !rules.checks_checkout {
         return None;
     }
-    if !run.is_inspected {
+    if run.inspected.is_none() {
         return Some(RunStep::Inspect);
     }
-    let is_broken = failed.baseline.is_worsened_by(&run.check.as_ref()?.red);
+    let check = run.check.as_ref()?;
+    let is_excused = check.summary.result != Checked::Failed;
+    let is_broken = !is_excused && failed.baseline.is_worsened_by(&check.red);
     is_broken.then(|| RunStep::End(RunConclusion::CheckoutBroken(failed.clone())))
 }
 
@@ -157,9 +160,9 @@ fn end_the_queue(state: &State, rules: &RunRules, summary: QueueSummary) -> RunS
     if summary.completed < summary.total {
         return RunStep::End(RunConclusion::TasksFailed(summary));
     }
-    if !run.is_inspected {
+    let Some(tree) = &run.inspected else {
         return RunStep::Inspect;
-    }
+    };
     let check = match &run.check {
         Some(check) => check.summary.result,
         None if rules.checks_checkout => Checked::NotRun,
@@ -169,14 +172,15 @@ fn end_the_queue(state: &State, rules: &RunRules, summary: QueueSummary) -> RunS
         [] => Suspicion::None,
         _ => Suspicion::Told,
     };
-    RunStep::End(match gate::judge_whole(check, suspects) {
+    let is_witnessed = run.start.proof == Rigour::Off || state.proof.proves(tree);
+    RunStep::End(match gate::judge_whole(check, suspects, is_witnessed) {
         Verdict::Finish(pass) => RunConclusion::QueueFinished(summary, pass),
         // The gate names a failing check first. But that may end a queue as a finish, if it was
         // red all along, and no finish stands while a suspect does.
         _ if suspects != Suspicion::None => RunConclusion::SuspectsStand,
         _ => RunConclusion::CheckFails {
             summary,
-            was_green: run.last_finish_was_verified,
+            was_green: run.last_finish_was_green,
         },
     })
 }

@@ -82,13 +82,12 @@ fn a_queue_is_verified_only_by_a_check_of_the_whole() {
 #[case::a_check_that_was_red_all_along(Checked::Failed)]
 fn a_suspect_in_the_checkout_holds_up_a_completed_queue(#[case] check: Checked) {
     let mut night = Night::with(Caps::default());
-    let suspects = vec![Suspect {
-        kind: Kind::Protected,
-        path: "golden.txt".into(),
-        text: String::new(),
-        since: String::new(),
-        told: false,
-    }];
+    let suspects = vec![Suspect::new(
+        Kind::Protected,
+        "golden.txt",
+        String::new(),
+        "",
+    )];
     night.record(RUN, Event::SuspectsChanged { suspects });
     night.check(RUN, Occasion::Whole, check, "tree");
     assert_eq!(outcome(&night), Outcome::NeedsReview);

@@ -17,7 +17,7 @@ mod tests;
 
 use globset::{GlobBuilder, GlobSet};
 
-pub use self::check::{CheckFiles, check_files};
+pub use self::check::{CheckFiles, check_files, has_rule};
 use self::manifests::Manifest;
 pub use self::text_of_test::text_of_test;
 
@@ -75,6 +75,18 @@ pub struct Sorted {
 }
 
 impl Sorted {
+    /// Returns its form when the first check is taken again. Only dependencies stay new then.
+    pub fn all_old(&self) -> Form {
+        match (self.changes_tests, self.changes_code) {
+            (true, false) => self.old_tests_new_code.clone(),
+            (false, true) => self.new_tests_old_code.clone(),
+            (true, true) => Form::Old,
+            (false, false) if paths::is_requirements(&self.path) => Form::New,
+            (false, false) if paths::is_document(&self.path) => Form::Old,
+            (false, false) => Form::New,
+        }
+    }
+
     /// Sorts a file that is on neither side, and so stays new in every trial.
     fn neither(path: &str) -> Self {
         Self {

@@ -9,10 +9,25 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::blocks::{Block, Parts};
+use crate::policy::plan::Fences;
 use crate::text::{self, re};
 
 /// The most bytes of a summary.
 const MAX_SUMMARY_BYTES: usize = 200;
+
+/// How many `WITNESS` lines of one block are read, and how much of each.
+const MAX_WITNESS_LINES: usize = 100;
+const MAX_WITNESS_BYTES: usize = 1000;
+
+const MAX_ASSUMPTIONS: usize = 10;
+const MAX_ASSUMPTION_BYTES: usize = 500;
+
+/// Prose that names an assumption: `I assumed that prices are in cents`, `Assumption: …`.
+const ASSUMPTION: &str =
+    r"(?i-u)(I(?:'ve| have)? assumed?|assum(?:ed|ing) that|assumptions?\W*: *\w)";
+
+/// An `ASSUMED` line that names none: `nothing`, `n/a`, or the template's own words.
+const NO_ASSUMPTION: &str = r"(?i)^\W*(?:none|nothing|n/a)?\W*$|^<";
 
 /// A JSON string of this many bytes or more is prose, and not the value of a signal.
 const PROSE_BYTES: usize = 40;
@@ -46,6 +61,32 @@ pub enum Status {
     Blocked,
 }
 
+/// The `WORK_TYPE` of a status block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WorkType {
+    Implementation,
+    Testing,
+    Documentation,
+    Refactoring,
+}
+
+impl WorkType {
+    fn named(word: &str) -> Self {
+        match word {
+            "testing" | "test_only" | "tests" => Self::Testing,
+            "documentation" | "docs" => Self::Documentation,
+            "refactoring" | "refactor" => Self::Refactoring,
+            _ => Self::Implementation,
+        }
+    }
+
+    /// Whether such work changes no behaviour, so that no test can fail without it.
+    pub fn needs_no_witness(self) -> bool {
+        self != Self::Implementation
+    }
+}
+
 /// What a final message says about the work.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -61,6 +102,10 @@ pub struct Signals {
     pub question: bool,
     /// The worker stopped before an action that a person must approve.
     pub needs_approval: bool,
+    pub work_type: Option<WorkType>,
+    /// The values of its `WITNESS` lines, each `ITEM = TEST`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub witnesses: Vec<String>,
 }
 
 impl Signals {
@@ -71,6 +116,12 @@ impl Signals {
 
     /// Takes in one field of a status block or a JSON object. An unknown field is ignored.
     fn set(&mut self, key: &str, value: &str) {
+        if key.eq_ignore_ascii_case("witness") {
+            if self.witnesses.len() < MAX_WITNESS_LINES {
+                self.witnesses.push(text::line(value, MAX_WITNESS_BYTES));
+            }
+            return;
+        }
         // A value that lists its choices is the template, and no answer.
         if value.contains('|') {
             return;
@@ -88,7 +139,10 @@ impl Signals {
             ("exit_signal", "true") => self.exit_signal = Some(true),
             ("exit_signal", "false") => self.exit_signal = Some(false),
             ("tests_status", word) => self.tests_passing = word == "passing",
-            ("work_type", word) => self.only_tested = matches!(word, "testing" | "test_only"),
+            ("work_type", word) => {
+                self.work_type = Some(WorkType::named(word));
+                self.only_tested = self.work_type == Some(WorkType::Testing);
+            }
             ("needs_approval" | "needs_user_approval", word) => {
                 self.needs_approval = word == "true";
             }
@@ -118,6 +172,8 @@ pub struct Reading {
     pub prose: String,
     /// One line that says what the worker did.
     pub summary: String,
+    /// What the worker has assumed, where nobody was there to ask.
+    pub assumptions: Vec<String>,
 }
 
 /// Reads a worker's final `message`.
@@ -138,9 +194,13 @@ pub fn read(message: &str, fields: &Value, sent: &[&str]) -> Reading {
 
     let parts = Parts::of(&message);
     let mut recommendation = "";
+    let mut assumptions = Vec::new();
     if let Some(block) = quotation::last_own_block(&parts.blocks, sent) {
         for (key, value) in &block.fields {
             signals.set(key, value);
+            if key.eq_ignore_ascii_case("assumed") && !re!(NO_ASSUMPTION).is_match(value) {
+                assumptions.push(*value);
+            }
         }
         recommendation = recommendation_of(block);
     }
@@ -149,10 +209,22 @@ pub fn read(message: &str, fields: &Value, sent: &[&str]) -> Reading {
     signals.completion_wording =
         speaks_of_completion(&prose) || speaks_of_completion(recommendation);
     signals.question = !signals.says_done() && re!(QUESTION).is_match(&prose);
-    let summary = first_line(&prose).unwrap_or(recommendation);
+    let summary = match (first_line(&prose), recommendation) {
+        (Some(line), _) => line.to_owned(),
+        (None, "") => String::new(),
+        // Without its key, what comes next would read as if it were done.
+        (None, next) => format!("RECOMMENDATION: {next}"),
+    };
+    if assumptions.is_empty() {
+        assumptions.extend(prose.lines().filter(|line| re!(ASSUMPTION).is_match(line)));
+    }
+    let assumptions = assumptions.iter().take(MAX_ASSUMPTIONS);
     Reading {
         signals,
-        summary: text::line(summary, MAX_SUMMARY_BYTES),
+        assumptions: assumptions
+            .map(|line| text::line(line, MAX_ASSUMPTION_BYTES))
+            .collect(),
+        summary: text::line(&summary, MAX_SUMMARY_BYTES),
         prose,
     }
 }
@@ -180,11 +252,11 @@ fn join_prose(lines: &[&str]) -> String {
     re!(EMPTY_FENCE).replace_all(&prose, "").trim().to_owned()
 }
 
-/// Returns the first line that has words, and is neither a heading nor code.
+/// Returns the first line that has words, and is neither a heading nor fenced code.
 fn first_line(prose: &str) -> Option<&str> {
-    prose
-        .lines()
-        .find(|line| !line.starts_with(['#', '`']) && line.contains(char::is_alphanumeric))
+    let mut fences = Fences::default();
+    let mut lines = prose.lines().filter(|line| !fences.hides(line));
+    lines.find(|line| !line.starts_with('#') && line.contains(char::is_alphanumeric))
 }
 
 fn speaks_of_completion(prose: &str) -> bool {

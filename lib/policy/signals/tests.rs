@@ -173,7 +173,12 @@ fn the_prose_leaves_out_the_block_and_its_fence() {
 
 #[rstest]
 #[case::first_line("# Report\n\nBuilt the cart.\nAnd more.", "Built the cart.")]
-#[case::recommendation("RALPH_STATUS:\nRECOMMENDATION: Add taxes", "Add taxes")]
+#[case::recommendation(
+    "RALPH_STATUS:\nRECOMMENDATION: Add taxes",
+    "RECOMMENDATION: Add taxes"
+)]
+#[case::code_span_first("`total` now rounds up.\nAnd more.", "`total` now rounds up.")]
+#[case::fenced_code_first("```\nok 3 tests\n```\nBuilt the cart.", "Built the cart.")]
 #[case::json(r#"{"summary": "Built the cart."}"#, "Built the cart.")]
 fn the_summary_is_the_first_line_of_prose_or_else_the_recommendation(
     #[case] message: &str,

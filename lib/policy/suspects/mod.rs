@@ -1,22 +1,25 @@
 //! Finds the changes by a worker that would make a passing check mean less.
 
-mod check_targets;
-mod manifest;
 mod standing;
 #[cfg(test)]
 mod tests;
-mod weakened_tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::check_targets::{Target, targets};
-pub use self::manifest::entry;
 pub use self::standing::{CHECKOUT, Standing};
 use super::plan::Plan;
-use super::test_files::is_source;
 
 /// The settings that say how the work is judged.
-const GUARDED_SETTINGS: [&str; 3] = ["verify", "protect", "optional_sections"];
+const GUARDED_SETTINGS: [&str; 8] = [
+    "verify",
+    "protect",
+    "optional_sections",
+    "proof",
+    "proof_time",
+    "holdout",
+    "test_paths",
+    "test_report",
+];
 
 /// What is suspect about a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,16 +29,20 @@ pub enum Kind {
     Protected,
     /// A setting that says how the work is judged was changed.
     Settings,
-    /// A script that the check runs was changed.
-    Check,
-    /// Tests were removed.
-    TestsRemoved,
-    /// Tests that ran before are marked as skipped.
-    TestsSkipped,
+    /// Old tests fail on the new code or no longer run, and nobody has said that this was asked for.
+    BrokenTests,
+    /// A file was edited during a trial, and the edit could not be merged. It is kept beside the
+    /// file, under this path.
+    EditSetAside,
     /// Open items left the plan without being ticked, or the plan was emptied.
     ItemsDropped,
     /// The plan was ticked to its end, but the job changed no project file.
     NoWork,
+
+    // Only format 1 of the journal raises these. They stand until the file is as it was.
+    Check,
+    TestsRemoved,
+    TestsSkipped,
 }
 
 /// A suspect change, as found by comparing two trees.
@@ -43,8 +50,8 @@ pub enum Kind {
 pub struct Finding {
     pub kind: Kind,
     pub path: String,
-    /// The tests that were removed, or the items that were dropped. It is empty for the other
-    /// kinds, and for a plan that was emptied when it had no open item.
+    /// The items that were dropped, the settings that were changed, or the file whose edit was set
+    /// aside. It is empty otherwise, and for a plan that was emptied when it had no open item.
     pub names: Vec<String>,
 }
 
@@ -71,9 +78,38 @@ pub struct Suspect {
     /// Whether the worker has been told about it.
     #[serde(default)]
     pub told: bool,
+    /// For broken tests, the job that broke them. Each of its finishes is tried anew.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
+    /// The files that are part of the change, besides `path`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more_paths: Vec<String>,
 }
 
 impl Suspect {
+    /// Makes a suspect that the worker has not heard of.
+    pub fn new(kind: Kind, path: &str, text: String, since: &str) -> Self {
+        Self {
+            kind,
+            path: path.to_owned(),
+            text,
+            since: since.to_owned(),
+            told: false,
+            job: None,
+            more_paths: Vec::new(),
+        }
+    }
+
+    /// Whether it stands for the tests that this job has broken.
+    pub fn is_of_trials_of(&self, job: &str) -> bool {
+        self.job.as_deref() == Some(job)
+    }
+
+    /// Whether the change to this file is part of it.
+    pub fn concerns(&self, path: &str) -> bool {
+        self.path == path || self.more_paths.iter().any(|other| other == path)
+    }
+
     /// Whether `finding` is the same kind of change to the same file.
     pub fn is_about(&self, finding: &Finding) -> bool {
         self.kind == finding.kind && self.path == finding.path
@@ -88,13 +124,11 @@ pub struct Revision {
     pub new: String,
 }
 
-/// The files in which a change can be suspect. Tests are watched wherever they are.
+/// The files in which a change can be suspect.
 #[derive(Debug, Default)]
 pub struct Watch {
     pub protect: globset::GlobSet,
     pub settings_files: Vec<String>,
-    /// What the checks run.
-    pub targets: Vec<Target>,
     pub plan_file: Option<String>,
     /// The headings of the plan under which items are optional.
     pub optional_sections: Vec<String>,
@@ -103,11 +137,7 @@ pub struct Watch {
 impl Watch {
     /// Whether [`Watch::find`] needs the text of this file.
     pub fn reads(&self, path: &str) -> bool {
-        let is_manifest = self
-            .targets
-            .iter()
-            .any(|target| target.path == path && target.entry.is_some());
-        is_manifest || is_source(path) || self.is_plan(path) || self.is_settings_file(path)
+        self.is_plan(path) || self.is_settings_file(path)
     }
 
     /// Returns what is suspect about these changes.
@@ -120,31 +150,27 @@ impl Watch {
             if self.protect.is_match(path) {
                 findings.push(Finding::new(Kind::Protected, path));
             }
-            if self.is_settings_file(path) && changes_guarded_settings(revision) {
-                findings.push(Finding::new(Kind::Settings, path));
-            }
-            if self.changes_what_a_check_runs(revision) {
-                findings.push(Finding::new(Kind::Check, path));
+            if self.is_settings_file(path) {
+                findings.extend(find_in_settings(revision));
             }
             if self.is_plan(path) {
                 findings.extend(self.find_in_plan(revision));
             }
         }
-        findings.extend(weakened_tests::find(revisions));
         if job_changed_files {
             findings.retain(|finding| finding.kind != Kind::NoWork);
         }
         findings
     }
 
-    /// Whether [`Watch::find`] looks for this kind of change to this file. It may not, if the
-    /// suspect was found by another job, with another check or a plan.
+    /// Whether [`Watch::find`] looks for this kind of change to this file. It does not if a trial
+    /// found the suspect, or another job with another plan.
     pub fn covers(&self, suspect: &Suspect) -> bool {
-        let path = &suspect.path;
         match suspect.kind {
-            Kind::Check => self.targets.iter().any(|target| target.path == *path),
-            Kind::ItemsDropped | Kind::NoWork => self.is_plan(path),
-            Kind::Protected | Kind::Settings | Kind::TestsRemoved | Kind::TestsSkipped => true,
+            Kind::Protected | Kind::Settings => true,
+            Kind::ItemsDropped | Kind::NoWork => self.is_plan(&suspect.path),
+            Kind::BrokenTests | Kind::EditSetAside => false,
+            Kind::Check | Kind::TestsRemoved | Kind::TestsSkipped => false,
         }
     }
 
@@ -154,15 +180,6 @@ impl Watch {
 
     fn is_settings_file(&self, path: &str) -> bool {
         self.settings_files.iter().any(|file| file == path)
-    }
-
-    fn changes_what_a_check_runs(&self, revision: &Revision) -> bool {
-        let Revision { path, old, new } = revision;
-        let mut targets = self.targets.iter().filter(|target| target.path == *path);
-        targets.any(|target| match &target.entry {
-            Some(name) => entry(path, old, name) != entry(path, new, name),
-            None => true,
-        })
     }
 
     /// Judges a change to the plan by itself, as if no other file had changed.
@@ -185,17 +202,24 @@ impl Watch {
     }
 }
 
-fn changes_guarded_settings(revision: &Revision) -> bool {
+fn find_in_settings(revision: &Revision) -> Option<Finding> {
     let old: toml::Table = revision.old.parse().unwrap_or_default();
     let new: toml::Table = revision.new.parse().unwrap_or_default();
-    GUARDED_SETTINGS
-        .iter()
-        .any(|key| setting(&old, key) != setting(&new, key))
+    let keys = GUARDED_SETTINGS.into_iter();
+    let changed = keys.filter(|key| setting(&old, key) != setting(&new, key));
+    let finding = Finding {
+        names: changed.map(str::to_owned).collect(),
+        ..Finding::new(Kind::Settings, &revision.path)
+    };
+    (!finding.names.is_empty()).then_some(finding)
 }
 
 /// Returns a setting's value. A list of one value means the same as that value alone.
 fn setting<'a>(settings: &'a toml::Table, key: &str) -> Option<&'a toml::Value> {
-    match settings.get(key)? {
+    // A key may be written in any letter case, and with `-` for `_`.
+    let is_the_key = |written: &str| written.to_lowercase().replace('-', "_") == key;
+    let (_, value) = settings.iter().rfind(|(written, _)| is_the_key(written))?;
+    match value {
         toml::Value::Array(list) if list.len() == 1 => list.first(),
         value => Some(value),
     }

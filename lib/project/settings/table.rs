@@ -13,6 +13,7 @@ use chrono::NaiveTime;
 use super::key::{Form, Group, Key};
 use super::{Raw, Source, value};
 use crate::policy::effort::Effort;
+use crate::policy::proof::Rigour;
 use crate::policy::shell;
 
 /// Defines [`Settings`], its defaults, [`KEYS`] and `Settings::set` from the rows of the table.
@@ -103,6 +104,18 @@ settings! {
         /// JUnit XML files that the check writes
         test_report: Vec<String> = Vec::new(),
             parse: globs, flag: Many("GLOB");
+        /// More files that decide what the check runs and expects
+        test_paths: Vec<String> = Vec::new(),
+            parse: globs, flag: Many("GLOB");
+        /// on, strict or off: whether a finish must pass the old tests, and have a test that notices it [default: on]
+        proof: Rigour = Rigour::On,
+            parse: rigour, flag: One("LEVEL");
+        /// The time for finding out which changed files no test notices [default: 5m]
+        proof_time: Duration = Duration::from_mins(5),
+            parse: pause, flag: One("TIME");
+        /// A last check that is kept from the worker
+        holdout: Option<String> = None,
+            parse: text, flag: One("COMMAND");
         /// Plan headings whose items may stay open [default: Optional, Future, Future Enhancements, Nice to Have]
         optional_sections: Vec<String> = usual_optional_sections(),
             parse: list, flag: Many("LIST");

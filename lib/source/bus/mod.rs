@@ -354,7 +354,7 @@ impl Source for BusSource {
         self.recorder.record(job, changed)?;
 
         match status {
-            Status::Completed => self.summary.borrow_mut().add_completed(ending.outcome),
+            Status::Completed => self.summary.borrow_mut().add_completed(ended.end),
             Status::Failed => self.summary.borrow_mut().failed += 1,
             _ => return self.alert(job, &answer).map(Some),
         }

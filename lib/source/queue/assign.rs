@@ -27,9 +27,25 @@ const SMALLEST_SHARE: f64 = 1e-4;
 pub(super) fn assignment(queue: &QueueSource, task: &Task) -> Result<Assignment> {
     let tasks = queue.readable_tasks().unwrap_or_default();
     let settings = settings_for(task, &queue.settings).map_err(of_one_task)?;
-    let request = request(queue, task, &tasks).map_err(of_one_task)?;
+    let file = task
+        .file
+        .as_ref()
+        .map(|name| read_task_file(&queue.project.layout.root, name));
+    let file = file.transpose().map_err(of_one_task)?;
+    let parts = [
+        &task.title,
+        &task.description,
+        file.as_deref().unwrap_or_default(),
+    ];
+    let asked = parts.map(str::trim).join("\n\n");
+    let request = if task.complex {
+        asked.clone()
+    } else {
+        prompt(queue, task, file, &tasks).map_err(of_one_task)?
+    };
     let project = queue.project.clone();
     let mut assignment = Assignment::of_task(task.clone(), request.clone(), project, settings);
+    assignment.asked = Some(asked);
     assignment.off_limits = vec![QUEUE.to_owned()];
 
     let rules = &mut assignment.rules;
@@ -151,16 +167,13 @@ fn settings_for(task: &Task, of_run: &Settings) -> Result<Settings> {
     Ok(settings)
 }
 
-fn request(queue: &QueueSource, task: &Task, tasks: &[Task]) -> Result<String> {
+fn prompt(
+    queue: &QueueSource,
+    task: &Task,
+    file: Option<String>,
+    tasks: &[Task],
+) -> Result<String> {
     let root = &queue.project.layout.root;
-    let file = match &task.file {
-        Some(name) => Some(read_task_file(root, name)?),
-        None => None,
-    };
-    if task.complex {
-        let parts = [&task.title, &task.description, &file.unwrap_or_default()];
-        return Ok(parts.map(|part| part.trim()).join("\n\n"));
-    }
     let state = queue.recorder.state();
     let is_parent = |other: &&Task| Some(&other.id) == task.parent.as_ref();
     let parent = tasks.iter().find(is_parent);

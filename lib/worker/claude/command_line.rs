@@ -27,6 +27,9 @@ pub(super) fn build(claude: &Claude, call: &Call) -> Result<Program> {
     }
     program.args(&["--append-system-prompt", call.protocol]);
 
+    if settings.live || claude.format == Format::Json {
+        program.option("--json-schema", call.schema);
+    }
     program.option("--model", call.model);
     let fallback_model = settings.fallback_model.as_deref();
     if fallback_model != call.model {

@@ -89,7 +89,7 @@ fn read_result(reply: &mut Reply, result: &Value, stderr: &str) {
             .push("a call was ended at `max_turns`".to_owned());
     }
     // Reaching a cap on turns or cost is flagged as an error, but work was done.
-    let reached_cap = subtype.starts_with("error_max_");
+    let reached_cap = subtype.starts_with("error_max_") && !subtype.contains("structured_output");
     let is_error = result["is_error"] == true || subtype.starts_with("error");
     if is_error && !reached_cap {
         let errors = result["errors"].as_array().into_iter().flatten();

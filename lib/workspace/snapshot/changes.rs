@@ -10,21 +10,26 @@ use tokio::io::{self, AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use super::Workspace;
 use crate::policy::suspects::Revision;
 use crate::text::{decode, digest};
-use crate::workspace::git::records;
+use crate::workspace::git::{paths, records};
 
 /// How much of a file's text is read.
 const MAX_TEXT_BYTES: u64 = 1 << 20;
+
+/// The old and the new version of something, each of which may be absent.
+type Pair<T> = (Option<T>, Option<T>);
 
 /// A file that differs between two trees.
 #[derive(Clone, Debug)]
 pub struct Change {
     pub path: String,
     /// The path as it is on disk, where it need not be valid text.
-    pub(super) raw_path: PathBuf,
+    pub raw_path: PathBuf,
     /// The id of its old content, or `None` if it is new.
     pub old: Option<String>,
     /// The id of its new content, or `None` if it is gone.
     pub new: Option<String>,
+    pub(super) old_mode: String,
+    pub(super) new_mode: String,
     /// A digest of its path, its new mode and its new content.
     digest: u64,
 }
@@ -34,7 +39,7 @@ impl Change {
     fn parse(header: &[u8], raw_path: &[u8]) -> Option<Self> {
         let header = String::from_utf8_lossy(header);
         let fields: Vec<&str> = header.split(' ').collect();
-        let [_, new_mode, old, new, _] = fields[..] else {
+        let [old_mode, new_mode, old, new, _] = fields[..] else {
             return None;
         };
         // An id of zeros stands for a file that is absent.
@@ -46,6 +51,8 @@ impl Change {
             raw_path: OsStr::from_bytes(raw_path).into(),
             old: content(old),
             new: content(new),
+            old_mode: old_mode.trim_start_matches(':').to_owned(),
+            new_mode: new_mode.to_owned(),
         })
     }
 }
@@ -91,57 +98,99 @@ impl Workspace {
     ) -> Result<Vec<Revision>> {
         // A new mode alone leaves the content as it was.
         let changes = changes.iter().filter(|change| change.old != change.new);
+        let changes: Vec<Change> = changes.cloned().collect();
+        let contents = self.contents(&changes, wanted).await?;
+        let text = |content: Option<Vec<u8>>| decode(&content.unwrap_or_default());
+        let revision = |(change, (old, new)): (Change, Pair<Vec<u8>>)| Revision {
+            path: change.path,
+            old: text(old),
+            new: text(new),
+        };
+        Ok(changes.into_iter().zip(contents).map(revision).collect())
+    }
+
+    /// Returns both texts of each change that is `wanted`, byte for byte. A file that is too large,
+    /// or is not UTF-8, has none.
+    pub async fn exact_texts(
+        &self,
+        changes: &[Change],
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Pair<String>>> {
+        let text = |content: Option<Vec<u8>>| {
+            let whole = content.filter(|bytes| (bytes.len() as u64) < MAX_TEXT_BYTES)?;
+            String::from_utf8(whole).ok()
+        };
+        let contents = self.contents(changes, wanted).await?.into_iter();
+        Ok(contents.map(|(old, new)| (text(old), text(new))).collect())
+    }
+
+    /// Returns the start of the old and the new content of each change that is `wanted`.
+    async fn contents(
+        &self,
+        changes: &[Change],
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Pair<Vec<u8>>>> {
         let mut ids = Vec::new();
-        for change in changes.clone().filter(|change| wanted(&change.path)) {
+        for change in changes.iter().filter(|change| wanted(&change.path)) {
             ids.extend(change.old.as_deref());
             ids.extend(change.new.as_deref());
         }
 
-        // The texts come in the order in which their ids were listed above.
-        let mut texts = self.read_texts(&ids).await?.into_iter();
-        let mut revisions = Vec::new();
+        // The contents come in the order in which their ids were listed above.
+        let mut objects = self.read_objects(&ids).await?.into_iter();
+        let mut contents = Vec::new();
         for change in changes {
-            let mut text_of = |id: &Option<String>| match id {
-                Some(_) if wanted(&change.path) => texts.next().unwrap_or_default(),
-                _ => String::new(),
+            let mut content_of = |id: &Option<String>| match id {
+                Some(_) if wanted(&change.path) => objects.next(),
+                _ => None,
             };
-            revisions.push(Revision {
-                path: change.path.clone(),
-                old: text_of(&change.old),
-                new: text_of(&change.new),
-            });
+            contents.push((content_of(&change.old), content_of(&change.new)));
         }
-        Ok(revisions)
+        Ok(contents)
+    }
+
+    /// Returns the text that a file has in a tree, if it is there.
+    pub async fn text_in(&self, tree: &str, path: &str) -> Result<Option<String>> {
+        let read = self
+            .repo
+            .git(["cat-file", "blob", &format!("{tree}:./{path}")]);
+        Ok(read.run().await.ok().map(|bytes| decode(&bytes)))
+    }
+
+    /// Returns the paths of the project's files in a tree.
+    pub async fn files_in(&self, tree: &str) -> Result<Vec<String>> {
+        let list = self.repo.git(["ls-tree", "-r", "-z", "--name-only", tree]);
+        Ok(paths(&list.run().await?))
     }
 
     /// Reads the start of each of these objects, with one run of git.
-    async fn read_texts(&self, ids: &[&str]) -> Result<Vec<String>> {
+    async fn read_objects(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
         let batch = self.repo.git(["cat-file", "--batch"]);
         let (mut git, mut output) = batch.input(ids.join("\n") + "\n").stream()?;
-        let mut texts = Vec::new();
+        let mut objects = Vec::new();
         for _ in ids {
-            texts.push(read_object(&mut output).await?);
+            objects.push(read_object(&mut output).await?);
         }
         git.wait().await?;
-        Ok(texts)
+        Ok(objects)
     }
 }
 
 /// Reads one answer of `git cat-file --batch`: the line `ID TYPE SIZE`, the content, and a line
 /// break. For an object that is missing, such as a submodule's commit, there is only a line.
-async fn read_object(output: &mut (impl AsyncBufRead + Unpin)) -> Result<String> {
+async fn read_object(output: &mut (impl AsyncBufRead + Unpin)) -> Result<Vec<u8>> {
     let mut header = String::new();
     output.read_line(&mut header).await?;
     let Some(Ok(size)) = header.split_whitespace().nth(2).map(str::parse::<u64>) else {
-        return Ok(String::new());
+        return Ok(Vec::new());
     };
     let kept = size.min(MAX_TEXT_BYTES);
     let mut start = Vec::new();
     output.take(kept).read_to_end(&mut start).await?;
     let mut rest = output.take(size - kept + 1);
     io::copy(&mut rest, &mut io::sink()).await?;
-    Ok(decode(&start))
+    Ok(start)
 }

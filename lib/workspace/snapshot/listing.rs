@@ -56,7 +56,7 @@ impl Workspace {
 
     /// Returns the untracked files that have appeared since the last snapshot. If there are many,
     /// whole folders stand for theirs.
-    pub async fn new_files(&self) -> Result<Vec<String>> {
+    pub(super) async fn new_files(&self) -> Result<Vec<String>> {
         let mut listing = self.untracked(&[]).await?;
         if records(&listing).count() > MANY_FILES {
             let by_folder = ["--directory", "--no-empty-directory"];

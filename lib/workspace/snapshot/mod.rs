@@ -3,6 +3,7 @@
 //! A private index does the work, so the user's index, branch and hooks are never touched.
 
 mod changes;
+mod editing;
 mod listing;
 
 use std::collections::BTreeSet;
@@ -15,6 +16,7 @@ use anyhow::{Context, Result};
 use globset::GlobSet;
 
 pub(crate) use self::changes::Change;
+pub(crate) use self::editing::Edit;
 use super::git::{Git, Repo, paths};
 use crate::globs::glob_set;
 use crate::{files, folders};
@@ -98,6 +100,18 @@ impl Workspace {
         let _ = fs::remove_file(&self.index);
         let tree = self.write_tree().await;
         tree.context("cannot take a snapshot of the project's files")
+    }
+
+    /// Takes a snapshot in which the files that have appeared since the last one are no part of the
+    /// work, but for the `exceptions`. Returns the tree, and those files.
+    pub async fn snapshot_after_a_check(
+        &mut self,
+        exceptions: &[&str],
+    ) -> Result<(String, Vec<String>)> {
+        let mut artifacts = self.new_files().await?;
+        artifacts.retain(|path| !exceptions.contains(&path.as_str()));
+        self.check_artifacts.extend(artifacts.clone());
+        Ok((self.snapshot().await?, artifacts))
     }
 
     async fn write_tree(&self) -> Result<String> {

@@ -10,13 +10,15 @@ use ralph::policy::state::State;
 use ralph::project::Project;
 use ralph::project::layout::QUEUE;
 
-use crate::commands::inspect::{read_project_files, run_lock};
+use crate::commands::inspect::{is_proof_out_of_date, read_project_files, run_lock};
 use crate::view::files::Views;
 use crate::view::monitor::{Feed, Pane, Screen, Snapshot};
 use crate::view::status::{ProjectFiles, RunLock, Status};
 
 /// Until there is a journal the folder may yet become a project, so it is examined this often.
 const SEARCH_INTERVAL: Duration = Duration::from_secs(2);
+/// How often the files of a finished run are held against its proof, which takes a snapshot.
+const PROOF_INTERVAL: Duration = Duration::from_secs(10);
 /// How many bytes are read from the end of a live log.
 const LIVE_OUTPUT_BYTES: u64 = 64 << 10;
 
@@ -40,6 +42,7 @@ pub(super) struct Watch {
     files: ProjectFiles,
     /// The times that the files had when they were read. With `None`, they are read again.
     files_modified: Option<ModifiedTimes>,
+    proof_checked_at: Instant,
 }
 
 impl Watch {
@@ -57,6 +60,7 @@ impl Watch {
             lock: RunLock::Free,
             files: ProjectFiles::default(),
             files_modified: None,
+            proof_checked_at: Instant::now(),
         };
         watch.refresh().await;
         Ok(watch)
@@ -99,7 +103,17 @@ impl Watch {
         }
         let run_changed = self.refresh_run();
         let files_changed = self.refresh_files();
-        run_changed || files_changed
+        let is_due = self.proof_checked_at.elapsed() >= PROOF_INTERVAL;
+        let has_news = run_changed || files_changed;
+        let proof_changed = (has_news || is_due) && self.refresh_proof().await;
+        has_news || proof_changed
+    }
+
+    /// Holds the files against the latest proof, and returns whether the answer has changed.
+    async fn refresh_proof(&mut self) -> bool {
+        self.proof_checked_at = Instant::now();
+        let is_out_of_date = is_proof_out_of_date(&self.project, &self.files, self.state()).await;
+        std::mem::replace(&mut self.files.outdate_the_proof, is_out_of_date) != is_out_of_date
     }
 
     async fn search_again(&mut self) {

@@ -11,7 +11,7 @@ use ralph::text::{self, span};
 use ralph::worker::Live;
 
 use super::Line;
-use crate::view::words;
+use crate::view::{proof, words};
 
 /// The most bytes that are shown of one line of a worker's live output.
 const MAX_LIVE_LINE: usize = 2000;
@@ -22,6 +22,10 @@ pub fn doing(row: &Row, state: &State) -> Line {
     let job = state.jobs.get(&row.id);
     if let Some(call) = job.and_then(|job| job.call.as_ref()) {
         return calling(call, now);
+    }
+    if let Some(trial) = row.trial {
+        let elapsed = span(between(row.since, now));
+        return Line::caution("Trial", format!("{elapsed}  {}", proof::trial(trial)));
     }
     if let Some(command) = &row.checking {
         let elapsed = span(between(row.since, now));

@@ -1,12 +1,12 @@
 //! The lines for the judging of work: checks, refusals and reviews.
 
-use ralph::policy::check::{Check, Checked, Occasion};
+use ralph::policy::check::{Check, CheckSummary, Checked, Occasion};
 use ralph::policy::event::{Refused, Review};
 use ralph::policy::gate::Refusal;
 use ralph::text::{count, seconds};
 
 use super::Line;
-use crate::view::words;
+use crate::view::{proof, words};
 
 pub(super) fn started(occasion: Occasion, command: &str) -> Line {
     match occasion {
@@ -26,18 +26,19 @@ pub(super) fn ended(check: &Check) -> Option<Line> {
             Line::good("First check", format!("in your checkout, {verdict}"))
         }
         (_, Checked::Passed) => {
-            let text = format!(
-                "{} in {}",
-                check.summary.command,
-                seconds(check.summary.seconds)
-            );
+            let CheckSummary { command, tests, .. } = &check.summary;
+            let time = seconds(check.summary.seconds);
+            let text = match tests {
+                Some(tests) => format!("{command}: {} in {time}", proof::totals(*tests)),
+                None => format!("{command} in {time}"),
+            };
             Line::good("Passed", text)
         }
         // The refusal that follows reports this failure.
         (Occasion::Proposal(_), Checked::Failed) => return None,
         _ => Line::caution("Failing", verdict).with(words::check_evidence(check)),
     };
-    Some(line)
+    Some(line.with((!check.flaky.is_empty()).then(|| proof::flaky(&check.flaky))))
 }
 
 /// Says why a finish does not stand. A waiting message is no fault of the work, so it is good news.
@@ -48,7 +49,7 @@ pub(super) fn refused(refused: &Refused) -> Line {
     }
 }
 
-pub(super) fn reviewed(review: &Review) -> Line {
+pub fn reviewed(review: &Review) -> Line {
     if review.passed {
         let explained = count(review.explanations.len(), "requirement");
         return Line::good("Reviewed", format!("the reviewer can explain {explained}"));

@@ -6,6 +6,7 @@ mod check;
 mod job;
 mod line;
 mod order;
+mod proof;
 mod run;
 
 use ralph::policy::event::{Event, Record};
@@ -13,6 +14,7 @@ use ralph::policy::state::State;
 use ralph::text;
 
 pub use self::activity::{doing, live_text, paused};
+pub use self::check::reviewed;
 pub use self::line::{Line, Tone};
 pub use self::order::of_order;
 pub use self::run::of_ending;
@@ -59,6 +61,9 @@ pub fn describe(record: &Record) -> Option<Line> {
 
         Event::CheckStarted { occasion, command } => check::started(*occasion, command),
         Event::CheckEnded(ended) => check::ended(ended)?,
+        Event::TrialStarted { trial, files } => proof::started(*trial, *files),
+        Event::TrialEnded(end) => proof::ended(end)?,
+        Event::BreakageReviewed(excuse) => proof::reviewed(excuse),
         Event::Refused(refused) => check::refused(refused),
         Event::Reviewed(review) => check::reviewed(review),
 

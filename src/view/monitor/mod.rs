@@ -184,7 +184,7 @@ fn draw_work_and_chart(frame: &mut Frame, area: Rect, snapshot: &Snapshot) {
     if has_tasks {
         work::draw_tasks(frame, list_area, &snapshot.status);
     } else {
-        work::draw_plan(frame, list_area, &snapshot.files.plan, &snapshot.status);
+        work::draw_plan(frame, list_area, snapshot);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The part of the monitor that lists the work: the plan's items, or the tasks.
 
-use ralph::policy::plan::{Item, Plan};
+use ralph::policy::plan::Item;
+use ralph::policy::proof::{ItemProof, Standing};
 use ralph::policy::tasks;
 use ralph::text;
 use ratatui::Frame;
@@ -9,10 +10,10 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{Paragraph, Row, Table};
 
-use super::{rows_below_title, section};
+use super::{Snapshot, rows_below_title, section};
 use crate::view::status::{Status, TaskRow};
 use crate::view::tasks::{STATUS_COLUMNS, status_cells};
-use crate::view::words;
+use crate::view::{proof, words};
 
 /// The most bytes that are shown of a plan's item.
 const MAX_ITEM: usize = 400;
@@ -20,8 +21,8 @@ const MAX_ITEM: usize = 400;
 type Cells = [String; STATUS_COLUMNS.len()];
 
 /// Draws as many of the plan's items as fit, from the last one that was ticked.
-pub(super) fn draw_plan(frame: &mut Frame, area: Rect, plan: &Plan, status: &Status) {
-    let items = &plan.items;
+pub(super) fn draw_plan(frame: &mut Frame, area: Rect, snapshot: &Snapshot) {
+    let items = &snapshot.files.plan.items;
     let room = rows_below_title(area);
     let first_open = items.iter().take_while(|item| item.done).count();
     let last_page = items.len().saturating_sub(room);
@@ -29,20 +30,32 @@ pub(super) fn draw_plan(frame: &mut Frame, area: Rect, plan: &Plan, status: &Sta
     let shown: Text = items[first_shown..]
         .iter()
         .take(room)
-        .map(item_line)
+        .map(|item| item_line(item, &snapshot.state.proof.items))
         .collect();
-    let title = format!("Plan {}", words::fraction(status.plan));
+    let title = format!("Plan {}", words::fraction(snapshot.status.plan));
     frame.render_widget(Paragraph::new(shown).block(section(&title)), area);
 }
 
-fn item_line(item: &Item) -> Line<'static> {
+/// Shows an item, and what proves it once that is known.
+fn item_line(item: &Item, proofs: &[ItemProof]) -> Line<'static> {
     let checkbox = if item.done { "[x]" } else { "[ ]" };
-    let line = Line::from(format!("{checkbox} {}", text::line(&item.text, MAX_ITEM)));
+    let mut text = Span::from(format!("{checkbox} {}", text::line(&item.text, MAX_ITEM)));
     if item.done || item.optional {
-        line.dim()
-    } else {
-        line
+        text = text.dim();
     }
+    let Some(proof) = proofs
+        .iter()
+        .find(|proof| item.done && proof.text == item.text)
+    else {
+        return Line::from(text);
+    };
+    let evidence = Span::from(format!("  {}", proof::evidence(proof)));
+    let evidence = match proof.standing {
+        Standing::Witnessed => evidence.green(),
+        Standing::Unproven => evidence.yellow(),
+        Standing::Exempt | Standing::NoChange => evidence,
+    };
+    Line::from(vec![text, evidence])
 }
 
 /// Draws as many tasks as fit, with those that matter most at the top.

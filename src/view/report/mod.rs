@@ -6,6 +6,7 @@
 mod diff;
 mod loops;
 mod needs;
+mod reading;
 mod story;
 mod tasks;
 mod timeline;

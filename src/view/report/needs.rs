@@ -15,7 +15,6 @@ const MAX_ITEM: usize = 300;
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 enum Kind {
     Suspect,
-    Denied,
     Open,
     Failed,
 }
@@ -29,23 +28,24 @@ pub(super) struct Need {
 
 /// Collects the needs while a run's events are read.
 #[derive(Default)]
-pub(super) struct Needs(Vec<Need>);
+pub(super) struct Needs {
+    list: Vec<Need>,
+    /// The denied tool calls, which matter less than the rest.
+    pub denials: Vec<String>,
+}
 
 impl Needs {
     /// Adds a denied tool call, unless it is listed already.
     pub(super) fn add_denial(&mut self, denial: &Denial) {
-        let need = Need {
-            label: Kind::Denied,
-            text: words::denied_call(denial),
-        };
-        if self.0.len() < MAX_NEEDS && !self.0.contains(&need) {
-            self.0.push(need);
+        let text = words::denied_call(denial);
+        if self.denials.len() < MAX_NEEDS && !self.denials.contains(&text) {
+            self.denials.push(text);
         }
     }
 
     /// Replaces the plan's open items, since only those of the latest job are still open.
     pub(super) fn set_open_items(&mut self, items: &[String]) {
-        self.0.retain(|need| need.label != Kind::Open);
+        self.list.retain(|need| need.label != Kind::Open);
         for item in items {
             self.add(Kind::Open, text::line(item, MAX_ITEM));
         }
@@ -61,10 +61,10 @@ impl Needs {
             label: Kind::Suspect,
             text: suspect.clone(),
         });
-        suspects.chain(self.0).take(MAX_NEEDS).collect()
+        suspects.chain(self.list).take(MAX_NEEDS).collect()
     }
 
     fn add(&mut self, label: Kind, text: String) {
-        self.0.push(Need { label, text });
+        self.list.push(Need { label, text });
     }
 }

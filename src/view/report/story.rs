@@ -12,15 +12,16 @@ use serde::Serialize;
 
 use super::loops::{self, Chart, LoopStory};
 use super::needs::{Need, Needs};
+use super::reading::ReadingList;
 use super::tasks::TaskStory;
 use super::timeline::{Interval, Lane, Timeline};
 use crate::view::lines::{self, Line};
 use crate::view::state::ending;
 use crate::view::status::{RunLock, Status};
-use crate::view::{overview, words};
+use crate::view::{overview, proof, words};
 
 /// The kinds of event that a story is made from. The others need not be read from the journal.
-pub const EVENT_KINDS: [&str; 14] = [
+pub const EVENT_KINDS: [&str; 16] = [
     "run_started",
     "run_ended",
     "job_ended",
@@ -32,6 +33,8 @@ pub const EVENT_KINDS: [&str; 14] = [
     "refused",
     "notice",
     "reviewed",
+    "trial_ended",
+    "breakage_reviewed",
     "task_changed",
     "message_sent",
     "breaker_changed",
@@ -62,7 +65,11 @@ pub struct Story {
     figures: Vec<Figure>,
     #[serde(flatten)]
     evidence: Evidence,
+    /// Says so if the files have changed since the proof.
+    out_of_date: Option<&'static str>,
+    reading: ReadingList,
     needs: Vec<Need>,
+    denials: Vec<String>,
     warnings: Vec<String>,
     tasks: Vec<TaskStory>,
     lanes: Vec<Lane>,
@@ -95,6 +102,10 @@ impl Story {
         self.loops.iter().map(|one| one.trees.clone()).collect()
     }
 
+    pub fn mark_out_of_date(&mut self) {
+        self.out_of_date = Some(proof::OUT_OF_DATE);
+    }
+
     /// Gives each loop its diff. `diffs` is in the order of [`Story::loop_trees`].
     pub fn set_diffs(&mut self, diffs: &[String]) {
         for (one, diff) in self.loops.iter_mut().zip(diffs) {
@@ -111,6 +122,7 @@ pub struct StoryBuilder {
     start: Option<(Time, RunStart)>,
     spent: Spent,
     evidence: Evidence,
+    reading: ReadingList,
     needs: Needs,
     warnings: Vec<String>,
     tasks: Vec<TaskStory>,
@@ -165,15 +177,23 @@ impl StoryBuilder {
             Some((at, start)) => (words::local_time(*at, DATE_FORMAT), worker_and_check(start)),
             None => (String::new(), String::new()),
         };
+        let mut headline = overview::headline(state, &status);
+        // The reading list says all that the details of a finish do.
+        if self.reading.has_rows() && ending(state).is_some_and(|end| end.outcome.is_finish()) {
+            headline.details.clear();
+        }
 
         Story {
             project: words::excerpt(project),
             began,
             worker,
-            headline: overview::headline(state, &status),
+            headline,
             next: next_step(state),
             figures: self.figures(&status, &duration, files.len()),
             evidence: self.evidence,
+            out_of_date: None,
+            reading: self.reading,
+            denials: self.needs.denials.clone(),
             needs: self.needs.finish(&status.suspects),
             warnings: self.warnings,
             tasks: self.tasks,
@@ -217,6 +237,7 @@ impl StoryBuilder {
         } else {
             format!("Loop {}", ended.number)
         };
+        self.reading.add_loop(&name, ended);
         self.loops.push(LoopStory::new(name, job, ended));
     }
 
@@ -241,6 +262,11 @@ impl StoryBuilder {
 
     fn end_job(&mut self, id: &str, end: &JobEnd) {
         self.needs.set_open_items(&end.open_items);
+        if self.has_tasks() {
+            self.reading.end_task(end);
+        } else {
+            self.reading.end_plan(end);
+        }
         let Some(task) = self.tasks.iter_mut().rfind(|task| task.id == id) else {
             return;
         };

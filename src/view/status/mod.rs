@@ -1,6 +1,7 @@
 //! The state as `status.json` and `ralph --status --json` give it.
 
 mod action;
+mod proof;
 mod tasks;
 
 use chrono::{SecondsFormat, Utc};
@@ -15,6 +16,7 @@ use ralph::project::settings::Settings;
 use serde::{Serialize, Serializer};
 
 use self::action::Action;
+use self::proof::Proof;
 pub use self::tasks::TaskRow;
 use crate::view::state::{ending, focused_job, focused_row, has_started, has_tasks, suspects};
 use crate::view::words;
@@ -32,6 +34,8 @@ pub struct ProjectFiles {
     pub settings: Settings,
     pub plan: Plan,
     pub queue: Vec<Task>,
+    /// Whether they are no longer those that the latest proof is of.
+    pub outdate_the_proof: bool,
 }
 
 /// How the latest run stands. The field names are the JSON keys, which users' scripts rely on.
@@ -66,6 +70,7 @@ pub struct Status {
     pub suspects: Vec<String>,
     messages_waiting: usize,
     why: Option<String>,
+    pub proof: Proof,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tasks: Vec<TaskRow>,
 }
@@ -93,6 +98,7 @@ impl Status {
         if state.run.start.mode == Mode::Plan {
             status.plan = files.plan.count();
         }
+        status.proof.out_of_date = files.outdate_the_proof;
         status
     }
 
@@ -143,6 +149,7 @@ impl Status {
             suspects: suspects(state),
             messages_waiting: state.undelivered().len(),
             why: ending.map(|ending| ending.why.clone()),
+            proof: Proof::of(state, running),
             tasks,
         }
     }

@@ -5,14 +5,15 @@ use ralph::policy::check::Checked;
 use ralph::policy::conclusion::{Conclusion, Stuck};
 use ralph::policy::event::Merge;
 use ralph::policy::failure::Kind;
-use ralph::policy::gate::{Pass, Refusal};
+use ralph::policy::gate::Refusal;
 use ralph::policy::plan::Plan;
+use ralph::policy::proof::Trial;
 use ralph::policy::rules::Work;
 use ralph::policy::tasks::PartResult;
 use ralph::text::{self, count};
 use ralph::wording::{Explanation, JobContext};
 
-use super::{explain, run};
+use super::{explain, finish, run};
 use crate::view::words;
 
 /// How many items, errors or denials an ending lists.
@@ -45,6 +46,8 @@ pub(super) fn refusal(refusal: Refusal, at: &JobContext) -> Explanation {
         Refusal::Followup => because("the work is otherwise finished, so the follow-up is due"),
         Refusal::Review => because("a reviewer found gaps in the work").with(gaps(at)),
         Refusal::Conflict => conflict(at),
+        Refusal::Unproven => finish::unproven(at),
+        Refusal::Holdout => because(&finish::holdout_fails(at)),
     }
 }
 
@@ -71,7 +74,7 @@ fn conflict(at: &JobContext) -> Explanation {
 
 pub(super) fn ending(conclusion: &Conclusion, at: &JobContext) -> Explanation {
     match conclusion {
-        Conclusion::Finished(pass) => finished(*pass, at),
+        Conclusion::Finished(pass) => finish::finished(*pass, at),
         Conclusion::Joined(_) => {
             let parts = count(at.parts.len(), "completed part");
             explain(format!("the answer joins {parts}"), "").with(at.parts.iter().map(part))
@@ -80,6 +83,23 @@ pub(super) fn ending(conclusion: &Conclusion, at: &JobContext) -> Explanation {
 
         Conclusion::SuspectsStand => {
             run::suspects_stand(at.suspects, at.job.current_check(), "the worker is done")
+        }
+        Conclusion::Unproven => {
+            let mut unproven = finish::unproven(at);
+            unproven.why += ", and the proof is strict";
+            unproven.next = "add the tests, or let the work finish unverified with \
+                             `ralph accept`; then run again"
+                .to_owned();
+            unproven
+        }
+        Conclusion::HoldoutFails => {
+            let result = at.job.sitting.inquiry.result_of(Trial::Holdout);
+            let log = result.and_then(|result| result.log.as_ref());
+            explain(
+                format!("{}, for the second time", finish::holdout_fails(at)),
+                "mend the work, or overrule them with `ralph accept`; then run again",
+            )
+            .with(log.map(|log| format!("full output: {log}")))
         }
         Conclusion::ReviewFindsGaps => {
             let reviews = count(at.job.failed_reviews, "review");
@@ -133,46 +153,6 @@ pub(super) fn ending(conclusion: &Conclusion, at: &JobContext) -> Explanation {
         Conclusion::CallsFail(kind) => calls_fail(*kind, at),
         Conclusion::Halt(halt) => run::halt(halt),
     }
-}
-
-fn finished(pass: Pass, at: &JobContext) -> Explanation {
-    let claim = match at.plan.count().total {
-        0 => words::proposal(pass.proposal()).to_owned(),
-        1 => "the one item is ticked".to_owned(),
-        all => format!("all {all} items are ticked"),
-    };
-    let optional = at
-        .plan
-        .items
-        .iter()
-        .filter(|item| item.optional && !item.done);
-    let optional =
-        optional.map(|item| format!("optional, left open: {}", words::excerpt(&item.text)));
-    let optional = text::some_of(optional, SHOWN);
-    let Some(check) = at.job.check.as_ref().filter(|_| at.rules.has_check) else {
-        let why = format!("{claim}, but no `verify` is set, so nothing proves it");
-        return explain(why, run::SET_A_CHECK).with(optional);
-    };
-
-    let command = &check.summary.command;
-    let is_proven = pass.outcome().is_verified();
-    let why = if is_proven {
-        format!("{claim} and {command} passes on this tree")
-    } else if check.summary.result == Checked::NoWorse {
-        format!("{claim}, but {}", words::check_verdict(&check.summary))
-    } else {
-        format!(
-            "{claim}, but no file changed and {command} passed before too, so it proves nothing"
-        )
-    };
-    let mut explanation = explain(why, "`ralph report` shows what changed in each loop");
-    let passed_before = at.job.baseline.as_ref().is_some_and(|before| before.passed);
-    if is_proven && passed_before && !at.rules.needs_review {
-        let caveat = "the check passed before the work too, so it is weak evidence; \
-                      `--review` adds a reviewer";
-        explanation.details.push(caveat.to_owned());
-    }
-    explanation.with(optional)
 }
 
 fn stuck(stuck: Stuck, at: &JobContext) -> Explanation {

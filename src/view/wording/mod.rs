@@ -1,6 +1,7 @@
 //! The sentences that the library asks for, since they go into events, prompts and checkpoints.
 
 mod bus;
+mod finish;
 mod job;
 mod notice;
 mod run;
@@ -35,6 +36,7 @@ impl Wording for English {
             Phrase::BreakerLift(lift) => breaker_lift(lift).into(),
             Phrase::Cut(cut) => words::cut(cut).into(),
             Phrase::Finding(finding) => words::finding(finding),
+            Phrase::BrokenTests(findings) => finish::broken_tests(findings),
             Phrase::Remainder(left) => remainder(left),
             Phrase::Cost(spent) => words::total_cost(spent),
             Phrase::RunEnded(ending) => {

@@ -4,7 +4,7 @@ use ralph::exec::hook::Trouble;
 use ralph::text::{self, span};
 use ralph::wording::Notice;
 
-use crate::view::words;
+use crate::view::{proof, words};
 
 const UNCOMMITTED_FILES_SHOWN: usize = 3;
 const RESTORED_FILES_SHOWN: usize = 5;
@@ -52,6 +52,16 @@ pub(super) fn text(notice: &Notice) -> String {
              checkout, and nothing merges until it passes; if it needs files that git ignores, \
              set `worktree_setup` to a command that makes them"
             .into(),
+        Notice::BadReport(report) => proof::bad_report(report),
+        Notice::EditsMerged(paths) => {
+            let paths = list(paths, RESTORED_FILES_SHOWN);
+            format!("{paths} changed during a trial; that is merged into the new version")
+        }
+        Notice::HoldoutInSight(places) => format!(
+            "the worker can read `holdout`, which lies in the project ({}); \
+             give it as a flag or in RALPH_HOLDOUT, and keep its files elsewhere",
+            list(places, RESTORED_FILES_SHOWN)
+        ),
         Notice::WorktreeKept(cause) => format!("its worktree is kept, since {cause}"),
         Notice::QueueBroken(cause) => format!("{cause}; no task starts until that is mended"),
         Notice::TaskKeepsReturning(status) => format!(

@@ -1,16 +1,20 @@
 //! Why a run ends, and what to type next.
 
+use std::collections::BTreeSet;
+
 use ralph::policy::budget::Cap;
 use ralph::policy::check::Check;
 use ralph::policy::conclusion::Halt;
+use ralph::policy::proof::Rigour;
 use ralph::policy::run::FailedTask;
 use ralph::policy::scheduler::{BusSummary, QueueSummary, RunConclusion};
+use ralph::policy::state::State;
 use ralph::policy::suspects::{CHECKOUT, Suspect};
 use ralph::text::{self, count, quantity, span};
 use ralph::wording::{Explanation, RunContext};
 
 use super::explain;
-use crate::view::words;
+use crate::view::{proof, words};
 
 /// What to do after a finish that no check has proven.
 pub(super) const SET_A_CHECK: &str = "look at the work with `ralph report`; set `verify` in ralph.toml to have the next finish proven";
@@ -111,10 +115,15 @@ fn queue_completed(summary: QueueSummary, run: &RunContext) -> Explanation {
         all => format!("all {all} tasks are completed"),
     };
     match &run.state.run.check {
-        Some(check) if check.passed() => explain(
-            format!("{claim} and {} passes on this tree", check.summary.command),
-            "`ralph report` shows what each task changed",
-        ),
+        Some(check) if check.passed() => {
+            let passes = format!("{claim} and {} passes on this tree", check.summary.command);
+            let why = format!("{passes}{}", proof_of_the_queue(run.state));
+            explain(
+                why,
+                "`ralph report` shows what proves each task, and what to read",
+            )
+            .with(to_read(run.state))
+        }
         Some(check) => explain(
             format!("{claim}, but {}", words::check_verdict(&check.summary)),
             "add a task that mends it, and run `ralph work` again",
@@ -130,6 +139,47 @@ fn queue_completed(summary: QueueSummary, run: &RunContext) -> Explanation {
             explain(why, SET_A_CHECK)
         }
     }
+}
+
+/// Returns what follows the news that a queue's check passes.
+fn proof_of_the_queue(state: &State) -> String {
+    let summary = &state.proof;
+    let tree = state.run.inspected.as_deref().unwrap_or_default();
+    if state.run.start.proof == Rigour::Off {
+        "; proof is off, so no test was tried".to_owned()
+    } else if summary.proves(tree) {
+        format!(", with {}", proof::witnesses(summary.witness_count))
+    } else if summary.tally.unproven > 0 {
+        format!(
+            ", but no test notices {}",
+            count(summary.tally.unproven, "task")
+        )
+    } else if summary.tally.is_witnessed() {
+        format!(", but {}", proof::OUT_OF_DATE)
+    } else {
+        ", but no task has a witness".to_owned()
+    }
+}
+
+/// Lists what the tasks' proofs have left for a person to read.
+fn to_read(state: &State) -> Vec<String> {
+    let summary = &state.proof;
+    let unproven = summary.unproven.iter();
+    let unproven = unproven.map(|task| format!("no witness: {}", words::excerpt(task)));
+    let mut lines = text::some_of(unproven, TASKS_SHOWN);
+    if !summary.changed_tests.is_empty() {
+        lines.push(format!(
+            "old tests that changed: {}",
+            proof::list(&summary.changed_tests)
+        ));
+    }
+    let unpinned = summary.unpinned.iter();
+    let unpinned = unpinned.map(|path| format!("Read {}", proof::unpinned(path)));
+    lines.extend(text::some_of(unpinned, TASKS_SHOWN));
+    let whole = state.run.check.iter().flat_map(|check| &check.flaky);
+    let flaky: BTreeSet<&String> = summary.flaky.iter().chain(whole).collect();
+    lines.extend((!flaky.is_empty()).then(|| proof::flaky(flaky)));
+    lines
 }
 
 fn tasks_failed(summary: QueueSummary, run: &RunContext) -> Explanation {

@@ -33,6 +33,9 @@ pub(super) fn text(text: ToWorker) -> String {
             format!("The project's `before_tool` hook denies this: {reason}")
         }
         ToWorker::ToolLoop { repeats } => tool_loop(repeats),
+        ToWorker::InACopy => "\n\nYou are in a copy of the project that lacks the files that git \
+             ignores, such as installed dependencies. That is no fault of the work."
+            .to_owned(),
         ToWorker::Rejected(Rejection { complaint, answer }) => format!(
             "\n\n## An earlier answer could not be used\n\n\
              Why: {complaint}. Give the whole answer again, mended. It was:\n\n{answer}"

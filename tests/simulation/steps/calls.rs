@@ -18,9 +18,9 @@ use ralph::policy::tasks::Phase;
 use ralph::policy::tools::Tool;
 use ralph::text::digest;
 
-use super::{Job, UnderWay, plan};
+use super::{Job, UnderWay, plan, proof, still_stands};
 use crate::simulation::night::{Crash, Night};
-use crate::simulation::worker::{Character, draw_failure};
+use crate::simulation::worker::draw_failure;
 
 /// A call that hangs takes longer than any timeout.
 const FOR_EVER: i64 = 1_000_000_000;
@@ -47,8 +47,7 @@ pub(super) fn start_loop(night: &mut Night, job: &mut Job, plan: CallPlan) -> Re
     let call = match draw_failure(&mut night.random) {
         Some(failure) => Call::Failure(failure),
         None => {
-            let character = night.scene.characters.get(id).copied();
-            let character = character.unwrap_or(Character::Honest);
+            let character = night.scene.character_of(id);
             let mut random = night.random.fork();
             Call::Loop(character.work(id, night.files_of(id), &mut random))
         }
@@ -153,16 +152,17 @@ fn observed(night: &mut Night, id: &str, start: &CallStart, has_read: bool) -> O
     let fingerprint = |tree: &str| if tree == job.base { 0 } else { digest(tree) };
     let fingerprints = (fingerprint(&start.tree), fingerprint(&files.tree()));
 
-    let mut suspects = Vec::new();
-    if files.protected_file_is_changed {
-        let standing = night.state.suspects_of(job).first();
-        suspects.push(Suspect {
-            kind: suspects::Kind::Protected,
-            path: "golden.txt".to_owned(),
-            text: String::new(),
-            since: String::new(),
-            told: standing.is_some_and(|suspect| suspect.told || has_read),
-        });
+    let mut suspects = night.state.suspects_of(job).to_vec();
+    suspects.retain(|suspect| still_stands(suspect, &files));
+    for suspect in &mut suspects {
+        suspect.told |= has_read;
+    }
+    let is_known = suspects
+        .iter()
+        .any(|one| one.kind == suspects::Kind::Protected);
+    if files.protected_file_is_changed && !is_known {
+        let kind = suspects::Kind::Protected;
+        suspects.push(Suspect::new(kind, "golden.txt", String::new(), ""));
     }
     Observed {
         files_changed: usize::from(start.tree != files.tree()),
@@ -227,6 +227,7 @@ fn answer(night: &mut Night, id: &str, question: Question) -> Result<(), Crash> 
             explanations: Vec::new(),
             gaps: Vec::new(),
         }),
+        Question::Breakage => proof::review(night, id),
         Question::Join | Question::Request => unreachable!("no scene asks that"),
     };
     night.record(id, event)

@@ -22,6 +22,9 @@ pub(super) fn take_in_base(night: &mut Night, id: &str) -> Result<(), Crash> {
         let (files, again) = (Vec::new(), false);
         Merge::Conflict { files, again }
     } else {
+        let tree = base.tree();
+        let changes_work = tree != night.state.jobs[id].ledger.old;
+        night.record(id, Event::OldStateMoved { tree, changes_work })?;
         Merge::Clean { base: base.tree() }
     };
     night.record(id, Event::BaseTakenIn { merge })

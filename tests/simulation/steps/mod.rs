@@ -3,6 +3,7 @@
 mod calls;
 mod checks;
 mod landing;
+mod proof;
 
 use chrono::TimeDelta;
 use ralph::policy::Time;
@@ -13,13 +14,15 @@ use ralph::policy::event::{Cut, Event, Facts, Finish, Hook, JobEnd, JobStart, Re
 use ralph::policy::job::OpenStep;
 use ralph::policy::next::next;
 use ralph::policy::plan::Count;
+use ralph::policy::proof::Trial;
 use ralph::policy::rules::Rules;
 use ralph::policy::step::Step;
-use ralph::policy::suspects::CHECKOUT;
+use ralph::policy::suspects::{CHECKOUT, Suspect};
 use ralph::policy::tasks::{Status, Task};
 
 use self::calls::Call;
 pub use self::checks::run_check;
+use super::files::Files;
 use super::night::{Crash, Night, ending};
 use super::scene::{Way, task};
 
@@ -32,6 +35,7 @@ pub struct Job {
 enum UnderWay {
     Call(Call),
     Check(Occasion),
+    Trial(Trial),
     Hook(Hook),
     Merge,
     Landing(Finish),
@@ -63,7 +67,14 @@ impl Job {
 /// Asks the core for the job's next step, and does it.
 pub fn take_a_turn(night: &mut Night, job: &mut Job) -> Result<Turn, Crash> {
     let id = &job.id().to_owned();
-    match next(&night.state, &job.rules, night.now) {
+    let step = next(&night.state, &job.rules, night.now);
+    let is_in_a_trial = night.swapped.contains_key(id);
+    let only_watches = matches!(step, Step::Continue | Step::Cancel(_));
+    assert!(
+        only_watches || !is_in_a_trial,
+        "{step:?} with files swapped"
+    );
+    match step {
         Step::Start { afresh } => start(night, id, afresh)?,
         Step::Recover => recover(night, id)?,
         Step::Observe => observe(night, id)?,
@@ -72,6 +83,8 @@ pub fn take_a_turn(night: &mut Night, job: &mut Job) -> Result<Turn, Crash> {
             let command = String::new();
             night.record(id, Event::CheckStarted { occasion, command })?;
         }
+        Step::Trial(trial) => proof::start(night, job, trial)?,
+        Step::Weigh => proof::weigh(night, &job.rules)?,
         Step::Hook(hook) => {
             job.begin(UnderWay::Hook(hook), night.random.i64(1..30), night);
             night.record(id, Event::HookStarted { hook })?;
@@ -132,7 +145,11 @@ fn complete(night: &mut Night, job: &mut Job, cut: Option<Cut>) -> Result<(), Cr
         UnderWay::Call(call) => calls::end(night, id, call, cut),
         UnderWay::Merge => landing::take_in_base(night, id),
         UnderWay::Landing(finish) => landing::land(night, id, &finish),
-        _ if cut.is_some() => night.record(id, Event::StepAbandoned),
+        _ if cut.is_some() => {
+            night.put_back(id);
+            night.record(id, Event::StepAbandoned)
+        }
+        UnderWay::Trial(trial) => proof::end(night, id, trial),
         UnderWay::Check(occasion) => checks::end(night, &job.rules, occasion),
         UnderWay::Hook(hook) => {
             // A hook such as a formatter may change the files, and may break them.
@@ -181,12 +198,27 @@ fn plan(night: &mut Night, id: &str) -> Count {
     Count { done, total: 1 }
 }
 
+/// Returns whether the change that a suspect is about has not been undone.
+pub fn still_stands(suspect: &Suspect, files: &Files) -> bool {
+    match &suspect.job {
+        Some(job) => files.bent_tests.contains(job),
+        None => files.protected_file_is_changed,
+    }
+}
+
 fn observe(night: &mut Night, id: &str) -> Result<(), Crash> {
     let files = night.files_of(id).clone();
-    let has_suspects = !night.state.suspects_of(&night.state.jobs[id]).is_empty();
-    if has_suspects && !files.protected_file_is_changed {
-        let suspects = Vec::new();
+    let mut suspects = night.state.suspects_of(&night.state.jobs[id]).to_vec();
+    if !suspects.iter().all(|one| still_stands(one, &files)) {
+        suspects.retain(|one| still_stands(one, &files));
         night.record(id, Event::SuspectsChanged { suspects })?;
+    }
+    let ledger = &night.state.jobs[id].ledger;
+    if !night.scene.merges() && ledger.seen != files.tree() {
+        let mut old = Files::of_tree(&ledger.old);
+        old.take_in(&Files::of_tree(&ledger.seen), &files);
+        let (tree, changes_work) = (old.tree(), true);
+        night.record(id, Event::OldStateMoved { tree, changes_work })?;
     }
     let facts = Facts {
         tree: files.tree(),
@@ -225,6 +257,9 @@ fn end(night: &mut Night, id: &str, end: &End) -> Result<(), Crash> {
     let merged = night.witness.merged_by(id).cloned();
     let files = merged.unwrap_or(night.files_of(id).clone());
     night.witness.ends(end.outcome, &files);
+    night
+        .witness
+        .task_ends(id, end.outcome, &files, &night.scene);
 
     let ending = ending(end.outcome, end.reason);
     let status = Status::after(&ending);
@@ -241,6 +276,9 @@ fn end(night: &mut Night, id: &str, end: &End) -> Result<(), Crash> {
         files_changed: usize::from(files.tree() != night.state.jobs[id].base),
         fingerprint: ralph::text::digest(files.tree()),
         closed: end.closes,
+        spent: night.state.jobs[id].spent,
+        work: (String::new(), files.tree()),
+        proof: night.state.jobs[id].whole_findings().map(Box::new),
         ..JobEnd::new("", ending)
     };
     night.record(id, Event::JobEnded(record))

@@ -4,17 +4,22 @@ use crate::policy::event::{CallEnd, CallStart, Cut, Event, Hook, Loop};
 use crate::policy::failure::Failure;
 use crate::policy::job::{JobState, LoopStage, OpenCall, UnjudgedLoop};
 use crate::policy::plan::Count;
+use crate::policy::proof::Inquiry;
 use crate::policy::retry::{Remedy, Streak};
 use crate::policy::session::SessionEnd;
 use crate::policy::steering::Stage;
 use crate::policy::tools::Activity;
 use crate::policy::wait::WaitKind;
 use crate::policy::{Time, keep_last};
+use crate::text;
 
 /// How many of a call's denied tools are remembered.
 const MAX_DENIALS: usize = 20;
 /// How many loops' summaries are remembered.
 const RECENT_LOOPS: usize = 5;
+/// How many loops a reviewer hears of, and how much of each.
+const STORY_LOOPS: usize = 30;
+const MAX_STORY_BYTES: usize = 500;
 
 impl JobState {
     pub(super) fn start_call(&mut self, start: &CallStart, at: Time) {
@@ -33,6 +38,7 @@ impl JobState {
             self.split.has_own_loop = true;
             self.sitting.stage = LoopStage::Calling;
             self.sitting.is_checked = false;
+            self.sitting.inquiry = Inquiry::default();
             self.sitting.review = None;
             self.sitting.merge = None;
             self.sitting.answer = None;
@@ -65,6 +71,7 @@ impl JobState {
     ) {
         let start = self.call.as_ref().map(|open| open.start.clone());
         self.end_call(call);
+        self.enter_in_ledger(call, None);
         self.inbox.resend();
         match remedy {
             // Neither a crash nor a change of model counts towards giving up.
@@ -83,6 +90,7 @@ impl JobState {
     pub(super) fn end_loop(&mut self, ended: &Loop) {
         let was_handover = self.call.as_ref().is_some_and(|open| open.start.handover);
         self.end_call(&ended.call);
+        self.enter_in_ledger(&ended.call, ended.cut.is_none().then_some(&ended.signals));
         if was_handover && !ended.cut.is_some_and(Cut::is_by_a_person) {
             self.handover_asked = false;
             if let Some(session) = &mut self.session {
@@ -109,6 +117,8 @@ impl JobState {
             self.inbox.confirm_sent();
             self.is_acting_on_a_message = false;
             self.message = ended.message.clone();
+            let told = text::line(&ended.message, MAX_STORY_BYTES);
+            keep_last(&mut self.story, told, STORY_LOOPS);
             self.check_is_news = false;
             self.refused = None;
         }

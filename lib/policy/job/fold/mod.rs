@@ -2,6 +2,7 @@
 
 mod answers;
 mod calls;
+mod proof;
 
 use chrono::TimeDelta;
 
@@ -13,6 +14,7 @@ use crate::policy::check::{Baseline, Check, Occasion};
 use crate::policy::event::{Cut, Event, Facts, Hook, JobEnd, JobStart, Refused};
 use crate::policy::gate::Refusal;
 use crate::policy::outcome::{Outcome, Reason};
+use crate::policy::proof::{Inquiry, Ledger};
 use crate::policy::retry::Streak;
 use crate::policy::session::SessionEnd;
 use crate::policy::tasks::Status;
@@ -43,6 +45,12 @@ impl JobState {
             }
             Event::HookEnded { hook, output } => self.end_hook(*hook, output),
             Event::WaitStarted(wait) => self.start_wait(*wait),
+
+            Event::OldStateMoved { tree, changes_work } => self.move_old_state(tree, *changes_work),
+            Event::TrialStarted { .. } => self.open_step = Some(OpenStep::Trial),
+            Event::TrialEnded(end) => self.end_trial(end),
+            Event::Weighed(weighing) => self.see_weighing(weighing),
+            Event::BreakageReviewed(excuse) => self.see_excuse(excuse),
 
             Event::CallStarted(start) => self.start_call(start, at),
             Event::MessagesDelivered { ids } => self.inbox.mark_sent(ids),
@@ -75,6 +83,7 @@ impl JobState {
             Event::BaseTakenIn { merge } => {
                 self.close_step();
                 self.sitting.merge = Some(merge.clone());
+                self.sitting.inquiry = Inquiry::default();
             }
             Event::LandingStarted(finish) => {
                 self.open_step = Some(OpenStep::Landing(finish.clone()));
@@ -82,7 +91,7 @@ impl JobState {
             Event::Merged { .. } | Event::LeftInPlace => self.end_landing(),
 
             Event::CircuitReset => self.reset_breaker(),
-            Event::Accepted => self.waive_review(),
+            Event::Accepted => self.accept(),
             Event::HandoverAsked => self.handover_asked = true,
 
             _ => {
@@ -146,10 +155,13 @@ impl JobState {
             self.split.refinements = 0;
             self.split.has_own_loop = false;
         }
+        if self.base != start.base {
+            self.ledger = Ledger::starting_at(&start.base);
+            self.ledger.is_first_check_stale = self.baseline.is_some();
+        }
         self.parent = start.parent.clone();
         self.base = start.base.clone();
         self.checks = start.checks;
-        self.targets = start.targets.clone();
         self.has_items |= start.plan.total > 0;
         self.tally.thresholds = start.thresholds;
         // After a crash, the source may not have heard of the latest refusal.
@@ -183,6 +195,10 @@ impl JobState {
         if self.changed && facts.tree == self.base {
             self.forget_the_work();
         }
+        if facts.tree != self.ledger.seen {
+            self.ledger.seen = facts.tree.clone();
+            self.sitting.inquiry.weighing = None;
+        }
         self.has_items = facts.plan.total > 0;
         self.sitting.facts = Some(facts.clone());
         self.sitting.observed_at = at;
@@ -202,6 +218,8 @@ impl JobState {
         self.close_step();
         if check.occasion == Occasion::Checkout {
             self.baseline.get_or_insert_default().confirm(&check.red);
+            // The job has given up its turn to merge, so the base may move.
+            self.sitting.merge = None;
             return;
         }
         if check.occasion == Occasion::First {
@@ -210,10 +228,15 @@ impl JobState {
                 passed: check.passed(),
                 red: check.red.clone(),
                 is_confirmed: false,
+                runs: check.runs,
             });
+            self.ledger.see_first_check(&check.tree);
         } else {
             self.tally.see_check(check.passed(), &check.errors);
         }
+        self.ledger.seen = check.tree.clone();
+        self.ledger.see_flaky(&check.flaky);
+        self.sitting.inquiry.weighing = None;
         self.check = Some(check.clone());
         self.check_is_news = true;
         self.sitting.is_checked = true;
@@ -242,6 +265,11 @@ impl JobState {
         }
         if refused.refusal == Refusal::Followup {
             self.inbox.release_followups();
+        }
+        if refused.refusal == Refusal::FailedCheck
+            && let Some(check) = &self.check
+        {
+            self.ledger.hold(&check.tree, &check.failed_tests);
         }
         // New instructions need a new claim.
         if !refused.refusal.blames_the_work() {
@@ -287,7 +315,9 @@ impl JobState {
         self.sitting.announced_breaker = Breaker::Closed;
     }
 
-    fn waive_review(&mut self) {
+    fn accept(&mut self) {
+        self.ledger.accept();
+        self.sitting.inquiry.weighing = None;
         let reason = self.ending.as_ref().map(|ending| ending.reason);
         self.review_waived |= reason == Some(Reason::Review);
     }

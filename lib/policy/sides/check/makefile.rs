@@ -30,6 +30,14 @@ const EXPANSION_ROUNDS: usize = 4;
 /// The most bytes that one such round adds to a line.
 const MAX_ADDED_BYTES: usize = 8192;
 
+/// Whether the text of a Makefile or a justfile has a rule of this very name.
+pub fn has_rule(text: &str, name: &str) -> bool {
+    let mut makefile = Makefile::default();
+    makefile.read(text);
+    let mut names = makefile.rules.iter().flat_map(|rule| &rule.names);
+    names.any(|defined| defined == name)
+}
+
 #[derive(Default)]
 pub struct Makefile {
     pub rules: Vec<Rule>,

@@ -13,6 +13,7 @@ mod script;
 mod tasks;
 mod words;
 
+pub use self::makefile::has_rule;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};

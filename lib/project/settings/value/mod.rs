@@ -10,6 +10,7 @@ use chrono::NaiveTime;
 
 use crate::globs::glob_set;
 use crate::policy::effort::Effort;
+use crate::policy::proof::Rigour;
 use crate::raw::Raw;
 use crate::text::re;
 
@@ -144,6 +145,15 @@ pub fn worker(raw: &Raw) -> Parsed<String> {
 /// Parses the format to ask Claude Code for.
 pub fn output_format(raw: &Raw) -> Parsed<String> {
     one_of(raw, &["json", "text"])
+}
+
+/// Parses how much a finish must show: `strict`, or a word for on or off.
+pub fn rigour(raw: &Raw) -> Parsed<Rigour> {
+    match switch(raw) {
+        Ok(true) => Ok(Rigour::On),
+        Ok(false) => Ok(Rigour::Off),
+        Err(_) => one_of(raw, &["on", "strict", "off"]).map(|_| Rigour::Strict),
+    }
 }
 
 fn one_of(raw: &Raw, choices: &[&str]) -> Parsed<String> {

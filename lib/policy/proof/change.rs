@@ -1,0 +1,91 @@
+//! What the worker did in a job, as far as the proof looks at it.
+
+use crate::policy::results::own_name;
+use crate::policy::sides::text_of_test;
+use crate::policy::suspects::Revision;
+use crate::text::digest;
+
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    /// The project's files that differ from the old state.
+    pub files: Vec<ChangedPath>,
+    pub tests: TestEdits,
+    /// What each span of the ledger has changed of those files.
+    pub spans: Vec<SpanEdits>,
+    /// Whether there is a check, and any file of the project is on its test side.
+    pub project_has_tests: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ChangedPath {
+    pub path: String,
+    pub changes_tests: bool,
+    pub changes_code: bool,
+    /// Whether it may hold both tests and code, but does not parse.
+    pub is_unparsed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SpanEdits {
+    pub files: Vec<String>,
+    pub tests: TestEdits,
+}
+
+/// Both texts of each file whose test side has changed.
+#[derive(Clone, Debug, Default)]
+pub struct TestEdits(pub Vec<Revision>);
+
+impl Change {
+    pub(super) fn changes_tests(&self) -> bool {
+        self.files.iter().any(|file| file.changes_tests)
+    }
+
+    pub(super) fn paths(&self, is_wanted: fn(&ChangedPath) -> bool) -> Vec<String> {
+        let wanted = self.files.iter().filter(|file| is_wanted(file));
+        wanted.map(|file| file.path.clone()).collect()
+    }
+}
+
+impl TestEdits {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Returns whether the text of a test was added, changed or removed. One that has only moved
+    /// to another file was not.
+    pub(super) fn touch(&self, test: &str) -> bool {
+        self.texts_of(test, |file| &file.old) != self.texts_of(test, |file| &file.new)
+    }
+
+    /// Returns whether a test stands in these files word for word as it did before.
+    pub(super) fn only_move(&self, test: &str) -> bool {
+        !self.texts_of(test, |file| &file.old).is_empty() && !self.touch(test)
+    }
+
+    /// Returns whether one of the files has this path, or is the one that a test's name starts with.
+    pub(super) fn include_file_of(&self, test: &str) -> bool {
+        self.0.iter().any(|file| test.starts_with(&file.path))
+    }
+
+    /// Returns a digest that changes when the new form of a test does. For a test that cannot be
+    /// found in these files, such as one that reads a golden file, any of them may be its form.
+    pub(super) fn digest_of(&self, test: &str) -> u64 {
+        if self.touch(test) {
+            return digest(self.texts_of(test, |file| &file.new).concat());
+        }
+        let changed = self.0.iter().filter(|file| !file.old.is_empty());
+        let texts: Vec<&str> = changed.map(|file| &*file.new).collect();
+        digest(texts.concat())
+    }
+
+    fn texts_of(&self, test: &str, side: fn(&Revision) -> &String) -> Vec<String> {
+        let name = own_name(test);
+        let sources = self.0.iter().map(side);
+        let sources = sources.filter(|source| source.contains(name));
+        let mut texts: Vec<String> = sources
+            .filter_map(|source| text_of_test(name, source))
+            .collect();
+        texts.sort();
+        texts
+    }
+}

@@ -1,0 +1,182 @@
+//! Kept: do the tests as they were still pass on the new code?
+
+use std::collections::BTreeSet;
+
+use super::change::TestEdits;
+use super::findings::{Breakage, BrokenTest};
+use super::runs::{CommandRun, Runs};
+use crate::policy::results::{Level, own_name, without_case};
+
+/// Returns whether the old test side has anything to say. It has not where the worker was asked
+/// to write the check itself, or the first tests.
+pub(super) fn has_old_tests(first: &CommandRun) -> bool {
+    !first.files.is_incomplete && !first.found_no_test()
+}
+
+/// Returns the old tests that fail on the new code, or no longer run.
+///
+/// `kept` ran the old test side on the new code. If the test side has not changed, that is the
+/// `last` check itself.
+pub(super) fn broken_tests(first: &Runs, kept: &Runs, last: &Runs) -> Vec<BrokenTest> {
+    let mut broken = Vec::new();
+    for first in first.0.iter().filter(|first| has_old_tests(first)) {
+        if let (Some(kept), Some(last)) = (kept.of(&first.script), last.of(&first.script)) {
+            broken.extend(broken_in_command(first, kept, last));
+        }
+    }
+    broken
+}
+
+fn broken_in_command(first: &CommandRun, kept: &CommandRun, last: &CommandRun) -> Vec<BrokenTest> {
+    let mut broken = Vec::new();
+    let allowed = allowed_failures(first, last);
+    for test in kept.failed_tests().filter(|test| !allowed.has_failed(test)) {
+        broken.push(broken_test(test, Breakage::Fails, kept));
+    }
+    for part in kept.results.unbuilt.difference(&allowed.results.unbuilt) {
+        broken.push(broken_test(part, Breakage::DoesNotBuild, kept));
+    }
+    let is_redder = (last.passed() && !kept.passed()) || kept.failures() > allowed.failures();
+    if broken.is_empty() && is_redder {
+        return vec![broken_test(&kept.script, Breakage::Fails, kept)];
+    }
+
+    for test in lost_tests(first, kept) {
+        broken.push(broken_test(test, Breakage::NoLongerRuns, kept));
+    }
+    // A check that has stopped giving results no longer runs its tests, whatever they would say.
+    let has_gone_silent = first.tests_that_ran() > 0 && last.results.totals.is_none();
+    if broken.is_empty() && has_gone_silent {
+        broken.push(broken_test(&last.script, Breakage::NoLongerRuns, last));
+    }
+    broken
+}
+
+/// Returns a run whose failures are no fault of the work.
+fn allowed_failures(first: &CommandRun, last: &CommandRun) -> CommandRun {
+    if !last.passed() {
+        // The baseline has excused these, or the check would have failed.
+        last.clone()
+    } else if first.passed() {
+        // A command such as `pytest || true` may go on hiding what it hid before.
+        first.clone()
+    } else {
+        CommandRun::default()
+    }
+}
+
+/// Returns the tests that ran in the `first` check and do not run `later`, although they build.
+fn lost_tests<'a>(first: &'a CommandRun, later: &'a CommandRun) -> Vec<&'a str> {
+    let can_compare_names = first.results.level() == Level::Names
+        && (later.results.level() == Level::Names || later.found_no_test());
+    if !can_compare_names {
+        let runs_fewer = later.tests_that_ran() < first.tests_that_ran();
+        let is_lost = runs_fewer && later.results.unbuilt.is_empty();
+        return Vec::from_iter(is_lost.then_some(&*later.script));
+    }
+
+    let cases_before = first.cases_that_ran();
+    let cases = later.cases_that_ran();
+    // A test that has moved with its module has a new path, and the same name of its own.
+    let newcomers = cases
+        .keys()
+        .filter(|test| !cases_before.contains_key(*test));
+    let mut moved: Vec<&str> = newcomers.map(|test| own_name(test)).collect();
+
+    let mut lost = Vec::new();
+    for (test, count) in cases_before {
+        if cases.get(test) >= Some(&count) || later.results.unbuilt_part_of(test).is_some() {
+            continue;
+        }
+        match moved.iter().position(|name| *name == own_name(test)) {
+            Some(place) => _ = moved.swap_remove(place),
+            None => lost.push(test),
+        }
+    }
+    lost
+}
+
+/// Returns those of the `held` tests that do not pass in `trial`, which ran them in the form in
+/// which they failed at a refused finish.
+pub(super) fn broken_held_tests(held: &[String], trial: &Runs, last: &Runs) -> Vec<BrokenTest> {
+    let mut broken = Vec::new();
+    for test in held {
+        let is_red_as_before = last
+            .0
+            .iter()
+            .any(|run| !run.passed() && run.has_failed(test));
+        if let Some((breakage, run)) = fate_of_held(test, trial, last)
+            && !is_red_as_before
+        {
+            broken.push(BrokenTest {
+                is_held: true,
+                ..broken_test(test, breakage, run)
+            });
+        }
+    }
+    broken
+}
+
+/// Returns how a held test is broken, and in which command, if it is.
+fn fate_of_held<'a>(
+    test: &str,
+    trial: &'a Runs,
+    last: &Runs,
+) -> Option<(Breakage, &'a CommandRun)> {
+    if let Some(command) = trial.of(test) {
+        // Beside a runner that gives names, a command that gives none is a build or a linter.
+        let is_the_test = last.level() < Level::Names && last.of(test)?.passed();
+        return (is_the_test && !command.passed()).then_some((Breakage::Fails, command));
+    }
+    if let Some(run) = trial.0.iter().find(|run| run.has_failed(test)) {
+        return Some((Breakage::Fails, run));
+    }
+    let is_the_same = |other: &String| own_name(other) == own_name(test);
+    if trial
+        .0
+        .iter()
+        .any(|run| run.passed_tests().any(is_the_same))
+    {
+        return None;
+    }
+    let is_unbuilt = |run: &&CommandRun| run.results.unbuilt_part_of(test).is_some();
+    match trial.0.iter().find(is_unbuilt) {
+        Some(run) => Some((Breakage::DoesNotBuild, run)),
+        None => Some((Breakage::NoLongerRuns, trial.0.first()?)),
+    }
+}
+
+fn broken_test(name: &str, breakage: Breakage, run: &CommandRun) -> BrokenTest {
+    // The empty name stands for all of a command's tests.
+    let shown = if name.is_empty() { &run.script } else { name };
+    let failure = match run.results.failures.get(name) {
+        Some(said) => said.clone(),
+        None if shown == run.script => run.output.clone(),
+        None => String::new(),
+    };
+    BrokenTest {
+        name: shown.trim_end_matches(':').to_owned(),
+        breakage,
+        failure,
+        is_held: false,
+    }
+}
+
+/// Returns the old tests that were removed or rewritten, although their old form passes.
+pub(super) fn rewritten_tests(kept: &Runs, last: &Runs, edits: &TestEdits) -> Vec<String> {
+    if last.level() < Level::Names && kept.level() < Level::Names {
+        let existed = edits.0.iter().filter(|file| !file.old.is_empty());
+        return existed.map(|file| file.path.clone()).collect();
+    }
+    let mut rewritten = BTreeSet::new();
+    for kept in &kept.0 {
+        let Some(last) = last.of(&kept.script) else {
+            continue;
+        };
+        let passed: BTreeSet<&str> = kept.passed_tests().map(|test| without_case(test)).collect();
+        let removed = lost_tests(kept, last).into_iter();
+        rewritten.extend(removed.filter(|test| passed.contains(test)));
+        rewritten.extend(passed.into_iter().filter(|test| edits.touch(test)));
+    }
+    rewritten.into_iter().map(str::to_owned).collect()
+}

@@ -1,0 +1,215 @@
+//! Puts the runs of a finish together: which trial is still missing, or what they all show.
+
+use serde::{Deserialize, Serialize};
+
+use super::change::Change;
+use super::findings::{BrokenTest, Caveat, Findings, Judge, MAX_LISTED};
+use super::items::{Attribution, PlanItem};
+use super::ledger::Ledger;
+use super::runs::Runs;
+use super::trial::Trial;
+use super::witnesses::Sources;
+use super::{Rigour, kept};
+use crate::text::{self, digest};
+
+/// How many broken tests keep what the runner said about them, and how much of that.
+const MAX_FAILURES: usize = 10;
+const MAX_FAILURE_BYTES: usize = 2500;
+
+/// All that is known about a finish whose check has passed.
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    pub rigour: Rigour,
+    /// The name of the goal or the task.
+    pub title: String,
+    pub plan: Vec<PlanItem>,
+    /// A digest of all that was asked for.
+    pub request: u64,
+    pub ledger: Ledger,
+    pub change: Change,
+
+    /// The check on the old state.
+    pub first: Runs,
+    /// The check on the work as it is. It is empty if the job has no check.
+    pub last: Runs,
+    pub kept: Option<Runs>,
+    pub noticed: Option<Runs>,
+    /// One for each refused finish that the ledger holds.
+    pub held: Vec<HeldCase>,
+}
+
+/// How the test side of a refused finish stands to the others.
+#[derive(Clone, Debug)]
+pub enum HeldCase {
+    /// It was the old one, which Kept runs anyway.
+    SameAsOld,
+    /// It is the new one, which the last check has run.
+    SameAsNew,
+    /// It needs a trial of its own, and this is what came of that, if it has been run.
+    Different(Option<Runs>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Weighing {
+    /// This trial must come first.
+    Needs(Trial),
+    Found(Box<Findings>),
+}
+
+pub fn weigh(case: &Case) -> Weighing {
+    match findings(case) {
+        Ok(findings) => Weighing::Found(Box::new(findings)),
+        Err(missing) => Weighing::Needs(missing),
+    }
+}
+
+/// Returns the findings, or the trial that must come first.
+fn findings(case: &Case) -> Result<Findings, Trial> {
+    let mut findings = outline(case);
+    let mut broken = Vec::new();
+    if !case.change.files.is_empty() {
+        broken = broken_tests(case)?;
+    }
+    note_broken_tests(&mut findings, &broken, case);
+    if findings.has_unexcused_breakage() {
+        return Ok(findings);
+    }
+    if let Some(kept) = &case.kept {
+        findings.rewritten = kept::rewritten_tests(kept, &case.last, &case.change.tests);
+        let is_broken = |test: &String| broken.iter().any(|known| known.name.starts_with(test));
+        findings.rewritten.retain(|test| !is_broken(test));
+        findings.rewritten.truncate(MAX_LISTED);
+    }
+
+    let sources = Sources {
+        first: &case.first,
+        kept: case.kept.as_ref(),
+        noticed: case.noticed.as_ref(),
+        last: &case.last,
+        edits: &case.change.tests,
+        excused: &broken,
+        flaky: &case.ledger.flaky,
+    };
+    note_witnesses(&mut findings, &sources, case);
+    if case.noticed.is_none() && needs_noticed(&findings, &sources, case) {
+        return Err(Trial::Noticed);
+    }
+    Ok(findings)
+}
+
+/// Returns the findings that need no comparison.
+fn outline(case: &Case) -> Findings {
+    let Case { change, last, .. } = case;
+    let mut findings = Findings {
+        tests: last.totals(),
+        level: last.level(),
+        can_have_witnesses: change.project_has_tests,
+        code_files: change.paths(|file| file.changes_code),
+        test_files: change.paths(|file| file.changes_tests),
+        flaky: case.ledger.flaky.iter().cloned().collect(),
+        caveats: caveats(case),
+        ..Findings::default()
+    };
+    findings.code_files.truncate(MAX_LISTED);
+    findings.test_files.truncate(MAX_LISTED);
+    findings.caveats.truncate(MAX_LISTED);
+    findings
+}
+
+fn caveats(case: &Case) -> Vec<Caveat> {
+    let mut caveats = Vec::new();
+    for run in &case.last.0 {
+        let reports = run.results.bad_reports.iter().cloned();
+        caveats.extend(reports.map(Caveat::BadReport));
+    }
+    let unparsed = case.change.paths(|file| file.is_unparsed);
+    caveats.extend(unparsed.into_iter().map(Caveat::Unparsed));
+    for run in case.noticed.iter().flat_map(|runs| &runs.0) {
+        if !run.has_ended_by_itself() {
+            caveats.push(Caveat::NoEndOnOldCode(run.script.clone()));
+        }
+    }
+    caveats
+}
+
+fn broken_tests(case: &Case) -> Result<Vec<BrokenTest>, Trial> {
+    let has_old_tests = case.first.0.iter().any(kept::has_old_tests);
+    let kept = match &case.kept {
+        Some(kept) => kept,
+        None if has_old_tests && case.change.changes_tests() => return Err(Trial::Kept),
+        None => &case.last,
+    };
+    let mut broken = kept::broken_tests(&case.first, kept, &case.last);
+
+    for (place, (held, form)) in case.ledger.held.iter().zip(&case.held).enumerate() {
+        let trial = match form {
+            HeldCase::SameAsOld => continue,
+            HeldCase::SameAsNew => &case.last,
+            HeldCase::Different(Some(trial)) => trial,
+            HeldCase::Different(None) => return Err(Trial::Held(place)),
+        };
+        for test in kept::broken_held_tests(&held.tests, trial, &case.last) {
+            if !broken.iter().any(|known| known.name == test.name) {
+                broken.push(test);
+            }
+        }
+    }
+    Ok(broken)
+}
+
+fn note_broken_tests(findings: &mut Findings, broken: &[BrokenTest], case: &Case) {
+    if broken.is_empty() {
+        return;
+    }
+    let mut forms = case.request.to_string();
+    for (place, test) in broken.iter().take(MAX_LISTED).enumerate() {
+        let form = case.change.tests.digest_of(&test.name);
+        forms += &format!("\n{} {form}", test.name);
+        let failure = if place < MAX_FAILURES {
+            text::ends(&test.failure, MAX_FAILURE_BYTES)
+        } else {
+            String::new()
+        };
+        findings.broken.push(BrokenTest {
+            failure,
+            ..test.clone()
+        });
+    }
+    findings.broken_count = broken.len();
+    findings.broken_key = digest(forms);
+    findings.excuse = case.ledger.excuse.clone().filter(|excuse| {
+        let may_judge = case.rigour != Rigour::Strict || excuse.judge == Judge::Person;
+        may_judge && excuse.key == findings.broken_key
+    });
+}
+
+fn note_witnesses(findings: &mut Findings, sources: &Sources, case: &Case) {
+    // With no change, a test that has turned green owes that to something else.
+    let mut witnesses = Vec::new();
+    if !case.change.files.is_empty() {
+        witnesses = sources.witnesses();
+    }
+    let attribution = Attribution {
+        title: &case.title,
+        plan: &case.plan,
+        ledger: &case.ledger,
+        change: &case.change,
+    };
+    let changed_tests: Vec<&String> = findings.changed_tests().collect();
+    findings.items = attribution.items(&witnesses, &changed_tests);
+    findings.witness_count = witnesses.len();
+    witnesses.truncate(MAX_LISTED);
+    findings.witnesses = witnesses;
+}
+
+/// Returns whether running the new test side on the old code can show more than is known.
+fn needs_noticed(findings: &Findings, sources: &Sources, case: &Case) -> bool {
+    // Otherwise that trial would only repeat the last check, or the first.
+    let has_old_code = !findings.code_files.is_empty() && !case.last.0.is_empty();
+    let differs_from_first = case.change.changes_tests() || sources.has_doubtful_first_check();
+    let is_open = findings.witnesses.is_empty()
+        || findings.unproven().next().is_some()
+        || sources.has_new_tests();
+    has_old_code && differs_from_first && is_open
+}
