@@ -24,7 +24,7 @@ const MAX_ASSUMPTION_BYTES: usize = 500;
 
 /// Prose that names an assumption: `I assumed that prices are in cents`, `Assumption: …`.
 const ASSUMPTION: &str =
-    r"(?i-u)(I(?:'ve| have)? assumed?|assum(?:ed|ing) that|assumptions?\W*: *\w)";
+    r"(?i-u)\b(I(?:'ve| have)? assumed?|assum(?:ed|ing) that|assumptions?[*_]*:[*_ ]*\w)";
 
 /// An `ASSUMED` line that names none: `nothing`, `n/a`, or the template's own words.
 const NO_ASSUMPTION: &str = r"(?i)^\W*(?:none|nothing|n/a)?\W*$|^<";
