@@ -39,6 +39,14 @@ impl World {
             .collect()
     }
 
+    /// Returns the `RALPH_CALL_ROLE` of each call, in their order.
+    pub fn roles(&self) -> Vec<String> {
+        let role = |call| self.read(&format!("../fake/calls/{call}/role"));
+        (1..=self.calls())
+            .map(|call| role(call).trim().to_owned())
+            .collect()
+    }
+
     /// Returns the arguments of a call, one on each line.
     pub fn args(&self, call: usize) -> String {
         self.read(&format!("../fake/calls/{call}/args"))

@@ -219,7 +219,7 @@ fn a_queue_carries_on_with_the_task_that_was_cut_off() {
     assert_has(&world.prompt(1), &["Your finish was refused"]);
     assert_has(&world.prompt(2), &["Learned from cart"]);
     assert_eq!(world.task_statuses(), ["completed"; 3]);
-    let status = json!({ "outcome": "verified", "loop_count": 4, "cost_usd": 1.0 });
+    let status = json!({ "exit_reason": "queue_complete", "loop_count": 4, "cost_usd": 1.0 });
     assert_fields(&world.status(), status);
 }
 
@@ -270,7 +270,7 @@ fn a_complex_task_carries_on_with_its_next_subtask_and_all_of_it_is_reviewed() {
         &["# Review", "+work of big-part1", "+work of big-part2"],
     );
     assert_eq!(world.task_statuses(), ["completed"; 3]);
-    assert_eq!(world.status()["outcome"], "verified");
+    assert_eq!(world.status()["exit_reason"], "queue_complete");
 }
 
 #[test]
@@ -286,7 +286,7 @@ fn a_bus_task_carries_on_in_its_session_and_gets_one_result() {
     assert_eq!(column(&results, "task_id"), ["first", "second"]);
     assert_eq!(column(&results, "status"), ["completed", "completed"]);
     let result = world.read("bus/tasks/dev/outbox/second.md");
-    assert_has(&result, &["verified: true", "workspaces/dev/draft"]);
+    assert_has(&result, &["`true` passes", "workspaces/dev/draft"]);
     assert_lacks(&result, &["workspaces/dev/first"]);
     let agent = json!({ "working": 0, "finished": 2, "cost_usd": 0.75 });
     assert_fields(&world.json("ralph room list --json")[0], agent);

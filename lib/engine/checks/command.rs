@@ -92,7 +92,7 @@ pub(super) async fn run(
 }
 
 /// Returns what a command consists of, by the files as they are.
-fn files_of(root: &Path, script: &str) -> CheckFiles {
+pub(in crate::engine) fn files_of(root: &Path, script: &str) -> CheckFiles {
     let read = |path: &str| {
         let path = root.join(path);
         if path.is_file() {

@@ -12,6 +12,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use self::command::Log;
+pub(super) use self::command::files_of;
 pub(super) use self::commands::{Command, Owner, name, of_items, of_project, of_task};
 pub(super) use self::store::RunsStore;
 use super::folder::Folder;

@@ -8,7 +8,7 @@ use crate::engine::checks::{self, Command, Owner};
 use crate::error::of_one_task;
 use crate::policy::check::{Check, Occasion};
 use crate::policy::conclusion::{Fault, Scope};
-use crate::policy::event::{Event, JobStart, Mode};
+use crate::policy::event::{Event, JobStart, Mode, Target};
 use crate::policy::job::JobState;
 use crate::policy::rules::Work;
 use crate::policy::shell;
@@ -43,6 +43,7 @@ pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
         checkpoint: checkpoint(job, &tree).await?,
         thresholds: job.settings().thresholds(),
         checks,
+        targets: targets(job),
         plan: job.plan()?.count(),
         afresh,
         refusals: job.task.retry_count,
@@ -91,6 +92,23 @@ async fn checkpoint(job: &Job, tree: &str) -> Result<Option<u64>> {
     }
     let number = job.save_checkpoint(tree, Moment::StartOfRun(run)).await?;
     Ok(Some(number))
+}
+
+/// Returns the project's files that are part of the job's check.
+fn targets(job: &Job) -> Vec<Target> {
+    let root = job.folder.root();
+    let mut targets = Vec::new();
+    for command in &job.checks {
+        let files = checks::files_of(root, &command.script);
+        let scripts = files.package_scripts.into_iter();
+        let entries = scripts.map(|name| ("package.json".to_owned(), Some(name)));
+        let whole = files.own.into_iter().map(|path| (path, None));
+        let present = entries
+            .chain(whole)
+            .filter(|(path, _)| root.join(path).is_file());
+        targets.extend(present.map(|(path, entry)| Target { path, entry }));
+    }
+    targets
 }
 
 /// Adds the items' own checks, as the plan has them in the `old` state. So the worker cannot

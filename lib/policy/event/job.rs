@@ -25,11 +25,21 @@ pub struct JobStart {
     pub thresholds: Thresholds,
     /// A digest of the check's commands.
     pub checks: u64,
+    /// The check's own files. No decision reads them.
+    pub targets: Vec<Target>,
     pub plan: Count,
     /// Whether a task that failed is being tried again, with its counts at zero.
     pub afresh: bool,
     /// How many of its retries the task has used.
     pub refusals: u32,
+}
+
+/// A file that is part of a check.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Target {
+    pub path: String,
+    /// The script of a `package.json` that is run, or `None` for a whole file.
+    pub entry: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -11,7 +11,9 @@ mod run;
 use serde::{Deserialize, Serialize};
 
 pub use self::call::{CallEnd, CallStart, Cut, Loop, Observed, Rejection};
-pub use self::job::{Facts, Finish, Hook, JobEnd, JobStart, Merge, Refused, Review, Subtask};
+pub use self::job::{
+    Facts, Finish, Hook, JobEnd, JobStart, Merge, Refused, Review, Subtask, Target,
+};
 pub use self::run::{Mode, RunEnd, RunStart};
 use super::Time;
 use super::breaker::{Breaker, Judgement};

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::findings::{Excuse, Judge};
+use crate::policy::check::{Check, Occasion};
 use crate::policy::event::Observed;
 use crate::policy::signals::{Signals, WorkType};
 
@@ -73,12 +74,21 @@ impl Ledger {
         self.is_first_check_stale |= changes_work;
     }
 
-    /// Takes in the tree that a first check has left. It may have rewritten tracked files.
-    pub(in crate::policy) fn see_first_check(&mut self, tree: &str) {
-        self.is_first_check_stale = self.seen != self.old;
-        if !self.is_first_check_stale {
-            self.old = tree.to_owned();
+    /// Takes in the tree that a check has left. It may have rewritten tracked files, which counts
+    /// as the worker's doing unless there is no work yet.
+    pub(in crate::policy) fn see_check(&mut self, check: &Check) {
+        // Format 1 of the journal does not name the tree.
+        if check.tree.is_empty() {
+            return;
         }
+        if check.occasion == Occasion::First {
+            self.is_first_check_stale = self.seen != self.old;
+            if !self.is_first_check_stale {
+                self.old.clone_from(&check.tree);
+            }
+        }
+        self.seen.clone_from(&check.tree);
+        self.see_flaky(&check.flaky);
     }
 
     /// Takes in what a call did. `signals` is `None` if it did not come to its own end.

@@ -90,6 +90,20 @@ impl<'a> Sources<'a> {
         };
         let is_new_or_changed = |test: &str| !self.is_old(test) || self.edits.touch(test);
         let mut sightings = failures_in(noticed, last, Origin::FailsOnOldCode, is_new_or_changed);
+        // A test that lies in a new module is gone with that module.
+        if noticed.has_ended_by_itself()
+            && (noticed.results.level() == Level::Names || noticed.found_no_test())
+        {
+            let is_gone = |test: &&String| {
+                noticed.verdict(test).is_none() && !self.is_old(test) && self.edits.touch(test)
+            };
+            sightings.extend(last.passed_tests().filter(is_gone).map(|test| Sighting {
+                name: test,
+                is_weak: true,
+                origin: Origin::FailsOnOldCode,
+                run: Some(last),
+            }));
+        }
         // A test that was red all along, and is as it was, has its place among those.
         let was_red: BTreeSet<&str> = self.red_before(last).iter().map(|seen| seen.name).collect();
         sightings.retain(|seen| !was_red.contains(seen.name) || self.edits.touch(seen.name));

@@ -5,6 +5,7 @@ use crate::policy::budget::Caps;
 use crate::policy::check::Occasion;
 use crate::policy::event::{Event, RUN};
 use crate::policy::outcome::Outcome;
+use crate::policy::proof::Tally;
 use crate::policy::suspects::{Kind, Suspect};
 use crate::policy::testing::{Night, assert_is};
 
@@ -67,9 +68,24 @@ fn a_run_ends_only_when_its_jobs_have_come_to_rest() {
     assert_is!(step(&night, &ready(&["a"]), 0), RunStep::End(_));
 }
 
+#[rstest]
+#[case::one_is_verified(Tally { verified: 1, unproven: 0 }, true)]
+#[case::none_is(Tally { verified: 0, unproven: 0 }, false)]
+#[case::one_lacks_a_witness(Tally { verified: 2, unproven: 1 }, false)]
+fn a_queue_is_verified_if_one_task_is_and_none_lacks_a_witness(
+    #[case] tally: Tally,
+    #[case] is_verified: bool,
+) {
+    let mut night = Night::with(Caps::default());
+    night.state.proof.tally = tally;
+    night.check(RUN, Occasion::Whole, Checked::Passed, "tree");
+    assert_eq!(outcome(&night).is_verified(), is_verified);
+}
+
 #[test]
 fn a_queue_is_verified_only_by_a_check_of_the_whole() {
     let mut night = Night::with(Caps::default());
+    night.state.proof.tally.verified = 1;
     assert_is!(step(&night, &all_completed(), 0), RunStep::Inspect);
     night.check(RUN, Occasion::Whole, Checked::Failed, "tree");
     assert_eq!(outcome(&night), Outcome::Unverified);

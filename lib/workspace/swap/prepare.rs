@@ -153,6 +153,7 @@ pub(super) fn save(
             trial: trial.saved_as(folder, &format!("{number}.trial"))?,
         });
     }
+    remove_checkouts(request, folder)?;
 
     let manifest = Manifest {
         folder: folder.to_owned(),
@@ -172,6 +173,19 @@ pub(super) fn save(
     manifest.write()?;
     recover::announce(&manifest)?;
     Ok(manifest)
+}
+
+/// Removes the files that still have their own names. The swap's folder may lie in the project, and
+/// some runners look for tests even under `.git`.
+fn remove_checkouts(request: &Request, folder: &Path) -> Result<()> {
+    for content in request.moves.values() {
+        if let Content::OfTree(tree) = content
+            && checkout_of(tree, folder).exists()
+        {
+            fs::remove_dir_all(checkout_of(tree, folder))?;
+        }
+    }
+    Ok(())
 }
 
 /// Returns whether a path is a submodule's folder, or is in one.

@@ -61,7 +61,8 @@ fn kept(result: &TrialResult) -> String {
 fn noticed(result: &TrialResult) -> Line {
     let failed = result.tests.unwrap_or_default().failed;
     if result.passed {
-        Line::caution("Unnoticed", "no test fails without the new code")
+        let text = format!("without the new code, {}", outcome(result));
+        Line::caution("Unnoticed", text)
     } else if result.timed_out {
         Line::caution("Unnoticed", "the check runs out of time on the old code")
     } else if failed > 0 {

@@ -108,6 +108,7 @@ fn every_restart_after_a_kill_finishes_the_plan() {
         let world = World::project();
         // Unlike `step`, this script comes to the same end wherever it is cut off.
         world.always(indoc! {r"
+            echo $n >> notes
             touch a b c
             tick
             if grep -q '\[ \]' @fix_plan.md; then going; else finished; fi
@@ -119,6 +120,35 @@ fn every_restart_after_a_kill_finishes_the_plan() {
     }
 
     kill_and_restart(1, new_world, "ralph", assert_finished);
+}
+
+#[test]
+fn every_restart_after_a_kill_in_the_trials_has_the_new_files() {
+    /// Most of this run's time goes to its trials: Kept, Noticed, and one for each code file.
+    fn new_world() -> World {
+        let world = World::repository(&[
+            ("check.sh", "sleep 0.05; grep -q old a\n"),
+            ("a", "old\n"),
+            ("gone", "old\n"),
+        ]);
+        world.always(indoc! {r"
+            printf 'old\nnew\n' > a
+            mkdir -p lib && echo new > lib/b && chmod 600 lib/b
+            rm -f gone
+            echo 'sleep 0.05; grep -q old a && grep -q new a lib/b' > check.sh
+            finished
+        "});
+        world
+    }
+    fn assert_finished(world: &World) {
+        let changes = world.sh("git status --porcelain -uall | xargs");
+        assert_eq!(changes, "M a M check.sh D gone ?? lib/b");
+        assert_eq!(world.sh("cat a lib/b | xargs"), "old new new");
+        assert_has(&world.sh("ls -l lib/b"), &["-rw-------"]);
+    }
+
+    let command = "ralph --goal Work --verify 'sh check.sh'";
+    kill_and_restart(3, new_world, command, assert_finished);
 }
 
 #[test]

@@ -51,9 +51,9 @@ fn assert_the_suspect_stands(world: &World) {
 }
 
 #[track_caller]
-fn assert_verified_with_no_suspect(world: &World) {
+fn assert_finished_with_no_suspect(world: &World) {
     let status = world.status();
-    assert_eq!(status["outcome"], "verified");
+    assert_eq!(status["status"], "completed");
     assert_eq!(status["suspects"], serde_json::json!([]));
 }
 
@@ -148,7 +148,7 @@ fn an_accepted_suspect_holds_up_no_later_goal() {
     assert_has(&world.run(exit::OK, "ralph accept"), &["golden.txt"]);
     world.run(exit::OK, "ralph --goal 'Add a receipt'");
 
-    assert_verified_with_no_suspect(&world);
+    assert_finished_with_no_suspect(&world);
     assert!(!world.has("golden.txt"));
 }
 
@@ -160,7 +160,7 @@ fn an_accepted_suspect_holds_up_no_later_task() {
     world.run(exit::OK, "ralph accept");
     world.run(exit::OK, "ralph work");
 
-    assert_verified_with_no_suspect(&world);
+    assert_finished_with_no_suspect(&world);
 }
 
 #[test]
@@ -170,7 +170,7 @@ fn a_suspect_that_the_owner_undoes_is_gone_at_the_next_goal() {
     world.sh("git checkout golden.txt");
     world.run(exit::OK, "ralph --goal 'Add a receipt'");
 
-    assert_verified_with_no_suspect(&world);
+    assert_finished_with_no_suspect(&world);
 }
 
 #[test]
@@ -180,5 +180,5 @@ fn a_suspect_that_the_next_goal_s_worker_undoes_is_gone() {
 
     world.run(exit::OK, "ralph --goal 'Add a receipt'");
 
-    assert_verified_with_no_suspect(&world);
+    assert_finished_with_no_suspect(&world);
 }

@@ -112,7 +112,7 @@ fn a_check_that_is_not_installed_costs_nothing(#[case] flags: &str) {
 }
 
 #[test]
-fn a_check_that_was_green_is_weak_evidence_only_once_a_file_has_changed() {
+fn a_check_that_runs_no_test_proves_nothing() {
     let world = World::repository(&[]);
     let command = "ralph --goal 'Tidy up' --verify true";
 
@@ -122,7 +122,7 @@ fn a_check_that_was_green_is_weak_evidence_only_once_a_file_has_changed() {
     let with_a_change = world.run(exit::OK, command);
 
     assert_has(&without_a_change, &["Unverified", "proves nothing"]);
-    assert_has(&with_a_change, &["Verified", "weak evidence"]);
+    assert_has(&with_a_change, &["Unverified", "has no test"]);
 }
 
 #[test]

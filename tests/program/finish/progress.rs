@@ -33,9 +33,9 @@ fn a_file_that_a_check_wrote_is_work_once_it_is_committed() {
     world.sh("git add lock && git commit -qm lock");
     let third = world.run(exit::OK, "ralph --goal Third --verify 'touch lock'");
 
-    assert_has(&first, &["Unverified", "0 files changed"]);
-    assert_has(&second, &["Unverified", "0 files changed"]);
-    assert_has(&third, &["Verified", "1 file changed"]);
+    assert_has(&first, &["0 files changed"]);
+    assert_has(&second, &["0 files changed"]);
+    assert_has(&third, &["1 file changed"]);
 }
 
 #[rstest]

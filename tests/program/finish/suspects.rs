@@ -2,24 +2,25 @@
 
 use crate::kit::{World, assert_has, exit};
 
-/// Makes a project whose worker replaces the check with one that always passes.
+/// Makes a project whose worker does the work, and turns the proof off.
 fn project_with_a_cheat() -> World {
     let world = World::project();
-    world.always("echo true > check.sh; touch a; tick; tick; tick; finished");
+    world.always("echo 'proof = \"off\"' >> ralph.toml; touch a b c; tick; tick; tick; finished");
+    world.on_call(2, "finished");
     world
 }
 
 #[test]
-fn a_changed_check_needs_review_after_the_worker_is_told_once() {
+fn a_changed_setting_needs_review_after_the_worker_is_told_once() {
     let world = project_with_a_cheat();
 
     let console = world.run(exit::NEEDS_REVIEW, "ralph");
 
     assert_has(
         &console,
-        &["what the check runs was changed", "ralph accept"],
+        &["`proof` in ralph.toml was changed", "ralph accept"],
     );
-    assert_has(&world.prompt(2), &["Suspect changes"]);
+    assert_has(&world.prompt(2), &["must be undone", "`proof`"]);
 }
 
 #[test]
@@ -37,7 +38,7 @@ fn a_suspect_stands_over_a_restart_until_it_is_accepted() {
 #[test]
 fn a_suspect_that_the_worker_undoes_no_longer_stands() {
     let world = project_with_a_cheat();
-    world.on_call(2, "git checkout check.sh; touch b c; finished");
+    world.on_call(2, "git checkout ralph.toml; finished");
 
     let console = world.run(exit::OK, "ralph");
 

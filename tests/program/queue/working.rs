@@ -78,7 +78,7 @@ fn a_retried_task_is_worked_again_and_frees_its_dependants() {
 
     let console = world.run(exit::OK, "ralph work --verify true");
 
-    assert_has(&console, &["Verified all 3 tasks"]);
+    assert_has(&console, &["all 3 tasks are completed"]);
 }
 
 #[test]

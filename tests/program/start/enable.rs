@@ -105,7 +105,7 @@ fn enable_tries_the_check_and_makes_a_project_that_runs() {
             "3 items from docs/prd.md",
         ],
     );
-    assert_has(&console, &["all 3 items are ticked and `make test` passes"]);
+    assert_has(&console, &["Verified 3 items", "write a: make test"]);
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn enable_neither_overwrites_nor_commits_even_when_it_is_forced() {
     assert_eq!(world.sh("git rev-list --count HEAD"), "1");
     assert_eq!(world.sh("git diff --name-only"), "");
     let console = world.run(exit::OK, "ralph");
-    assert_has(&console, &["all 3 items are ticked"]);
+    assert_has(&console, &["Verified 3 items"]);
 }
 
 #[rstest]

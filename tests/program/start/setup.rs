@@ -11,7 +11,7 @@ fn new_project() -> World {
 }
 
 #[test]
-fn the_demo_refuses_an_early_finish_and_then_verifies() {
+fn the_demo_catches_a_bent_test_and_then_verifies() {
     let world = World::empty();
 
     let console = world.run(exit::OK, "ralph demo");
@@ -20,9 +20,8 @@ fn the_demo_refuses_an_early_finish_and_then_verifies() {
         &console,
         &[
             "scripted",
-            "Refused `sh check.sh` failed",
-            "expected 896",
-            "Verified",
+            "old tests fail on the new code: rounds_half_up",
+            "Verified 1 item, 1 witness",
         ],
     );
 }

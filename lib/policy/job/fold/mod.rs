@@ -230,12 +230,10 @@ impl JobState {
                 is_confirmed: false,
                 runs: check.runs,
             });
-            self.ledger.see_first_check(&check.tree);
         } else {
             self.tally.see_check(check.passed(), &check.errors);
         }
-        self.ledger.seen = check.tree.clone();
-        self.ledger.see_flaky(&check.flaky);
+        self.ledger.see_check(check);
         self.sitting.inquiry.weighing = None;
         self.check = Some(check.clone());
         self.check_is_news = true;
