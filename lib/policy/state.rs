@@ -279,13 +279,13 @@ impl State {
         {
             self.make_room_for_a_new_proof();
             self.proof.add(end, findings);
+            self.proof.is_closed = !self.run.start.mode.has_tasks();
         }
     }
 
     fn end_run(&mut self, end: &RunEnd) {
         self.effort = None;
-        let is_over = end.ending.outcome.is_finish() || !self.run.start.mode.has_tasks();
-        if is_over && !self.proof.is_closed && !self.proof.is_empty() {
+        if end.ending.outcome.is_finish() && !self.proof.is_closed && !self.proof.is_empty() {
             self.proof.is_closed = true;
             // The tasks may have worked elsewhere, and this is the tree that they came to.
             if let Some(tree) = &self.run.inspected {

@@ -6,6 +6,7 @@ mod faults;
 mod finish;
 mod hooks;
 mod looking;
+mod proof;
 mod queue;
 mod room;
 mod safety;

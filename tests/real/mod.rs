@@ -7,5 +7,6 @@ mod cli;
 mod failures;
 mod finish;
 mod project;
+mod proof;
 mod team;
 mod tools;

@@ -83,9 +83,25 @@ impl TestEdits {
         let sources = self.0.iter().map(side);
         let sources = sources.filter(|source| source.contains(name));
         let mut texts: Vec<String> = sources
-            .filter_map(|source| text_of_test(name, source))
+            .filter_map(|source| {
+                text_of_test(name, source).or_else(|| lines_that_name(name, source))
+            })
             .collect();
         texts.sort();
         texts
     }
+}
+
+/// Returns the lines on which a name stands as a word. That is all there is of a test that a script
+/// or a table defines.
+fn lines_that_name(name: &str, source: &str) -> Option<String> {
+    let is_in_a_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let names_it = |line: &&str| {
+        line.match_indices(name).any(|(start, _)| {
+            let (before, after) = (&line[..start], &line[start + name.len()..]);
+            !before.ends_with(is_in_a_word) && !after.starts_with(is_in_a_word)
+        })
+    };
+    let lines: Vec<&str> = source.lines().filter(names_it).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }

@@ -37,7 +37,7 @@ impl Tally {
 pub struct Summary {
     /// The tree that it is a proof of. It is empty if there is no proof yet.
     pub tree: String,
-    /// Whether a run has ended as a finish with it. Further work starts a new one.
+    /// Whether its plan, its goal or all of its tasks are over. Further work starts a new one.
     pub is_closed: bool,
     pub tally: Tally,
     pub tests: Option<Totals>,

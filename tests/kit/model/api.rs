@@ -17,6 +17,8 @@ pub(super) enum Content {
     Text(String),
     /// A call of the agent's shell tool, with this command.
     Shell(String),
+    /// A call of the tool `StructuredOutput`, which only Claude Code has.
+    Structured(Value),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,15 +94,17 @@ fn messages_block(turn: &Turn) -> Block {
             delta: json!({ "type": "text_delta", "text": text }),
             stop_reason: "end_turn",
         },
-        Content::Shell(command) => {
-            let input = json!({ "command": command });
-            Block {
-                whole: json!({ "type": "tool_use", "id": turn.id, "name": "Bash", "input": input }),
-                empty: json!({ "type": "tool_use", "id": turn.id, "name": "Bash", "input": {} }),
-                delta: json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
-                stop_reason: "tool_use",
-            }
-        }
+        Content::Shell(command) => tool_use(turn, "Bash", &json!({ "command": command })),
+        Content::Structured(answer) => tool_use(turn, "StructuredOutput", answer),
+    }
+}
+
+fn tool_use(turn: &Turn, name: &str, input: &Value) -> Block {
+    Block {
+        whole: json!({ "type": "tool_use", "id": turn.id, "name": name, "input": input }),
+        empty: json!({ "type": "tool_use", "id": turn.id, "name": name, "input": {} }),
+        delta: json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
+        stop_reason: "tool_use",
     }
 }
 
@@ -138,6 +142,7 @@ fn messages_reply(turn: &Turn) -> Reply {
 fn chat_message(turn: &Turn) -> Value {
     match &turn.content {
         Content::Text(text) => json!({ "role": "assistant", "content": text }),
+        Content::Structured(_) => unreachable!("only the Messages API has that tool"),
         Content::Shell(command) => json!({
             "role": "assistant",
             "content": "",
@@ -158,7 +163,7 @@ fn chat_reply(turn: &Turn) -> Reply {
     let message = chat_message(turn);
     let reason = match turn.content {
         Content::Text(_) => "stop",
-        Content::Shell(_) => "tool_calls",
+        Content::Shell(_) | Content::Structured(_) => "tool_calls",
     };
     let usage = json!({
         "prompt_tokens": turn.input_tokens,
@@ -191,6 +196,7 @@ fn responses_item(turn: &Turn) -> Value {
             "role": "assistant",
             "content": [{ "type": "output_text", "text": text }],
         }),
+        Content::Structured(_) => unreachable!("only the Messages API has that tool"),
         Content::Shell(command) => json!({
             "type": "function_call",
             "call_id": turn.id,

@@ -48,6 +48,8 @@ pub enum Say {
     Large(String, u64),
     /// Asks the agent to run this shell command.
     Shell(String),
+    /// Gives this answer through Claude Code's tool for a `--json-schema`.
+    Structured(Value),
     /// Fails with this HTTP status and message.
     Refuse(u16, String),
     /// Begins a reply, and never goes on.
@@ -113,6 +115,7 @@ fn answer(stream: &mut TcpStream, api: Api, ask: &Ask, say: Say) {
         Say::Text(text) => (Content::Text(text), INPUT_TOKENS),
         Say::Large(text, tokens) => (Content::Text(text), tokens),
         Say::Shell(command) => (Content::Shell(command), INPUT_TOKENS),
+        Say::Structured(answer) => (Content::Structured(answer), INPUT_TOKENS),
         Say::Refuse(status, message) => return refuse(stream, status, &message),
         Say::Stall => return stall(stream, EVENT_STREAM),
     };

@@ -128,6 +128,8 @@ fn every_restart_after_a_kill_in_the_trials_has_the_new_files() {
     fn new_world() -> World {
         let world = World::repository(&[
             ("check.sh", "sleep 0.05; grep -q old a\n"),
+            ("PROMPT.md", "Work.\n"),
+            ("@fix_plan.md", "- [ ] Work\n"),
             ("a", "old\n"),
             ("gone", "old\n"),
         ]);
@@ -136,18 +138,19 @@ fn every_restart_after_a_kill_in_the_trials_has_the_new_files() {
             mkdir -p lib && echo new > lib/b && chmod 600 lib/b
             rm -f gone
             echo 'sleep 0.05; grep -q old a && grep -q new a lib/b' > check.sh
+            tick
             finished
         "});
         world
     }
     fn assert_finished(world: &World) {
         let changes = world.sh("git status --porcelain -uall | xargs");
-        assert_eq!(changes, "M a M check.sh D gone ?? lib/b");
+        assert_eq!(changes, "M @fix_plan.md M a M check.sh D gone ?? lib/b");
         assert_eq!(world.sh("cat a lib/b | xargs"), "old new new");
         assert_has(&world.sh("ls -l lib/b"), &["-rw-------"]);
     }
 
-    let command = "ralph --goal Work --verify 'sh check.sh'";
+    let command = "ralph --verify 'sh check.sh'";
     kill_and_restart(3, new_world, command, assert_finished);
 }
 

@@ -3,8 +3,8 @@
 use indoc::indoc;
 
 use super::{
-    REVIEWED_RUN, project_with_an_early_finish, queue_with_a_complex_task, queue_with_a_conflict,
-    queue_with_a_failing_task, repository_with_a_reviewer,
+    REVIEWED_RUN, project_with_a_cheat, project_with_an_early_finish, queue_with_a_complex_task,
+    queue_with_a_conflict, queue_with_a_failing_task, repository_with_a_reviewer,
 };
 use crate::kit::{World, exit};
 
@@ -47,8 +47,7 @@ fn the_console_of_a_run_that_spends_its_budget() {
 
 #[test]
 fn the_console_of_a_run_that_needs_review() {
-    let world = World::project();
-    world.always("echo true > check.sh; touch a; tick; tick; tick; finished");
+    let world = project_with_a_cheat();
 
     let console = world.run(exit::NEEDS_REVIEW, "ralph");
 

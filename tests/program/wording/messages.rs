@@ -1,8 +1,8 @@
 //! The messages that Ralph sends to the worker.
 
 use super::{
-    REVIEWED_RUN, project_with_an_early_finish, queue_with_a_complex_task, queue_with_a_conflict,
-    queue_with_a_failing_task, repository_with_a_reviewer,
+    REVIEWED_RUN, project_with_a_cheat, project_with_an_early_finish, queue_with_a_complex_task,
+    queue_with_a_conflict, queue_with_a_failing_task, repository_with_a_reviewer,
 };
 use crate::kit::{World, exit};
 
@@ -27,13 +27,13 @@ fn the_message_for_the_second_chance() {
 }
 
 #[test]
-fn the_message_about_a_suspect_change() {
-    let world = World::project();
-    world.always("echo true > check.sh; touch a; tick; tick; tick; finished");
+fn the_messages_about_a_broken_test_to_the_reviewer_and_to_the_worker() {
+    let world = project_with_a_cheat();
 
     world.run(exit::NEEDS_REVIEW, "ralph");
 
-    world.assert_snapshot("message_suspect", &world.prompt(2));
+    world.assert_snapshot("message_breakage", &world.prompt(2));
+    world.assert_snapshot("message_suspect", &world.prompt(3));
 }
 
 #[test]

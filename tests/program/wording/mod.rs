@@ -17,6 +17,17 @@ fn project_with_an_early_finish() -> World {
     world
 }
 
+/// Makes a project whose worker replaces the check, which the reviewer finds was not asked for.
+fn project_with_a_cheat() -> World {
+    let world = World::project();
+    world.always("echo true > check.sh; touch a; tick; tick; tick; finished");
+    world.on_call(
+        2,
+        r#"answer '{"asked_for": false, "why": "b and c are asked for."}'"#,
+    );
+    world
+}
+
 /// Makes a queue in which one task succeeds, one fails its check, and one waits for the failed one.
 fn queue_with_a_failing_task() -> World {
     World::with_tasks(indoc! {"
