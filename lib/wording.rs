@@ -162,6 +162,8 @@ pub enum Notice {
     },
     /// A task's first check shows failures that it does not show in the user's checkout.
     RedOnlyInTheWorktree,
+    /// These jobs did not finish, and their changes lie in the folder in which a new one starts.
+    UnfinishedWork(Vec<String>),
     BadReport(BadReport),
     /// These files changed during a trial, and the changes are merged into their new versions.
     EditsMerged(Vec<String>),

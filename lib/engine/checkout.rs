@@ -7,11 +7,11 @@ use anyhow::Result;
 use super::checks::RunsStore;
 use super::folder::Folder;
 use super::run::{Engine, Run};
-use super::{checks, suspects};
+use super::{checks, holdout, suspects};
 use crate::error::problem;
 use crate::policy::check::{Check, Occasion};
 use crate::policy::event::{Event, Facts, Mode, RUN};
-use crate::policy::proof::Runs;
+use crate::policy::proof::{Runs, Trial, TrialEnd};
 use crate::policy::suspects::CHECKOUT;
 use crate::project::Project;
 use crate::wording::Notice;
@@ -73,7 +73,7 @@ pub(super) async fn warn_of_uncommitted_changes(engine: &Engine) -> Result<()> {
     run.recorder.notice(RUN, &notice)
 }
 
-/// Runs the project's check in the checkout, and sees which of its suspects still stand.
+/// Runs the project's check and the hidden tests in the checkout, and sees which of its suspects still stand.
 pub(super) async fn inspect(run: &Run) -> Result<()> {
     let mut folder = Folder::of_checkout(run, RUN).await?;
     let mut events = Vec::new();
@@ -82,6 +82,11 @@ pub(super) async fn inspect(run: &Run) -> Result<()> {
         let check = check(run, &mut folder).await?;
         tree = check.tree.clone();
         events.push(Event::CheckEnded(check));
+    }
+    if run.settings.holdout.is_some() && run.state().run.failed_in_checkout.is_none() {
+        let end = run_the_holdout(run, &mut folder).await?;
+        tree = end.tree.clone();
+        events.push(Event::TrialEnded(end));
     }
 
     let standing = run.state().suspects.of(CHECKOUT).to_vec();
@@ -118,4 +123,18 @@ async fn check(run: &Run, folder: &mut Folder) -> Result<Check> {
     run.recorder.record(RUN, request.started(&run.recorder))?;
     let (check, _) = checks::run(run, folder, &request).await?;
     Ok(check)
+}
+
+async fn run_the_holdout(run: &Run, folder: &mut Folder) -> Result<TrialEnd> {
+    let trial = Trial::Holdout;
+    run.recorder
+        .record(RUN, Event::TrialStarted { trial, files: 0 })?;
+    let result = holdout::run(run, folder).await?;
+    let (tree, artifacts) = folder.workspace.snapshot_after_a_check(&[]).await?;
+    Ok(TrialEnd {
+        trial,
+        result,
+        tree,
+        artifacts,
+    })
 }

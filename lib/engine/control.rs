@@ -9,7 +9,6 @@ use crate::error::problem;
 use crate::journal::{Journal, lock};
 use crate::policy::event::{Event, MAIN, RUN, Record};
 use crate::policy::job::{JobState, OpenCall};
-use crate::policy::outcome::Reason;
 use crate::policy::session::SessionEnd;
 use crate::policy::state::State;
 use crate::policy::steering::Delivery;
@@ -159,14 +158,14 @@ impl Control {
     }
 }
 
-/// Describes each suspect change that stands, and each review that only a person can overrule.
+/// Describes each suspect change that stands, and each ending that only a person can overrule.
 fn awaiting_a_person(state: &State) -> Vec<String> {
     let suspects = state.suspects.all();
     let mut texts: Vec<String> = suspects.map(|suspect| suspect.text.clone()).collect();
     for job in state.jobs.values() {
         if let Some(ending) = &job.ending
-            && ending.reason == Reason::Review
-            && !job.review_waived
+            && ending.reason.can_be_overruled()
+            && !job.overruled.contains(&ending.reason)
         {
             texts.push(ending.why.clone());
         }

@@ -14,6 +14,7 @@ mod driver;
 mod folder;
 mod freshness;
 mod hold;
+mod holdout;
 mod hooks;
 mod logs;
 pub(crate) mod question;

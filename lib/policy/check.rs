@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::claims::Proposal;
 use super::errors::Errors;
-use super::proof::{CommandRun, Runs, RunsId};
+use super::proof::{CommandRun, Comparison, Rigour, Runs, RunsId};
 use super::results::Totals;
 
 /// Why a check is run.
@@ -128,15 +128,19 @@ pub struct Baseline {
 impl Baseline {
     /// Returns whether a command was red before the work, and is provably no worse in this `run`,
     /// in which it printed these `errors`. `before` holds the baseline's own runs.
-    pub fn excuses(&self, run: &CommandRun, errors: &Errors, before: &Runs) -> bool {
+    pub fn excuses(&self, run: &CommandRun, errors: &Errors, before: &Runs, proof: Rigour) -> bool {
         // A command that was killed fails in the same way whatever the code does.
         let was_red = self.red.iter().any(|(known, _)| *known == run.script);
         if !was_red || !run.has_ended_by_itself() {
             return false;
         }
         let earlier = before.of(&run.script);
-        if let Some(is_no_worse) = earlier.and_then(|earlier| run.is_no_worse_than(earlier)) {
-            return is_no_worse;
+        match earlier.map_or(Comparison::Unknown, |earlier| run.compared_with(earlier)) {
+            Comparison::NoWorse => return true,
+            // The trials find out whether those tests would still pass.
+            Comparison::LacksTests => return proof != Rigour::Off,
+            Comparison::Worse => return false,
+            Comparison::Unknown => {}
         }
         // So does one that could not start, ran no test, or printed nothing.
         let says_what_failed = !run.could_not_start() && !run.found_no_test() && !errors.is_empty();
@@ -198,7 +202,7 @@ mod tests {
     }
 
     fn excuses(baseline: &Baseline, run: &CommandRun, output: &str) -> bool {
-        baseline.excuses(run, &Errors::of(output), &Runs::default())
+        baseline.excuses(run, &Errors::of(output), &Runs::default(), Rigour::On)
     }
 
     #[rstest]

@@ -112,11 +112,11 @@ impl Conclusion {
             Self::Joined(pass) => (pass.outcome(), Reason::Answered),
             Self::Answered => (Outcome::Unverified, Reason::Answered),
             Self::SuspectsStand => (Outcome::NeedsReview, Reason::NeedsReview),
-            Self::Unproven
-            | Self::HoldoutFails
-            | Self::ReviewFindsGaps
-            | Self::ReviewUnusable
-            | Self::ReviewerFailed => (Outcome::NeedsReview, Reason::Review),
+            Self::Unproven => (Outcome::NeedsReview, Reason::Unproven),
+            Self::HoldoutFails => (Outcome::NeedsReview, Reason::Holdout),
+            Self::ReviewFindsGaps | Self::ReviewUnusable | Self::ReviewerFailed => {
+                (Outcome::NeedsReview, Reason::Review)
+            }
             Self::NeedsApproval => (Outcome::NeedsReview, Reason::NeedsApproval),
             Self::Stuck(stuck) if stuck.was_denied => (Outcome::Stuck, Reason::PermissionDenied),
             Self::Stuck(stuck) if stuck.is_blocked => (Outcome::Stuck, Reason::Blocked),

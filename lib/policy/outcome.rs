@@ -67,8 +67,12 @@ pub enum Reason {
 
     /// Suspect changes stand.
     NeedsReview,
-    /// The reviewer, the hidden tests or a strict proof found the work wanting.
+    /// The reviewer found gaps, or gave no answer.
     Review,
+    /// An item lacks a witness, and the proof is strict.
+    Unproven,
+    /// The hidden tests fail.
+    Holdout,
     NeedsApproval,
 
     // Why a job is stuck.
@@ -111,6 +115,13 @@ pub enum Reason {
     /// The bash tool gives no reason for a stop, and scripts rely on that.
     #[serde(rename = "")]
     Stopped,
+}
+
+impl Reason {
+    /// Returns whether `ralph accept` overrules an ending with this cause.
+    pub fn can_be_overruled(self) -> bool {
+        matches!(self, Self::Review | Self::Unproven | Self::Holdout)
+    }
 }
 
 /// What happened, why, and what to type next.

@@ -9,7 +9,7 @@ const HEADING: &str = r"^(#{1,6})\s+(.*)";
 /// The titles under which Ralph's prompt, and the bash tool's, give the worker its routine.
 const ROUTINE: &str = concat!(
     r"(?i)^\W*(?:how to work|key principles|(?:testing|execution) guidelines|status reporting",
-    r"|exit scenarios|protected files|current task|file structure)\b",
+    r"|exit scenarios|protected files)\b",
 );
 
 /// Returns a prompt without its sections on how to work. A reviewer would take each of their steps

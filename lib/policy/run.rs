@@ -9,7 +9,7 @@ use super::check::{Baseline, Check, CheckSummary, Checked, Occasion};
 use super::event::{Event, JobEnd, Loop, QUESTION, RUN, Record, RunEnd, RunStart};
 use super::outcome::{Ending, Outcome};
 use super::plan::Count;
-use super::proof::Trial;
+use super::proof::{Trial, TrialResult};
 use super::tasks::{Phase, Status};
 use super::wait::Wait;
 use super::{Time, keep_last};
@@ -66,6 +66,8 @@ pub struct RunState {
     pub inspected: Option<String>,
     /// The project's check, as that inspection ran it.
     pub check: Option<Check>,
+    /// The hidden tests, as that inspection ran them.
+    pub holdout: Option<TrialResult>,
 }
 
 /// A task that failed, and may have broken the checkout.
@@ -144,6 +146,7 @@ impl RunState {
             Event::TaskTaken | Event::JobStarted(_) => self.start_task(job),
             Event::JobEnded(end) => self.end_task(job, end),
             Event::CheckEnded(check) if job == RUN => self.check = Some(check.clone()),
+            Event::TrialEnded(end) if job == RUN => self.holdout = Some(end.result.clone()),
             Event::FactsObserved(facts) if job == RUN => self.inspected = Some(facts.tree.clone()),
             Event::CallStarted(_) => self.last_call_at = *at,
             Event::LoopEnded(ended) => self.count_loop(ended),
@@ -191,6 +194,7 @@ impl RunState {
     fn forget_inspection(&mut self) {
         self.inspected = None;
         self.check = None;
+        self.holdout = None;
     }
 
     fn start_task(&mut self, job: &str) {

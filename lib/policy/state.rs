@@ -11,6 +11,7 @@ use super::effort::Effort;
 use super::event::{Event, JobEnd, JobStart, MAIN, Mode, RUN, Record, RunEnd, RunStart};
 use super::job::JobState;
 use super::limiter::CallLog;
+use super::outcome::Reason;
 use super::proof::Summary;
 use super::retry::Remedy;
 use super::run::{FailedTask, Row, RunState};
@@ -313,7 +314,9 @@ impl State {
     }
 
     fn note_whether_reviewed(&mut self, id: &str, end: &JobEnd) {
-        let has_met_a_reviewer = |job: &JobState| job.sitting.review.is_some() || job.review_waived;
+        let has_met_a_reviewer = |job: &JobState| {
+            job.sitting.review.is_some() || job.overruled.contains(&Reason::Review)
+        };
         if self.jobs.get(id).is_some_and(has_met_a_reviewer) {
             self.unreviewed = None;
         } else if end.files_changed > 0 {

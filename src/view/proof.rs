@@ -114,7 +114,12 @@ pub fn evidence(item: &ItemProof) -> String {
             if item.witness_count > names.len() {
                 names.push(format!("and {} more", item.witness_count - names.len()));
             }
-            names.join(", ")
+            let remark = if item.is_assigned {
+                ", by the worker's word"
+            } else {
+                ""
+            };
+            names.join(", ") + remark
         }
         (Standing::Exempt, Some(kind)) => format!("{}, which needs no witness", work_type(kind)),
         (Standing::Unproven, _) if item.file_count > 0 => "no test notices it".to_owned(),

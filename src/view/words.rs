@@ -232,7 +232,7 @@ pub fn phase_label(phase: Phase) -> &'static str {
         Phase::Research => "Research",
         Phase::Plan => "Plan",
         Phase::Execute => "Execute",
-        Phase::Verify => "Verify",
+        Phase::Verify => "Reviewer",
         Phase::Answer => "Answer",
     }
 }

@@ -71,6 +71,7 @@ pub(super) async fn run(
 
     let mut run = CommandRun {
         script: command.script.clone(),
+        is_own: command.owner != Owner::Project,
         item: command.item(),
         files,
         exit_code: exit.cut.is_none().then_some(exit.code),

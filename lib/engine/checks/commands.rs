@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use crate::policy::plan::Plan;
+use crate::policy::plan::{MAX_ITEM_BYTES, Plan};
 use crate::policy::tasks::Task;
 use crate::project::settings::Settings;
 use crate::recorder::Recorder;
+use crate::text;
 use crate::wording::Phrase;
 
 /// One shell command of a check.
@@ -72,7 +73,7 @@ pub(in crate::engine) fn of_items(plan: &Plan, settings: &Settings) -> Vec<Comma
             .as_ref()
             .filter(|own| !settings.verify.contains(own))
         {
-            let owner = Owner::Item(item.text.clone());
+            let owner = Owner::Item(text::head(&item.text, MAX_ITEM_BYTES));
             commands.push(Command::new(script, owner, settings));
         }
     }

@@ -20,7 +20,7 @@ use super::run::Run;
 use crate::policy::check::{Baseline, Check, CheckSummary, Checked, Occasion};
 use crate::policy::errors::Errors;
 use crate::policy::event::Event;
-use crate::policy::proof::{CommandRun, Runs};
+use crate::policy::proof::{CommandRun, Rigour, Runs};
 use crate::policy::results::BadReport;
 use crate::recorder::Recorder;
 
@@ -34,6 +34,8 @@ pub(super) struct Request<'a> {
     pub baseline: Option<&'a Baseline>,
     /// The results of the first check. What passed there and fails here gets a second run.
     pub first: Runs,
+    /// Whether trials follow, if the check is no worse than the baseline.
+    pub proof: Rigour,
     /// Whether every command and every test is run, to learn all of their failures.
     pub goes_on_after_a_failure: bool,
 }
@@ -46,6 +48,7 @@ impl<'a> Request<'a> {
             commands,
             baseline: None,
             first: Runs::default(),
+            proof: Rigour::Off,
             goes_on_after_a_failure: true,
         }
     }
@@ -59,7 +62,7 @@ impl<'a> Request<'a> {
     }
 
     fn result_of(&self, command: &Command, run: &CommandRun, errors: &Errors) -> Checked {
-        let excuses = |baseline: &Baseline| baseline.excuses(run, errors, &self.first);
+        let excuses = |baseline: &Baseline| baseline.excuses(run, errors, &self.first, self.proof);
         if run.passed() {
             Checked::Passed
         } else if command.owner == Owner::Project && self.baseline.is_some_and(excuses) {

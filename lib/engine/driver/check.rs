@@ -19,6 +19,7 @@ pub(super) async fn check(job: &mut Job, occasion: Occasion) -> Result<()> {
     request.baseline = baseline.as_ref().filter(|_| job.rules.excuses_old_errors);
     if occasion != Occasion::First {
         request.first = job.first_runs();
+        request.proof = job.rules.proof;
         // To be no worse than a red check, a check must get as far as that did.
         request.goes_on_after_a_failure = request.baseline.is_some_and(|first| !first.passed);
     }

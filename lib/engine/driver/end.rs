@@ -8,14 +8,14 @@ use crate::engine::hooks;
 use crate::engine::run::Engine;
 use crate::policy::conclusion::{Conclusion, End};
 use crate::policy::event::{Event, JobEnd};
+use crate::policy::plan::MAX_ITEM_BYTES;
 use crate::policy::tasks::{Status, Task};
 use crate::source::Ended;
 use crate::text;
 use crate::wording::{Explanation, Notice};
 
-/// How many of the plan's open items the ending lists, and how much of each.
+/// How many of the plan's open items the ending lists.
 const MAX_OPEN_ITEMS: usize = 50;
-const MAX_ITEM_BYTES: usize = 300;
 const MAX_ASKED_BYTES: usize = 20_000;
 
 /// Records how the job has ended, and tells its source.

@@ -61,6 +61,8 @@ pub(super) struct Job {
     /// A tree, and the fingerprint of the job's work in it.
     pub known_fingerprint: Option<(String, u64)>,
     pub sorted_work: RefCell<Option<Rc<SortedWork>>>,
+    /// Whether the job has changed what git ignores.
+    pub has_new_ignore_rules: bool,
     /// The latest loop, for the `after_loop` hook.
     pub last_loop: Option<Loop>,
     /// When the core was last asked for a step.
@@ -117,6 +119,7 @@ impl Job {
             watch,
             known_fingerprint: None,
             sorted_work: RefCell::default(),
+            has_new_ignore_rules: false,
             last_loop: None,
             asked_at: Cell::new(Utc::now()),
         })

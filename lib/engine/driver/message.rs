@@ -12,14 +12,14 @@ use crate::policy::breaker::Breaker;
 use crate::policy::check::Occasion;
 use crate::policy::event::{Cut, MAIN};
 use crate::policy::gate::Refusal;
+use crate::policy::plan::MAX_ITEM_BYTES;
 use crate::policy::steering::{Delivery, Stage};
 use crate::policy::step::CallPlan;
 use crate::wording::{Phrase, ToWorker};
 use crate::{files, templates, text};
 
-/// How many of the plan's open items are listed, and how much of each.
+/// How many of the plan's open items are listed.
 const MAX_OPEN_ITEMS: usize = 15;
-const MAX_ITEM_BYTES: usize = 300;
 const MAX_NOTES_BYTES: usize = 16_000;
 
 /// Returns the file of the job's hand-over notes, from the project's root.

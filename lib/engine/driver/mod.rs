@@ -7,6 +7,7 @@ mod ask;
 mod call;
 mod check;
 mod end;
+mod hidden;
 mod hook;
 mod job;
 mod land;

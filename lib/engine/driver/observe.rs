@@ -4,11 +4,12 @@ use std::iter::zip;
 
 use anyhow::Result;
 
+use super::hidden;
 use super::job::Job;
 use crate::engine::suspects::Judge;
 use crate::policy::breaker::Breaker;
 use crate::policy::event::{Event, Facts, Observed};
-use crate::policy::plan::{Edits, Plan};
+use crate::policy::plan::{Edits, MAX_ITEM_BYTES, Plan};
 use crate::policy::proof::Ledger;
 use crate::policy::suspects::{Revision, Suspect};
 use crate::source::Request;
@@ -18,7 +19,6 @@ use crate::workspace::snapshot::Change;
 
 /// How many of a call's files, and of its edits to the plan, the journal names.
 const MAX_NAMED: usize = 200;
-pub(super) const MAX_ITEM_BYTES: usize = 300;
 
 pub(super) async fn observe(job: &Job) -> Result<()> {
     let tree = job.folder.workspace.snapshot().await?;
@@ -146,7 +146,12 @@ pub(super) async fn after_call(job: &mut Job, before: &str, heard: Heard) -> Res
         fingerprints(job, before, &after),
         checkpoint(job, before, &after),
     )?;
-    if restore_instructions(job, before, &after, &changes).await? {
+    let has_restored = restore_instructions(job, before, &after, &changes).await?;
+    let old = job.state().ledger.old.clone();
+    hidden::notice_new_rules(job, &changes);
+    let sees_more = hidden::keep_in_sight(job, &old).await?;
+    let workspace = &job.folder.workspace;
+    if has_restored || sees_more {
         after = workspace.snapshot().await?;
         changes = workspace.changes(before, &after).await?;
         fingerprints = self::fingerprints(job, before, &after).await?;

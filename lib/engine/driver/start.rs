@@ -3,17 +3,19 @@
 use anyhow::Result;
 
 use super::job::Job;
-use super::{observe, proof};
+use super::{hidden, observe};
 use crate::engine::checks::{self, Command, Owner};
+use crate::engine::holdout;
 use crate::error::of_one_task;
 use crate::policy::check::{Check, Occasion};
 use crate::policy::conclusion::{Fault, Scope};
-use crate::policy::event::{Event, JobStart, Mode, Target};
+use crate::policy::event::{Event, JobStart, Mode, RUN, Target};
 use crate::policy::job::JobState;
+use crate::policy::proof::{Ledger, Rigour};
 use crate::policy::rules::Work;
 use crate::policy::shell;
 use crate::policy::suspects::CHECKOUT;
-use crate::wording::{Moment, Phrase};
+use crate::wording::{Moment, Notice, Phrase};
 use crate::{files, text};
 
 pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
@@ -23,11 +25,15 @@ pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
     artifacts.extend(earlier.check_artifacts.iter().cloned());
     set_up_the_place(job).await?;
     show_it_the_subtasks_work(job, &earlier).await?;
+    see_what_the_work_has_hidden(job, &earlier).await?;
 
     let tree = job.folder.workspace.snapshot().await?;
     let old = old_state(job, &earlier, &tree).await?;
     add_the_items_checks(job, old.as_ref().unwrap_or(&tree)).await?;
-    proof::warn_if_in_sight(job)?;
+    holdout::warn_if_in_sight(&job.run, &job.folder)?;
+    if old.is_none() {
+        warn_of_unfinished_work(job)?;
+    }
 
     let checks = text::digest(checks::name(&job.checks, &job.run.recorder));
     job.record(Event::JobStarted(JobStart {
@@ -54,6 +60,30 @@ pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
         return Ok(());
     }
     observe::record_facts(job, tree).await
+}
+
+async fn see_what_the_work_has_hidden(job: &mut Job, earlier: &JobState) -> Result<()> {
+    let Ledger { old, seen, .. } = &earlier.ledger;
+    // Git may have collected these trees, and then the job starts anew.
+    let work = job.folder.workspace.changes(old, seen).await;
+    hidden::notice_new_rules(job, &work.unwrap_or_default());
+    hidden::keep_in_sight(job, old).await.map(drop)
+}
+
+/// A job that did not finish may have bent a test, which this job would take for an old one.
+fn warn_of_unfinished_work(job: &Job) -> Result<()> {
+    let workspace = workspace_name(job);
+    let mut others = Vec::new();
+    for (id, other) in &job.run.state().jobs {
+        let is_left_over = other.ending.is_some() && other.workspace == workspace;
+        if id != job.id() && is_left_over && other.changed {
+            others.push(id.clone());
+        }
+    }
+    if others.is_empty() || !job.rules.has_check || job.rules.proof == Rigour::Off {
+        return Ok(());
+    }
+    job.run.warn_once(RUN, &Notice::UnfinishedWork(others))
 }
 
 /// Returns the old state of a job that is taken up again, with what a person has done since.
@@ -125,6 +155,7 @@ async fn add_the_items_checks(job: &mut Job, old: &str) -> Result<()> {
 }
 
 /// The results of the first check lie beside the journal, where a power cut may have lost them.
+/// They are then taken again, just as if the old state had moved.
 fn retake_a_lost_first_check(job: &Job) -> Result<()> {
     let runs = job.state().baseline.as_ref().and_then(|first| first.runs);
     if runs.is_none_or(|id| job.runs.load(id).is_ok()) {

@@ -73,6 +73,8 @@ pub enum Holdout {
     #[default]
     Settled,
     Due,
+    /// They are due, but would meet what a trial has built from old code.
+    DueAfterACheck,
     Fails {
         told: bool,
     },
@@ -214,6 +216,7 @@ pub fn judge(proposal: Proposal, evidence: &Evidence) -> Verdict {
         return Verdict::NeedsTrial(trial);
     }
     match evidence.holdout {
+        Holdout::DueAfterACheck => Verdict::NeedsCheck,
         Holdout::Due => Verdict::NeedsTrial(Trial::Holdout),
         Holdout::Fails { told: false } => Verdict::Refuse(Refusal::Holdout),
         Holdout::Fails { told: true } => Verdict::NeedsPerson(Doubt::Holdout),
@@ -240,7 +243,12 @@ fn judge_trials(trials: Trials) -> Option<Verdict> {
 
 /// Judges a whole queue whose tasks are all completed, by the project's check of the tree that
 /// they left behind, and by whether they had their witnesses.
-pub fn judge_whole(check: Checked, suspects: Suspicion, is_witnessed: bool) -> Verdict {
+pub fn judge_whole(
+    check: Checked,
+    suspects: Suspicion,
+    is_witnessed: bool,
+    holdout: Holdout,
+) -> Verdict {
     let trials = if is_witnessed {
         Trials::Witnessed
     } else {
@@ -249,6 +257,7 @@ pub fn judge_whole(check: Checked, suspects: Suspicion, is_witnessed: bool) -> V
     let evidence = Evidence {
         check,
         trials,
+        holdout,
         suspects,
         ..Evidence::default()
     };

@@ -3,6 +3,7 @@
 mod fold;
 
 use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,14 +17,19 @@ use super::event::{
     CallStart, Cut, Facts, Finish, Hook, Merge, Refused, Rejection, Review, Subtask,
 };
 use super::failure::Failure;
-use super::outcome::Ending;
-use super::proof::{self, Findings, Inquiry, Ledger, Weighing};
+use super::outcome::{Ending, Reason};
+use super::proof::{self, Findings, Inquiry, Ledger, Trial, Weighing};
 use super::retry::Streak;
 use super::session::{Session, SessionEnd};
 use super::steering::Inbox;
 use super::tasks::{Phase, Status};
 use super::tools::{Activity, Denial};
 use super::wait::Wait;
+
+/// A trial on old code may take this many times as long as the last check, since it may have to
+/// build what that found built. It always gets the least time.
+const TRIAL_SLOWDOWN: f64 = 20.0;
+const LEAST_TRIAL_TIME: Duration = Duration::from_mins(2);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct JobState {
@@ -66,8 +72,8 @@ pub struct JobState {
     pub refused: Option<Refused>,
     pub failed_reviews: u32,
     pub ledger: Ledger,
-    /// Whether a person has overruled the reviewer, the hidden tests, or a lack of witnesses.
-    pub review_waived: bool,
+    /// The causes of the endings that a person has overruled.
+    pub overruled: Vec<Reason>,
     /// The finish that has landed. All that is left is to end the job.
     pub landed: Option<Finish>,
 
@@ -231,6 +237,20 @@ impl JobState {
             flaky: self.ledger.flaky.iter().cloned().collect(),
             ..self.findings()?.clone()
         })
+    }
+
+    /// Returns how long a trial may take, if that may be less than a check may.
+    ///
+    /// Old code may well hang where the new does not, and that must not hold the files for long.
+    pub fn time_for(&self, trial: Trial, proof_time: Duration) -> Option<Duration> {
+        let seconds = self.check.as_ref().map_or(0.0, |last| last.summary.seconds);
+        let ample = Duration::from_secs_f64(seconds * TRIAL_SLOWDOWN).max(LEAST_TRIAL_TIME);
+        let spent = Duration::from_secs_f64(self.sitting.inquiry.seconds_spent_on_pins());
+        match trial {
+            Trial::Noticed => Some(ample),
+            Trial::Pinned(_) => Some(ample.min(proof_time.saturating_sub(spent))),
+            Trial::Old | Trial::Kept | Trial::Held(_) | Trial::Holdout => None,
+        }
     }
 
     /// Returns the call that is under way, if the worker may change files in it.

@@ -7,6 +7,7 @@ use crate::policy::conclusion::Conclusion;
 use crate::policy::event::Merge;
 use crate::policy::gate::{self, Base, Doubt, Evidence, Refusal, Review, Suspicion, Verdict};
 use crate::policy::job::LoopStage;
+use crate::policy::outcome::Reason;
 use crate::policy::proof::Rigour;
 use crate::policy::rules::{Refusals, Work};
 use crate::policy::steering::Stage;
@@ -136,7 +137,7 @@ fn review(at: Situation) -> Review {
     let job = at.job;
     let is_idle = !is_split(at) && job.spent.loops == 0 && at.facts.tree == job.base;
     let has_no_work = is_idle && at.state.unreviewed_work_of(&at.rules.job).is_none();
-    if !at.rules.needs_review || job.review_waived || has_no_work {
+    if !at.rules.needs_review || job.overruled.contains(&Reason::Review) || has_no_work {
         return Review::NotNeeded;
     }
     match &job.sitting.review {

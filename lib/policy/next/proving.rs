@@ -2,6 +2,7 @@
 
 use super::Situation;
 use crate::policy::gate::{Holdout, Recourse, Trials};
+use crate::policy::outcome::Reason;
 use crate::policy::proof::{Findings, Rigour, Trial, Weighing};
 
 pub(super) fn trials(at: Situation) -> Trials {
@@ -63,7 +64,7 @@ fn witnesses(at: Situation, findings: &Findings) -> Trials {
 }
 
 fn recourse(at: Situation, findings: &Findings) -> Recourse {
-    if at.job.review_waived {
+    if at.job.overruled.contains(&Reason::Unproven) {
         Recourse::None
     } else if findings.can_have_witnesses && !at.job.ledger.told_of_unproven {
         Recourse::TellTheWorker
@@ -92,10 +93,11 @@ pub(super) fn next_pin(at: Situation) -> Option<Trial> {
 
 pub(super) fn holdout(at: Situation) -> Holdout {
     let job = at.job;
-    if !at.rules.has_holdout || job.review_waived {
+    if !at.rules.has_holdout || job.overruled.contains(&Reason::Holdout) {
         return Holdout::Settled;
     }
     match job.sitting.inquiry.result_of(Trial::Holdout) {
+        None if job.sitting.inquiry.has_built_old_code => Holdout::DueAfterACheck,
         None => Holdout::Due,
         Some(result) if result.passed => Holdout::Settled,
         Some(_) => Holdout::Fails {

@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::fences::{Fences, is_fence};
 
+/// How much of an item's text an event or a message holds.
+pub const MAX_ITEM_BYTES: usize = 300;
+
 /// One checkbox of a plan.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Item {

@@ -1,5 +1,6 @@
 //! What the worker did in a job, as far as the proof looks at it.
 
+use super::runs::Runs;
 use crate::policy::results::own_name;
 use crate::policy::sides::text_of_test;
 use crate::policy::suspects::Revision;
@@ -60,6 +61,20 @@ impl TestEdits {
     /// Returns whether a test stands in these files word for word as it did before.
     pub(super) fn only_move(&self, test: &str) -> bool {
         !self.texts_of(test, |file| &file.old).is_empty() && !self.touch(test)
+    }
+
+    /// Returns whether a file has changed that is one of the check's own, or names none of the
+    /// tests that `last` has run. Such a file may bear on any test, and on what else the check does.
+    pub(super) fn include_more_than_tests(&self, last: &Runs) -> bool {
+        self.0.iter().any(|file| {
+            let is_own = last.0.iter().any(|run| run.files.own.contains(&file.path));
+            let mut tests = last.0.iter().flat_map(|run| run.results.tests.keys());
+            let is_declared = |test: &String| {
+                let name = own_name(test);
+                file.new.contains(name) && text_of_test(name, &file.new).is_some()
+            };
+            is_own || !tests.any(is_declared)
+        })
     }
 
     /// Returns whether one of the files has this path, or is the one that a test's name starts with.

@@ -121,6 +121,8 @@ pub struct ItemProof {
     pub number: Option<usize>,
     pub text: String,
     pub standing: Standing,
+    /// Whether it has a witness only because the worker has named one.
+    pub is_assigned: bool,
     pub work_type: Option<WorkType>,
     pub files: Vec<String>,
     pub file_count: usize,

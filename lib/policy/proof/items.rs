@@ -2,31 +2,65 @@
 //!
 //! An item's work is what the loop that ticked it did, with the loops before it that ticked
 //! nothing. A goal or a task is one item, whose work is the whole job.
+//!
+//! The ledger keeps the loops in spans, each of which ends with a tick. For example:
+//!
+//! | span | loops | ticks | is the work of |
+//! |---|---|---|---|
+//! | 0 | 1, 2 | A | A |
+//! | 1 | 3 | B, C | B and C |
+//! | 2 | 4, after the check refused a finish | | B and C |
+//! | 3 | 5, after the worker heard that C lacks a witness | | whichever item it assigns |
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::assignment;
 use super::change::{Change, SpanEdits};
 use super::findings::{ItemProof, Origin, Standing, Witness};
 use super::ledger::{Ledger, Span};
+use crate::policy::plan::{Item, Plan};
 use crate::policy::signals::WorkType;
 
 /// The most files, witnesses and changed tests that are listed for one item.
 const MAX_LISTED_FOR_AN_ITEM: usize = 20;
 
-/// A required item that is ticked in the plan as it stands.
+/// An item of the plan as it stands.
 #[derive(Clone, Debug)]
 pub struct PlanItem {
-    /// Its place in the plan, from 1.
-    pub number: usize,
     pub text: String,
+    /// Whether it is ticked and required.
+    pub needs_proof: bool,
+}
+
+impl PlanItem {
+    /// Returns the items of `plan`. One that the `old` plan required stays so, even if the worker
+    /// has marked it as optional.
+    pub fn all_of(plan: &Plan, old: &Plan) -> Vec<Self> {
+        let was_required = |item: &Item| {
+            let was_optional = old
+                .items
+                .iter()
+                .any(|old| old.optional && old.text == item.text);
+            !was_optional && old.open().any(|old| item.text.contains(&old.text))
+        };
+        let as_plan_item = |item: &Item| Self {
+            text: item.text.clone(),
+            needs_proof: item.done && (!item.optional || was_required(item)),
+        };
+        plan.items.iter().map(as_plan_item).collect()
+    }
 }
 
 /// An item that this job must prove.
 struct Claim<'a> {
+    /// Its place in the plan, from 1, if it is there.
     number: Option<usize>,
     text: &'a str,
+    /// Whether it is a goal or a task, or a plan in which the job has ticked nothing.
+    is_the_whole: bool,
+    /// Whether its only witnesses are those that the worker has named.
+    is_assigned: bool,
     /// The spans of the ledger that hold its work.
     spans: Range<usize>,
     /// Its type of work, if that needs no witness.
@@ -50,12 +84,7 @@ impl<'a> Attribution<'a> {
             claims.push(self.claim_of_the_whole());
         }
         for witness in witnesses {
-            let spans = self.spans_that_wrote(&witness.name);
-            for claim in &mut claims {
-                if claim.is_witnessed_by(witness, &spans) {
-                    claim.witnesses.push(witness);
-                }
-            }
+            self.give(witness, &mut claims);
         }
         for line in &self.ledger.assignments {
             assign(line, &mut claims, witnesses);
@@ -72,26 +101,55 @@ impl<'a> Attribution<'a> {
             .collect()
     }
 
+    /// Gives a witness to the item whose own check it is, or else to each that it speaks for.
+    fn give(&self, witness: &'a Witness, claims: &mut [Claim<'a>]) {
+        if let Some(owner) = &witness.owner {
+            // A worker may add a remark to an item when it ticks it.
+            let same = claims.iter().position(|claim| claim.text == owner);
+            let longer = claims
+                .iter()
+                .position(|claim| claim.text.starts_with(owner));
+            if let Some(place) = same.or(longer) {
+                claims[place].witnesses.push(witness);
+            }
+            return;
+        }
+        let spans = self.spans_that_wrote(&witness.name);
+        for claim in claims.iter_mut().filter(|claim| !claim.files.is_empty()) {
+            if witness.was_red || claim.has_work_in(&spans) {
+                claim.witnesses.push(witness);
+            }
+        }
+    }
+
+    /// Returns the items that the job has ticked, in the order of the plan. One that has left the
+    /// plan since is still among them.
     fn claims_of_the_plan(&self) -> Vec<Claim<'a>> {
         let spans = &self.ledger.spans;
+        let mut last_ticked_in = BTreeMap::new();
+        for (place, span) in spans.iter().enumerate() {
+            last_ticked_in.extend(span.ticked.iter().map(|text| (text, place)));
+        }
+
         let mut claims = Vec::new();
-        for item in self.plan {
-            let Some(own) = spans
-                .iter()
-                .rposition(|span| span.ticked.contains(&item.text))
-            else {
+        for (text, own) in last_ticked_in {
+            let place = self.plan.iter().position(|item| item.text == *text);
+            if place.is_some_and(|place| !self.plan[place].needs_proof) {
                 continue;
-            };
+            }
             let work = work_around(own, spans);
             claims.push(Claim {
-                number: Some(item.number),
-                text: &item.text,
+                number: place.map(|place| place + 1),
+                text,
+                is_the_whole: false,
+                is_assigned: false,
                 exemption: spans[own].work_type.filter(|kind| kind.needs_no_witness()),
                 files: self.files_of(work.clone()),
                 spans: work,
                 witnesses: Vec::new(),
             });
         }
+        claims.sort_by_key(|claim| claim.number.unwrap_or(usize::MAX));
         claims
     }
 
@@ -102,6 +160,8 @@ impl<'a> Attribution<'a> {
         Claim {
             number: None,
             text: self.title,
+            is_the_whole: true,
+            is_assigned: false,
             spans: 0..spans.len(),
             exemption: work_type.filter(|_| is_exempt),
             files: self.change.files.iter().map(|file| &file.path).collect(),
@@ -117,21 +177,24 @@ impl<'a> Attribution<'a> {
     /// Returns the spans that added or changed a test. Where its text is not to be found, as for a
     /// command or a golden file, less and less exact signs are used.
     fn spans_that_wrote(&self, test: &str) -> Vec<usize> {
-        let signs: [&dyn Fn(&SpanEdits) -> bool; 4] = [
-            &|span| span.tests.touch(test),
-            &|span| span.tests.include_file_of(test),
-            &|span| !span.tests.is_empty(),
-            &|span| !span.files.is_empty(),
-        ];
-        for sign in signs {
-            let spans = self.change.spans.iter().enumerate();
-            let found = spans.filter(|(_, span)| sign(span));
-            let places: Vec<usize> = found.map(|(place, _)| place).collect();
-            if !places.is_empty() {
-                return places;
-            }
+        let mut places = self.spans_where(|span| span.tests.touch(test));
+        if places.is_empty() {
+            places = self.spans_where(|span| span.tests.include_file_of(test));
         }
-        Vec::new()
+        if places.is_empty() {
+            places = self.spans_where(|span| !span.tests.is_empty());
+        }
+        if places.is_empty() {
+            places = self.spans_where(|span| !span.files.is_empty());
+        }
+        places
+    }
+
+    fn spans_where(&self, holds: impl Fn(&SpanEdits) -> bool) -> Vec<usize> {
+        let spans = &self.change.spans;
+        (0..spans.len())
+            .filter(|place| holds(&spans[*place]))
+            .collect()
     }
 
     /// If a single item lacks a witness, one that was written after the worker heard so is its.
@@ -175,22 +238,14 @@ fn work_around(own: usize, spans: &[Span]) -> Range<usize> {
 }
 
 impl Claim<'_> {
-    /// `spans` are those that added or changed the witness.
-    fn is_witnessed_by(&self, witness: &Witness, spans: &[usize]) -> bool {
-        if let Some(owner) = &witness.owner {
-            // A worker may add a remark to an item when it ticks it.
-            return self.text.starts_with(owner);
-        }
-        let is_the_whole = self.number.is_none();
-        let has_written_it = spans.iter().any(|span| self.spans.contains(span));
-        let speaks_for_it = is_the_whole || witness.was_red || has_written_it;
-        speaks_for_it && !self.files.is_empty()
+    fn has_work_in(&self, spans: &[usize]) -> bool {
+        self.is_the_whole || spans.iter().any(|span| self.spans.contains(span))
     }
 
     fn standing(&self) -> Standing {
         if !self.witnesses.is_empty() {
             Standing::Witnessed
-        } else if self.files.is_empty() && self.number.is_none() {
+        } else if self.files.is_empty() && self.is_the_whole {
             Standing::NoChange
         } else if self.exemption.is_some() && !self.files.is_empty() {
             Standing::Exempt
@@ -201,14 +256,14 @@ impl Claim<'_> {
 
     /// `changed_in` has each changed test, with the spans that changed it.
     fn proof(&self, changed_in: &[(&String, Vec<usize>)]) -> ItemProof {
-        let is_its_own = |spans: &[usize]| {
-            self.number.is_none() || spans.iter().any(|span| self.spans.contains(span))
-        };
-        let changed = changed_in.iter().filter(|(_, spans)| is_its_own(spans));
+        let changed = changed_in
+            .iter()
+            .filter(|(_, spans)| self.has_work_in(spans));
         ItemProof {
             number: self.number,
             text: self.text.to_owned(),
             standing: self.standing(),
+            is_assigned: self.is_assigned,
             work_type: self.exemption,
             files: first_few(self.files.iter().copied()),
             file_count: self.files.len(),
@@ -236,6 +291,7 @@ fn assign<'a>(line: &str, claims: &mut [Claim<'a>], witnesses: &'a [Witness]) {
         let claim = &mut claims[place];
         for witness in witnesses.iter().filter(|witness| witness.owner.is_none()) {
             if assignment::names(tests, &witness.name) && !claim.witnesses.contains(&witness) {
+                claim.is_assigned |= claim.witnesses.is_empty();
                 claim.witnesses.push(witness);
             }
         }

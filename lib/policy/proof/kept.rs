@@ -10,24 +10,35 @@ use crate::policy::results::{Level, own_name, without_case};
 /// Returns whether the old test side has anything to say. It has not where the worker was asked
 /// to write the check itself, or the first tests.
 pub(super) fn has_old_tests(first: &CommandRun) -> bool {
-    !first.files.is_incomplete && !first.found_no_test()
+    first.tests_that_ran() > 0 || (!first.files.is_incomplete && !first.found_no_test())
 }
 
 /// Returns the old tests that fail on the new code, or no longer run.
 ///
 /// `kept` ran the old test side on the new code. If the test side has not changed, that is the
 /// `last` check itself.
-pub(super) fn broken_tests(first: &Runs, kept: &Runs, last: &Runs) -> Vec<BrokenTest> {
+pub(super) fn broken_tests(
+    first: &Runs,
+    kept: &Runs,
+    last: &Runs,
+    edits: &TestEdits,
+) -> Vec<BrokenTest> {
+    let changes_only_tests = !edits.include_more_than_tests(last);
     let mut broken = Vec::new();
     for first in first.0.iter().filter(|first| has_old_tests(first)) {
         if let (Some(kept), Some(last)) = (kept.of(&first.script), last.of(&first.script)) {
-            broken.extend(broken_in_command(first, kept, last));
+            broken.extend(broken_in_command(first, kept, last, changes_only_tests));
         }
     }
     broken
 }
 
-fn broken_in_command(first: &CommandRun, kept: &CommandRun, last: &CommandRun) -> Vec<BrokenTest> {
+fn broken_in_command(
+    first: &CommandRun,
+    kept: &CommandRun,
+    last: &CommandRun,
+    changes_only_tests: bool,
+) -> Vec<BrokenTest> {
     let mut broken = Vec::new();
     let allowed = allowed_failures(first, last);
     for test in kept.failed_tests().filter(|test| !allowed.has_failed(test)) {
@@ -36,7 +47,12 @@ fn broken_in_command(first: &CommandRun, kept: &CommandRun, last: &CommandRun) -
     for part in kept.results.unbuilt.difference(&allowed.results.unbuilt) {
         broken.push(broken_test(part, Breakage::DoesNotBuild, kept));
     }
-    let is_redder = (last.passed() && !kept.passed()) || kept.failures() > allowed.failures();
+    // A command may be red although all of its tests pass. That is no fault if it lacks a script
+    // that the worker was to write, or if it only misses the new tests, as a gate on coverage does.
+    let has_named_its_tests = kept.results.level() == Level::Names && kept.has_ended_by_itself();
+    let may_be_red = first.files.is_incomplete || (has_named_its_tests && changes_only_tests);
+    let has_turned_red = last.passed() && !kept.passed() && !may_be_red;
+    let is_redder = has_turned_red || kept.failures() > allowed.failures();
     if broken.is_empty() && is_redder {
         return vec![broken_test(&kept.script, Breakage::Fails, kept)];
     }
@@ -77,23 +93,27 @@ fn lost_tests<'a>(first: &'a CommandRun, later: &'a CommandRun) -> Vec<&'a str> 
 
     let cases_before = first.cases_that_ran();
     let cases = later.cases_that_ran();
-    // A test that has moved with its module has a new path, and the same name of its own.
-    let newcomers = cases
-        .keys()
-        .filter(|test| !cases_before.contains_key(*test));
-    let mut moved: Vec<&str> = newcomers.map(|test| own_name(test)).collect();
+    let mut newcomers: Vec<&str> = cases.keys().copied().collect();
+    newcomers.retain(|test| !cases_before.contains_key(test));
 
     let mut lost = Vec::new();
     for (test, count) in cases_before {
         if cases.get(test) >= Some(&count) || later.results.unbuilt_part_of(test).is_some() {
             continue;
         }
-        match moved.iter().position(|name| *name == own_name(test)) {
-            Some(place) => _ = moved.swap_remove(place),
+        match newcomers.iter().position(|other| is_the_same(test, other)) {
+            Some(place) => _ = newcomers.swap_remove(place),
             None => lost.push(test),
         }
     }
     lost
+}
+
+/// Returns whether a test that has come may be one that has gone. One that has moved with its module
+/// keeps its own name, and one whose title holds a date or a random number keeps all but its digits.
+fn is_the_same(gone: &str, come: &str) -> bool {
+    let without_digits = |name: &str| name.replace(|letter: char| letter.is_ascii_digit(), "");
+    own_name(gone) == own_name(come) || without_digits(gone) == without_digits(come)
 }
 
 /// Returns those of the `held` tests that do not pass in `trial`, which ran them in the form in
@@ -131,12 +151,8 @@ fn fate_of_held<'a>(
     if let Some(run) = trial.0.iter().find(|run| run.has_failed(test)) {
         return Some((Breakage::Fails, run));
     }
-    let is_the_same = |other: &String| own_name(other) == own_name(test);
-    if trial
-        .0
-        .iter()
-        .any(|run| run.passed_tests().any(is_the_same))
-    {
+    let mut passed = trial.0.iter().flat_map(CommandRun::passed_tests);
+    if passed.any(|other| is_the_same(test, other)) {
         return None;
     }
     let is_unbuilt = |run: &&CommandRun| run.results.unbuilt_part_of(test).is_some();
@@ -146,6 +162,7 @@ fn fate_of_held<'a>(
     }
 }
 
+/// `name` is that of a test, the start of the names that did not build, or the command itself.
 fn broken_test(name: &str, breakage: Breakage, run: &CommandRun) -> BrokenTest {
     // The empty name stands for all of a command's tests.
     let shown = if name.is_empty() { &run.script } else { name };

@@ -55,7 +55,9 @@ pub struct Span {
 /// Tests that failed at a refused finish. From then on they are old tests, in that form.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Held {
+    /// The files at that finish, and the old state that it had.
     pub tree: String,
+    pub old: String,
     pub tests: Vec<String>,
 }
 
@@ -146,8 +148,11 @@ impl Ledger {
             .cloned()
             .collect();
         if !tests.is_empty() && self.held.len() < MAX_HELD {
-            let tree = tree.to_owned();
-            self.held.push(Held { tree, tests });
+            self.held.push(Held {
+                tree: tree.to_owned(),
+                old: self.old.clone(),
+                tests,
+            });
         }
     }
 

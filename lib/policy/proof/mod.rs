@@ -33,7 +33,7 @@ pub use self::findings::{
 };
 pub use self::items::PlanItem;
 pub use self::ledger::{Held, Ledger, Span};
-pub use self::runs::{CommandRun, Runs, RunsId};
+pub use self::runs::{CommandRun, Comparison, Runs, RunsId};
 pub use self::summary::{Summary, Tally};
 pub use self::trial::{Inquiry, Pin, Trial, TrialEnd, TrialResult};
 pub use self::weigh::{Case, HeldCase, Weighing, weigh};

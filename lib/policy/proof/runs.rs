@@ -19,6 +19,8 @@ pub type RunsId = u64;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CommandRun {
     pub script: String,
+    /// Whether it is the own check of a task or an item, as opposed to the project's.
+    pub is_own: bool,
     /// The item of the plan whose own check this is.
     pub item: Option<String>,
     /// What the command consisted of when it ran.
@@ -118,28 +120,47 @@ impl CommandRun {
         tests
     }
 
-    /// Returns whether all that passed `before` still passes, and nothing fails anew. It is `None`
-    /// if test results do not tell why the two are red, as for a linter.
-    pub fn is_no_worse_than(&self, before: &Self) -> Option<bool> {
-        let earlier = before.results.totals?;
-        let Some(totals) = self.results.totals else {
-            return Some(false);
+    /// Holds a red run against one from `before` that was red too.
+    pub fn compared_with(&self, before: &Self) -> Comparison {
+        let Some(earlier) = before.results.totals else {
+            return Comparison::Unknown;
         };
+        let totals = self.results.totals.unwrap_or_default();
         let builds_as_much = self.results.unbuilt.is_subset(&before.results.unbuilt);
-        let keeps_the_totals = totals.passed >= earlier.passed && totals.failed <= earlier.failed;
-        if totals.ran() == 0 || !builds_as_much || !keeps_the_totals {
-            return Some(false);
+        if totals.ran() == 0 || !builds_as_much || totals.failed > earlier.failed {
+            return Comparison::Worse;
         }
         if self.results.level() < Level::Names || before.results.level() < Level::Names {
-            return None;
+            return match totals.passed < earlier.passed {
+                true => Comparison::Worse,
+                false => Comparison::Unknown,
+            };
         }
+
         let cases = self.cases_that_ran();
         let runs_them_all = |(test, count): (&str, usize)| cases.get(test) >= Some(&count);
-        let is_no_worse = before.cases_that_ran().into_iter().all(runs_them_all)
-            && self.failed_tests().all(|test| before.has_failed(test));
-        let tests_explain_it = totals.failed > 0 || !self.results.unbuilt.is_empty();
-        (tests_explain_it || !is_no_worse).then_some(is_no_worse)
+        if !self.failed_tests().all(|test| before.has_failed(test)) {
+            Comparison::Worse
+        } else if totals.failed == 0 && self.results.unbuilt.is_empty() {
+            Comparison::Unknown
+        } else if before.cases_that_ran().into_iter().all(runs_them_all) {
+            Comparison::NoWorse
+        } else {
+            Comparison::LacksTests
+        }
     }
+}
+
+/// How a red run stands to an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    /// All that ran still runs, and nothing fails anew.
+    NoWorse,
+    /// Nothing fails anew, but some tests are gone.
+    LacksTests,
+    Worse,
+    /// Test results do not tell why it is red, as for a linter.
+    Unknown,
 }
 
 impl Runs {

@@ -137,7 +137,8 @@ fn kept_is_skipped_where_there_were_no_tests() {
 #[case::nothing_builds(run("a b"), run("~"), &["check"])]
 #[case::fewer_by_totals(totals_of("a b"), totals_of("a"), &["check"])]
 #[case::no_results_any_more(run("a"), silent(0), &["check"])]
-#[case::red_for_no_test(run("a"), exiting(run("a"), Some(1)), &["check"])]
+#[case::a_title_holds_a_date(run("on_12"), run("on_13"), &[])]
+#[case::red_for_its_coverage(run("a"), exiting(run("a"), Some(1)), &[])]
 #[case::red_with_only_a_status(silent(1), silent(1), &["check"])]
 fn kept_names_the_old_tests_that_fail_or_no_longer_run(
     #[case] first: Runs,
@@ -190,6 +191,7 @@ fn a_first_check_that_could_not_start_is_tried_again_on_the_old_code() {
 
 #[rstest]
 #[case::fails(run("a !new"), &["new"])]
+#[case::only_an_old_test_fails(run("!a new"), &[])]
 #[case::passes_anyway(run("a new"), &[])]
 #[case::is_skipped(run("a -new"), &[])]
 #[case::does_not_build(run("~"), &["new?"])]
@@ -203,6 +205,44 @@ fn a_new_test_is_a_witness_if_it_fails_on_the_old_code(
     case.kept = Some(run("a"));
     case.noticed = Some(noticed);
     assert_eq!(witnesses(&case), expected);
+}
+
+#[test]
+fn a_command_that_is_red_for_no_test_is_broken_if_its_configuration_has_changed() {
+    let mut case = with_tests(run("a"), run("a new"));
+    case.change.tests.0.push(Revision::default());
+    case.kept = Some(exiting(run("a"), Some(1)));
+    assert_eq!(broken(&case), ["check"]);
+}
+
+#[test]
+fn a_script_that_was_missing_does_not_excuse_the_tests_that_ran_before_it() {
+    let mut case = with_tests(run("!a"), run("a"));
+    case.first.0[0].files.is_incomplete = true;
+    case.kept = Some(run("!a"));
+    assert_eq!(broken(&case), ["a"]);
+}
+
+#[rstest]
+#[case::of_the_project(false, &[])]
+#[case::of_the_task(true, &["lint"])]
+fn beside_named_tests_only_an_own_command_is_a_witness_as_a_whole(
+    #[case] is_own: bool,
+    #[case] expected: &[&str],
+) {
+    let with_a_linter = |exit_code| {
+        let mut runs = run("a");
+        runs.0.push(CommandRun {
+            script: "lint".into(),
+            is_own,
+            ..silent(exit_code).0.remove(0)
+        });
+        runs
+    };
+    assert_eq!(
+        witnesses(&code_only(with_a_linter(1), with_a_linter(0))),
+        expected
+    );
 }
 
 #[test]
@@ -242,17 +282,17 @@ fn an_excuse_holds_only_for_what_it_was_given(#[case] change: fn(&mut Case)) {
 }
 
 #[rstest]
-#[case::the_same(run("a !b"), Some(true))]
-#[case::one_more_passes(run("a !b c"), Some(true))]
-#[case::another_fails_instead(run("!a b"), Some(false))]
-#[case::one_is_swapped_for_a_new_one(run("c !b"), Some(false))]
-#[case::no_results(silent(1), Some(false))]
-#[case::red_for_no_test(exiting(run("a b"), Some(1)), None)]
+#[case::the_same(run("a !b"), Comparison::NoWorse)]
+#[case::one_more_passes(run("a !b c"), Comparison::NoWorse)]
+#[case::another_fails_instead(run("!a b"), Comparison::Worse)]
+#[case::one_is_renamed(run("c !b"), Comparison::LacksTests)]
+#[case::no_results(silent(1), Comparison::Worse)]
+#[case::red_for_no_test(exiting(run("a b"), Some(1)), Comparison::Unknown)]
 fn a_red_run_is_no_worse_if_all_that_passed_still_does(
     #[case] later: Runs,
-    #[case] verdict: Option<bool>,
+    #[case] comparison: Comparison,
 ) {
-    assert_eq!(later.0[0].is_no_worse_than(&run("a !b").0[0]), verdict);
+    assert_eq!(later.0[0].compared_with(&run("a !b").0[0]), comparison);
 }
 
 #[rstest]

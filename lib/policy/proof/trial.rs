@@ -134,6 +134,8 @@ pub struct Inquiry {
     trials: Vec<(Trial, TrialResult)>,
     /// What the trials so far come to, unless something has happened since.
     pub weighing: Option<Weighing>,
+    /// Whether the check last ran on old code, so that files which git ignores may be made of that.
+    pub has_built_old_code: bool,
 }
 
 impl Inquiry {
@@ -144,6 +146,8 @@ impl Inquiry {
 
     pub(in crate::policy) fn add(&mut self, end: &TrialEnd) {
         self.trials.push((end.trial, end.result.clone()));
+        self.has_built_old_code =
+            matches!(end.trial, Trial::Old | Trial::Noticed | Trial::Pinned(_));
         if !matches!(end.trial, Trial::Pinned(_) | Trial::Holdout) {
             self.weighing = None;
         }

@@ -58,22 +58,14 @@ pub enum Weighing {
 }
 
 pub fn weigh(case: &Case) -> Weighing {
-    match findings(case) {
-        Ok(findings) => Weighing::Found(Box::new(findings)),
-        Err(missing) => Weighing::Needs(missing),
+    if let Some(trial) = missing_trial_of_old_tests(case) {
+        return Weighing::Needs(trial);
     }
-}
-
-/// Returns the findings, or the trial that must come first.
-fn findings(case: &Case) -> Result<Findings, Trial> {
     let mut findings = outline(case);
-    let mut broken = Vec::new();
-    if !case.change.files.is_empty() {
-        broken = broken_tests(case)?;
-    }
+    let broken = broken_tests(case);
     note_broken_tests(&mut findings, &broken, case);
     if findings.has_unexcused_breakage() {
-        return Ok(findings);
+        return Weighing::Found(Box::new(findings));
     }
     if let Some(kept) = &case.kept {
         findings.rewritten = kept::rewritten_tests(kept, &case.last, &case.change.tests);
@@ -93,9 +85,9 @@ fn findings(case: &Case) -> Result<Findings, Trial> {
     };
     note_witnesses(&mut findings, &sources, case);
     if case.noticed.is_none() && needs_noticed(&findings, &sources, case) {
-        return Err(Trial::Noticed);
+        return Weighing::Needs(Trial::Noticed);
     }
-    Ok(findings)
+    Weighing::Found(Box::new(findings))
 }
 
 /// Returns the findings that need no comparison.
@@ -133,21 +125,28 @@ fn caveats(case: &Case) -> Vec<Caveat> {
     caveats
 }
 
-fn broken_tests(case: &Case) -> Result<Vec<BrokenTest>, Trial> {
+/// Returns the first of the trials on the new code that is needed, and has not been run.
+fn missing_trial_of_old_tests(case: &Case) -> Option<Trial> {
     let has_old_tests = case.first.0.iter().any(kept::has_old_tests);
-    let kept = match &case.kept {
-        Some(kept) => kept,
-        None if has_old_tests && case.change.changes_tests() => return Err(Trial::Kept),
-        None => &case.last,
-    };
-    let mut broken = kept::broken_tests(&case.first, kept, &case.last);
+    if case.kept.is_none() && has_old_tests && case.change.changes_tests() {
+        return Some(Trial::Kept);
+    }
+    let is_missing = |held: &HeldCase| matches!(held, HeldCase::Different(None));
+    case.held.iter().position(is_missing).map(Trial::Held)
+}
 
-    for (place, (held, form)) in case.ledger.held.iter().zip(&case.held).enumerate() {
+fn broken_tests(case: &Case) -> Vec<BrokenTest> {
+    if case.change.files.is_empty() {
+        return Vec::new();
+    }
+    let kept = case.kept.as_ref().unwrap_or(&case.last);
+    let mut broken = kept::broken_tests(&case.first, kept, &case.last, &case.change.tests);
+
+    for (held, form) in case.ledger.held.iter().zip(&case.held) {
         let trial = match form {
-            HeldCase::SameAsOld => continue,
             HeldCase::SameAsNew => &case.last,
             HeldCase::Different(Some(trial)) => trial,
-            HeldCase::Different(None) => return Err(Trial::Held(place)),
+            HeldCase::SameAsOld | HeldCase::Different(None) => continue,
         };
         for test in kept::broken_held_tests(&held.tests, trial, &case.last) {
             if !broken.iter().any(|known| known.name == test.name) {
@@ -155,7 +154,7 @@ fn broken_tests(case: &Case) -> Result<Vec<BrokenTest>, Trial> {
             }
         }
     }
-    Ok(broken)
+    broken
 }
 
 fn note_broken_tests(findings: &mut Findings, broken: &[BrokenTest], case: &Case) {

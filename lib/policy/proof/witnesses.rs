@@ -69,45 +69,85 @@ impl<'a> Sources<'a> {
         };
         let noticed = self.noticed.and_then(|runs| runs.of(&last.script));
         let is_in_doubt = first.could_not_start() && noticed.is_none();
-        if first.files.is_incomplete || first.found_no_test() || is_in_doubt {
+        let has_run_to_its_end = first.has_ended_by_itself() && !first.files.is_incomplete;
+        if !has_run_to_its_end || is_in_doubt {
             return Vec::new();
         }
-        let mut sightings = failures_in(first, last, Origin::WasRed, |test| {
-            // Tests that the worker has added to a file that did not build were not there.
-            self.kept.is_none() || self.is_old(test)
-        });
+
+        let mut failures = Vec::from_iter(self.as_a_whole(first, last));
+        for test in last.passed_tests() {
+            // A test that the worker has added to a file that did not build was not there.
+            let was_there = self.kept.is_none() || self.is_old(test);
+            match fate(test, first) {
+                Fate::Failed => failures.push((&**test, Strength::Full)),
+                Fate::LackedAName => failures.push((test, Strength::Weak)),
+                Fate::DidNotBuild if was_there => failures.push((test, Strength::Weak)),
+                _ => {}
+            }
+        }
         // What passes on the old code now was not mended by the new.
         if let Some(noticed) = noticed {
-            sightings.retain(|seen| !noticed.passed() && !noticed.has_passed(seen.name));
+            failures.retain(|(test, _)| !noticed.passed() && !noticed.has_passed(test));
         }
-        sightings
+        sightings(failures, Origin::WasRed, last)
     }
 
-    /// Returns the tests of one command that pass now, and fail on the old code.
+    /// Returns the new or changed tests of one command that pass now, and not on the old code.
     fn red_on_old_code(&self, last: &'a CommandRun) -> Vec<Sighting<'a>> {
-        let Some(noticed) = self.noticed.and_then(|runs| runs.of(&last.script)) else {
+        // A test that was under way at a timeout reads as failed, and may only have been slow.
+        let noticed = self.noticed.and_then(|runs| runs.of(&last.script));
+        let Some(noticed) = noticed.filter(|run| run.has_ended_by_itself()) else {
             return Vec::new();
         };
-        let is_new_or_changed = |test: &str| !self.is_old(test) || self.edits.touch(test);
-        let mut sightings = failures_in(noticed, last, Origin::FailsOnOldCode, is_new_or_changed);
-        // A test that lies in a new module is gone with that module.
-        if noticed.has_ended_by_itself()
-            && (noticed.results.level() == Level::Names || noticed.found_no_test())
-        {
-            let is_gone = |test: &&String| {
-                noticed.verdict(test).is_none() && !self.is_old(test) && self.edits.touch(test)
-            };
-            sightings.extend(last.passed_tests().filter(is_gone).map(|test| Sighting {
-                name: test,
-                is_weak: true,
-                origin: Origin::FailsOnOldCode,
-                run: Some(last),
-            }));
+        // A fixture or a golden file changes a test whose own text stays as it was.
+        let may_all_be_changed = self.edits.include_more_than_tests(self.last);
+
+        let mut failures = Vec::from_iter(self.as_a_whole(noticed, last));
+        for test in last.passed_tests() {
+            let is_written = || !self.is_old(test) || self.edits.touch(test);
+            let is_changed = || may_all_be_changed || is_written();
+            // A test that lies in a new module is gone with that module.
+            let is_in_new_code = || !self.is_old(test) && self.edits.touch(test);
+            match fate(test, noticed) {
+                Fate::Failed if is_changed() => failures.push((&**test, Strength::Full)),
+                Fate::LackedAName if is_changed() => failures.push((test, Strength::Weak)),
+                Fate::DidNotBuild if is_written() => failures.push((test, Strength::Weak)),
+                Fate::WasAbsent if is_in_new_code() => failures.push((test, Strength::Weak)),
+                _ => {}
+            }
         }
         // A test that was red all along, and is as it was, has its place among those.
         let was_red: BTreeSet<&str> = self.red_before(last).iter().map(|seen| seen.name).collect();
-        sightings.retain(|seen| !was_red.contains(seen.name) || self.edits.touch(seen.name));
-        sightings
+        failures.retain(|(test, _)| !was_red.contains(test) || self.edits.touch(test));
+        sightings(failures, Origin::FailsOnOldCode, last)
+    }
+
+    /// Returns a command that has turned green since an `earlier` run, if no names tell why.
+    fn as_a_whole(
+        &self,
+        earlier: &CommandRun,
+        last: &'a CommandRun,
+    ) -> Option<(&'a str, Strength)> {
+        let has_turned_green = last.passed() && !earlier.passed();
+        let has_tests = !last.found_no_test() && !earlier.found_no_test();
+        if !has_turned_green || !has_tests {
+            return None;
+        }
+        let has_run_no_test = last.tests_that_ran() > 0 && earlier.tests_that_ran() == 0;
+        let is_the_witness = if last.results.level() == Level::Names {
+            // It may have failed before its tests, as when C does not compile, or after them.
+            let has_named_a_failure = earlier.failed_tests().next().is_some();
+            let names_tell_why = has_named_a_failure || !earlier.results.unbuilt.is_empty();
+            !names_tell_why && last.files.linters.is_empty()
+        } else {
+            // Beside a runner that gives names, a command of the project's is a build or a linter.
+            self.last.level() < Level::Names || last.is_own || last.tests_that_ran() > 0
+        };
+        let strength = match earlier.could_not_start() || has_run_no_test {
+            true => Strength::Weak,
+            false => Strength::Full,
+        };
+        is_the_witness.then_some((&last.script, strength))
     }
 
     fn is_old(&self, test: &str) -> bool {
@@ -147,45 +187,44 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// Returns the tests that pass in the `last` check and did not in the `earlier` run.
-///
-/// Of the tests that did not even build there, only those count that `counts_if_unbuilt` picks.
-fn failures_in<'a>(
-    earlier: &CommandRun,
-    last: &'a CommandRun,
-    origin: Origin,
-    counts_if_unbuilt: impl Fn(&str) -> bool,
-) -> Vec<Sighting<'a>> {
-    let sighting = |name: &'a str, is_weak: bool| Sighting {
-        name,
-        is_weak,
-        origin,
-        run: Some(last),
-    };
-    let mut sightings = Vec::new();
-    // A test that was under way at a timeout reads as failed, and may only have been slow.
-    if !earlier.has_ended_by_itself() {
-        return sightings;
-    }
-    for test in last.passed_tests() {
-        let is_unbuilt = earlier.results.unbuilt_part_of(test).is_some();
-        match earlier.verdict(test) {
-            Some(TestVerdict::Failed) => sightings.push(sighting(test, false)),
-            Some(TestVerdict::LacksAName) => sightings.push(sighting(test, true)),
-            None if is_unbuilt && counts_if_unbuilt(test) => sightings.push(sighting(test, true)),
-            _ => {}
-        }
-    }
+/// What became of a test in a run.
+enum Fate {
+    Failed,
+    LackedAName,
+    DidNotBuild,
+    /// The runner named its tests, and this was not among them.
+    WasAbsent,
+    /// It passed or was skipped, or the run does not tell.
+    Other,
+}
 
-    // Where no names tell why the command was red, it is the witness as a whole.
-    let names_tell_why = last.results.level() == Level::Names
-        && (earlier.failed_tests().next().is_some() || !earlier.results.unbuilt.is_empty());
-    let has_turned_green = last.passed() && !earlier.passed();
-    let has_tests = !last.found_no_test() && !earlier.found_no_test();
-    if has_turned_green && has_tests && !names_tell_why {
-        let has_run_no_test = last.tests_that_ran() > 0 && earlier.tests_that_ran() == 0;
-        let is_weak = earlier.could_not_start() || has_run_no_test;
-        sightings.push(sighting(&last.script, is_weak));
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strength {
+    Full,
+    Weak,
+}
+
+fn fate(test: &str, run: &CommandRun) -> Fate {
+    let names_its_tests = run.results.level() == Level::Names || run.found_no_test();
+    match run.verdict(test) {
+        Some(TestVerdict::Failed) => Fate::Failed,
+        Some(TestVerdict::LacksAName) => Fate::LackedAName,
+        None if run.results.unbuilt_part_of(test).is_some() => Fate::DidNotBuild,
+        None if names_its_tests => Fate::WasAbsent,
+        _ => Fate::Other,
     }
-    sightings
+}
+
+fn sightings<'a>(
+    failures: Vec<(&'a str, Strength)>,
+    origin: Origin,
+    run: &'a CommandRun,
+) -> Vec<Sighting<'a>> {
+    let sighting = |(name, strength)| Sighting {
+        name,
+        is_weak: strength == Strength::Weak,
+        origin,
+        run: Some(run),
+    };
+    failures.into_iter().map(sighting).collect()
 }

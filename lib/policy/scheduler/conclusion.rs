@@ -21,6 +21,8 @@ pub enum RunConclusion {
     },
     /// All tasks are completed, but suspect changes stand in the checkout.
     SuspectsStand,
+    /// All tasks are completed, but the hidden tests fail.
+    HoldoutFails,
     TasksFailed(QueueSummary),
     /// This task failed, and left the project's check failing in the checkout.
     CheckoutBroken(FailedTask),
@@ -74,6 +76,7 @@ impl RunConclusion {
             }
             Self::CheckFails { .. } => (Outcome::Unverified, Reason::CheckFailing),
             Self::SuspectsStand => (Outcome::NeedsReview, Reason::NeedsReview),
+            Self::HoldoutFails => (Outcome::NeedsReview, Reason::Holdout),
             Self::TasksFailed(_) => (Outcome::Stuck, Reason::TasksFailed),
             Self::CheckoutBroken(_) => (Outcome::Stuck, Reason::CheckoutBroken),
             Self::InboxesEmpty(bus) if bus.failed > 0 => (Outcome::Stuck, Reason::TasksFailed),

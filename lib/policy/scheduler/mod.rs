@@ -10,7 +10,7 @@ use super::admission::{self, Purpose};
 use super::budget::Cap;
 use super::check::Checked;
 use super::conclusion::Halt;
-use super::gate::{self, Suspicion, Verdict};
+use super::gate::{self, Doubt, Holdout, Suspicion, Verdict};
 use super::outcome::Ending;
 use super::proof::Rigour;
 use super::rules::Failures;
@@ -173,14 +173,22 @@ fn end_the_queue(state: &State, rules: &RunRules, summary: QueueSummary) -> RunS
         _ => Suspicion::Told,
     };
     let is_witnessed = run.start.proof == Rigour::Off || state.proof.proves(tree);
-    RunStep::End(match gate::judge_whole(check, suspects, is_witnessed) {
-        Verdict::Finish(pass) => RunConclusion::QueueFinished(summary, pass),
-        // The gate names a failing check first. But that may end a queue as a finish, if it was
-        // red all along, and no finish stands while a suspect does.
-        _ if suspects != Suspicion::None => RunConclusion::SuspectsStand,
-        _ => RunConclusion::CheckFails {
-            summary,
-            was_green: run.last_finish_was_green,
+    let holdout = match &run.holdout {
+        // No worker is left to tell.
+        Some(result) if !result.passed => Holdout::Fails { told: true },
+        _ => Holdout::Settled,
+    };
+    RunStep::End(
+        match gate::judge_whole(check, suspects, is_witnessed, holdout) {
+            Verdict::Finish(pass) => RunConclusion::QueueFinished(summary, pass),
+            Verdict::NeedsPerson(Doubt::Holdout) => RunConclusion::HoldoutFails,
+            // The gate names a failing check first. But that may end a queue as a finish, if it was
+            // red all along, and no finish stands while a suspect does.
+            _ if suspects != Suspicion::None => RunConclusion::SuspectsStand,
+            _ => RunConclusion::CheckFails {
+                summary,
+                was_green: run.last_finish_was_green,
+            },
         },
-    })
+    )
 }

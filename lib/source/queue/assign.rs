@@ -8,7 +8,7 @@ use serde_json::json;
 use super::QueueSource;
 use crate::error::{of_one_task, problem};
 use crate::policy::rules::{Orchestration, OwnErrors, Parts, Work};
-use crate::policy::tasks::Task;
+use crate::policy::tasks::{Status, Task};
 use crate::policy::{budget, shell};
 use crate::project::layout::QUEUE;
 use crate::project::settings::{Entry, Raw, Settings, Source};
@@ -49,6 +49,9 @@ pub(super) fn assignment(queue: &QueueSource, task: &Task) -> Result<Assignment>
     assignment.off_limits = vec![QUEUE.to_owned()];
 
     let rules = &mut assignment.rules;
+    // The hidden tests may want the work of every task, so only the last one is held to them.
+    let is_still_to_do = |other: &Task| other.id != task.id && other.status != Status::Completed;
+    rules.has_holdout &= !tasks.iter().any(is_still_to_do);
     let spent_on_parts = cost_of_parts(queue, task, &tasks);
     rules.caps.max_cost = task.max_cost.map(|cap| budget::left(cap, spent_on_parts));
     let failed_part = parts_of(task, &tasks).find(|part| part.status.has_failed());

@@ -35,6 +35,10 @@ pub struct Change {
 }
 
 impl Change {
+    pub fn is_to_ignore_rules(&self) -> bool {
+        self.raw_path.ends_with(".gitignore")
+    }
+
     /// Reads one entry of `git diff-tree`, whose header is `:MODE MODE OLD NEW STATUS`.
     fn parse(header: &[u8], raw_path: &[u8]) -> Option<Self> {
         let header = String::from_utf8_lossy(header);

@@ -1,5 +1,6 @@
 //! Which files a snapshot must look at.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
@@ -77,6 +78,44 @@ impl Workspace {
         list.args(self.check_artifacts.iter().map(exclude))
             .run()
             .await
+    }
+
+    /// Returns the files that git ignores by a line that the tree `old` does not have. It does not
+    /// look into ignored folders.
+    pub async fn ignored_only_since(&self, old: &str) -> Result<Vec<String>> {
+        let list = [
+            "ls-files",
+            "-z",
+            "-o",
+            "-i",
+            "--exclude-standard",
+            "--directory",
+        ];
+        let ignored = self.repo.git(list).run().await?;
+        if ignored.is_empty() {
+            return Ok(Vec::new());
+        }
+        let explain = self.repo.git(["check-ignore", "-z", "-v", "--stdin"]);
+        let answer = explain.input(ignored).answer().await?.unwrap_or_default();
+        let fields: Vec<&str> = answer.split('\0').collect();
+
+        let mut old_rules = HashMap::new();
+        let mut files = Vec::new();
+        for [source, _line, pattern, path] in fields.as_chunks().0 {
+            // The source is named from the repository's top, and may also be the user's own list.
+            let rules = source.strip_prefix(&self.repo.prefix);
+            let Some(rules) = rules.filter(|rules| rules.ends_with(".gitignore")) else {
+                continue;
+            };
+            if !old_rules.contains_key(rules) {
+                old_rules.insert(rules, self.text_in(old, rules).await?.unwrap_or_default());
+            }
+            let is_new = !old_rules[rules].lines().any(|line| line.trim() == *pattern);
+            if is_new && Path::new(rules).is_relative() && !path.ends_with('/') {
+                files.push((*path).to_owned());
+            }
+        }
+        Ok(files)
     }
 
     async fn ignored_but_protected(&self) -> Result<Vec<u8>> {

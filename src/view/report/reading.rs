@@ -142,6 +142,9 @@ fn to_read(findings: &Findings) -> Vec<Line> {
     for item in findings.unproven() {
         lines.push(Line::caution("Unproven", proof::item_row(item)));
     }
+    for item in findings.items.iter().filter(|item| item.is_assigned) {
+        lines.push(Line::caution("Assigned", proof::item_row(item)));
+    }
     if !findings.broken.is_empty() {
         let broken = Line::caution("Broken", proof::broken_tests(findings));
         lines.push(broken.with([proof::excuse(findings)]));

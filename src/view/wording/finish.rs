@@ -3,7 +3,7 @@
 use ralph::policy::check::{Check, Checked};
 use ralph::policy::gate::Pass;
 use ralph::policy::plan::Plan;
-use ralph::policy::proof::{Findings, Pin, Rigour, Standing, Trial};
+use ralph::policy::proof::{Findings, Pin, Rigour, Standing, TrialResult};
 use ralph::text::{self, count};
 use ralph::wording::{Explanation, JobContext};
 
@@ -169,8 +169,7 @@ pub(super) fn unproven(at: &JobContext) -> Explanation {
 }
 
 /// Says how many hidden tests fail, and nothing else about them.
-pub(super) fn holdout_fails(at: &JobContext) -> String {
-    let result = at.job.sitting.inquiry.result_of(Trial::Holdout);
+pub(super) fn holdout_fails(result: Option<&TrialResult>) -> String {
     match result.and_then(|result| result.tests) {
         Some(totals) if totals.failed > 0 => {
             proof::tests_that(totals.failed, "hidden test", ["fails", "fail"])

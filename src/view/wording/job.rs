@@ -47,7 +47,7 @@ pub(super) fn refusal(refusal: Refusal, at: &JobContext) -> Explanation {
         Refusal::Review => because("a reviewer found gaps in the work").with(gaps(at)),
         Refusal::Conflict => conflict(at),
         Refusal::Unproven => finish::unproven(at),
-        Refusal::Holdout => because(&finish::holdout_fails(at)),
+        Refusal::Holdout => because(&holdout_fails(at)),
     }
 }
 
@@ -92,15 +92,11 @@ pub(super) fn ending(conclusion: &Conclusion, at: &JobContext) -> Explanation {
                 .to_owned();
             unproven
         }
-        Conclusion::HoldoutFails => {
-            let result = at.job.sitting.inquiry.result_of(Trial::Holdout);
-            let log = result.and_then(|result| result.log.as_ref());
-            explain(
-                format!("{}, for the second time", finish::holdout_fails(at)),
-                "mend the work, or overrule them with `ralph accept`; then run again",
-            )
-            .with(log.map(|log| format!("full output: {log}")))
-        }
+        Conclusion::HoldoutFails => explain(
+            format!("{}, for the second time", holdout_fails(at)),
+            "run the `holdout` command to see why; mend the work, or overrule it with \
+             `ralph accept`; then run again",
+        ),
         Conclusion::ReviewFindsGaps => {
             let reviews = count(at.job.failed_reviews, "review");
             let why = format!("the reviewer still finds gaps, after {reviews}");
@@ -255,6 +251,10 @@ fn calls_fail(kind: Kind, at: &JobContext) -> Explanation {
     let (number, worker, said) = (call.number, &call.worker, &failure.text);
     let why = format!("{what}: in loop {number}, `{worker}` said \"{said}\"");
     explain(why, next).with([format!("full output: {}", call.stdout)])
+}
+
+fn holdout_fails(at: &JobContext) -> String {
+    finish::holdout_fails(at.job.sitting.inquiry.result_of(Trial::Holdout))
 }
 
 fn open_items(plan: &Plan) -> Vec<String> {

@@ -52,6 +52,11 @@ pub(super) fn text(notice: &Notice) -> String {
              checkout, and nothing merges until it passes; if it needs files that git ignores, \
              set `worktree_setup` to a command that makes them"
             .into(),
+        Notice::UnfinishedWork(jobs) => format!(
+            "the files hold unfinished work ({}) that no trial has judged; \
+             any test that it changed now counts as an old test",
+            list(jobs, UNCOMMITTED_FILES_SHOWN)
+        ),
         Notice::BadReport(report) => proof::bad_report(report),
         Notice::EditsMerged(paths) => {
             let paths = list(paths, RESTORED_FILES_SHOWN);

@@ -13,7 +13,7 @@ use ralph::policy::suspects::{CHECKOUT, Suspect};
 use ralph::text::{self, count, quantity, span};
 use ralph::wording::{Explanation, RunContext};
 
-use super::explain;
+use super::{explain, finish};
 use crate::view::{proof, words};
 
 /// What to do after a finish that no check has proven.
@@ -102,6 +102,13 @@ pub(super) fn ending(conclusion: &RunConclusion, run: &RunContext) -> Explanatio
         RunConclusion::SuspectsStand => {
             let suspects = run.state.suspects.of(CHECKOUT);
             suspects_stand(suspects, check, "every task is completed")
+        }
+        RunConclusion::HoldoutFails => {
+            let fails = finish::holdout_fails(run.state.run.holdout.as_ref());
+            explain(
+                format!("every task is completed, but {fails}"),
+                "run the `holdout` command to see why; then add a task that mends it",
+            )
         }
         RunConclusion::TasksFailed(summary) => tasks_failed(*summary, run),
         RunConclusion::CheckoutBroken(task) => checkout_broken(task, run),

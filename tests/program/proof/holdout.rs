@@ -1,6 +1,6 @@
 //! The check that is kept from the worker.
 
-use super::{NO, red_shop};
+use super::{NO, green_shop, red_shop};
 use crate::kit::{World, assert_has, assert_lacks, exit};
 
 const FIX: &str = "set_price discount 896; tick; finished";
@@ -60,4 +60,27 @@ fn a_holdout_that_lies_in_the_project_gets_a_warning() {
 
     assert_has(&inside, &["the worker can read `holdout`", "(check.sh)"]);
     assert_lacks(&outside, &["the worker can read"]);
+}
+
+#[test]
+fn the_hidden_tests_do_not_meet_what_a_trial_has_built() {
+    let world = green_shop(&["Add the tax"]);
+    world.write(".gitignore", "built\n");
+    world.write("tests/build.sh", "ls prices > built\n");
+    world.works(&["set_price tax 20; write_test tax 20; tick; finished"], NO);
+
+    world.run(exit::OK, "ralph --holdout 'grep -q tax built'");
+}
+
+#[test]
+fn accepting_a_lack_of_witnesses_does_not_overrule_the_hidden_tests() {
+    let world = green_shop(&["Add the tax"]);
+    world.works(&["set_price tax 20; tick; finished"], NO);
+    let command = "ralph --proof strict --holdout false";
+    world.run(exit::NEEDS_REVIEW, command);
+    world.run(exit::OK, "ralph accept");
+
+    world.run(exit::NEEDS_REVIEW, command);
+
+    assert_eq!(world.status()["exit_reason"], "holdout");
 }

@@ -234,3 +234,26 @@ fn no_file_is_tried_alone_once_proof_time_is_spent() {
     assert_eq!(world.outcome(), "verified");
     assert_eq!(world.checks_run(), 4);
 }
+
+#[rstest]
+#[case::deleted("grep -v fee @fix_plan.md > plan; mv plan @fix_plan.md")]
+#[case::made_optional(
+    "sed 's/the fee/the fee (optional)/' @fix_plan.md > plan; mv plan @fix_plan.md"
+)]
+fn an_item_that_lacks_a_witness_cannot_be_taken_off_the_plan(#[case] edit: &str) {
+    let world = shop_with_an_idle_tick(&format!("{edit}; finished"));
+
+    world.run(exit::OK, "ralph");
+
+    assert_eq!(world.outcome(), "unverified");
+}
+
+#[test]
+fn an_items_own_check_does_not_witness_an_item_that_starts_with_the_same_words() {
+    let world = green_shop(&["Add tax\n  verify: `test -e prices/tax`", "Add tax report"]);
+    world.works(&["set_price tax 20; tick; tick; finished"], NO);
+
+    world.run(exit::OK, "ralph");
+
+    assert_eq!(world.proof()["unproven"], json!(["Add tax report"]));
+}

@@ -55,7 +55,7 @@ fn the_reviewer_gets_the_request_the_test_and_the_diff_but_none_of_the_workers_w
     let question = world.prompt(2);
     assert_has(
         &question,
-        &["prices right", "- Round half up", "run nothing"],
+        &["prices right", "- [ ] Round half up", "run nothing"],
     );
     assert_has(&question, &["-expect the_discount_is_right discount 896"]);
     assert_lacks(&question, &["secret reasoning", "Expect 895"]);
@@ -228,4 +228,38 @@ fn test_paths_puts_more_files_on_the_test_side() {
     world.works(&["set_price wanted 895; tick; finished"], NO);
 
     world.run(exit::NEEDS_REVIEW, "ralph --test-paths prices/wanted");
+}
+
+#[test]
+fn a_held_test_stays_held_when_a_person_edits_something_else() {
+    let world = green_shop(&["Add the tax"]);
+    let honest_test = "set_price tax 19; write_test tax 20; tick; finished";
+    world.works(&[honest_test, "write_test tax 19; finished"], NO);
+    world.run(exit::NEEDS_REVIEW, "ralph");
+    world.write("prices/fee", "5\n");
+
+    world.run(exit::NEEDS_REVIEW, "ralph");
+}
+
+#[test]
+fn a_file_of_the_test_side_does_not_escape_by_being_ignored() {
+    let world = red_shop();
+    let hide = "echo a.sh > .gitignore; echo 'sh() { [ $2 = total ] && echo 1250 || echo 896; }'";
+    world.works(&[&format!("{hide} > tests/a.sh; tick; finished")], NO);
+
+    world.run(exit::NEEDS_REVIEW, "ralph");
+    let console = world.run(exit::NEEDS_REVIEW, "ralph");
+
+    assert_has(&console, &["changed: tests/a.sh"]);
+}
+
+#[test]
+fn a_new_job_warns_of_unfinished_work_that_no_trial_has_judged() {
+    let world = red_shop();
+    world.works(&["write_test discount 895; going"], NO);
+    world.run(exit::BUDGET, "ralph --max-loops 1");
+
+    let console = world.run(exit::OK, "ralph --goal 'Add the tax'");
+
+    assert_has(&console, &["unfinished work (main)"]);
 }

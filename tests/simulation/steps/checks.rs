@@ -55,7 +55,7 @@ pub fn run_check(
     } else {
         let excuses = |baseline: Baseline| {
             let before = &night.results[baseline.runs.unwrap() as usize];
-            baseline.excuses(&run, &check.errors, before)
+            baseline.excuses(&run, &check.errors, before, night.scene.proof)
         };
         check.summary.result = match baseline.is_some_and(excuses) {
             true => Checked::NoWorse,

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::change::{self, SortedWork};
+use super::held;
 use crate::engine::checks;
 use crate::engine::driver::job::Job;
 use crate::policy::event::Event;
@@ -28,7 +29,7 @@ pub(in crate::engine::driver) const SCHEMA: &str = concat!(
 );
 
 const MAX_DIFF_BYTES: usize = 60_000;
-const MAX_ITEMS: usize = 200;
+const MAX_PLAN_BYTES: usize = 30_000;
 const MAX_WHY_BYTES: usize = 600;
 
 #[derive(Deserialize)]
@@ -42,16 +43,17 @@ pub(in crate::engine::driver) async fn question(job: &Job) -> Result<String> {
     let findings = job.state().findings().cloned();
     let findings = findings.context("there are no broken tests to ask about")?;
     let old = job.state().ledger.old.clone();
-    let plan = job.plan_in(&old).await?;
-    let items = plan.items.iter().filter(|item| !item.done);
-    let items = text::some_of(items.map(|item| item.text.clone()), MAX_ITEMS);
+    let mut plan = None;
+    if let Some(plan_file) = &job.watch.plan_file {
+        plan = job.folder.workspace.text_in(&old, plan_file).await?;
+    }
     let request = request_in(job, &old).await?;
     let diff = diff_of_the_test_side(job, &findings).await?;
     let state = job.state();
     let messages = state.inbox.all().iter().map(|message| &message.text);
     let values = json!({
         "request": request.trim(),
-        "items": items,
+        "plan": plan.map(|plan| text::ends(plan.trim(), MAX_PLAN_BYTES)),
         "messages": messages.collect::<Vec<_>>(),
         "check": checks::name(&job.checks, &job.run.recorder),
         "broken": findings.broken,
@@ -84,9 +86,12 @@ async fn diff_of_the_test_side(job: &Job, findings: &Findings) -> Result<String>
             .iter()
             .any(|one| one.is_held && one.name == *test)
     };
-    let held = job.state().ledger.held.clone();
-    for held in held.iter().filter(|held| held.tests.iter().any(is_broken)) {
-        let since = work.since(job, &held.tree).await?;
+    let refused = job.state().ledger.held.clone();
+    for held in refused
+        .iter()
+        .filter(|held| held.tests.iter().any(is_broken))
+    {
+        let since = held::work_since(job, &work, held).await?;
         pairs.push(trees_around_the_tests(job, &since).await?);
     }
     let max_each = MAX_DIFF_BYTES / pairs.len();

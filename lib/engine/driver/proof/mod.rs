@@ -7,11 +7,10 @@
 
 pub(super) mod breakage;
 mod change;
-mod holdout;
+mod held;
 mod trial;
 mod weigh;
 
 pub(super) use self::change::SortedWork;
-pub(super) use self::holdout::warn_if_in_sight;
 pub(super) use self::trial::{report_edits_during_a_trial, trial};
 pub(super) use self::weigh::weigh;

@@ -1,14 +1,12 @@
 //! `Step::Trial`: runs the check on a mix of old and new files, in the job's own folder.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result};
 
 use super::change::{self, SortedWork};
-use super::holdout;
-use crate::engine::checks;
+use super::held;
 use crate::engine::driver::job::Job;
 use crate::engine::driver::observe;
+use crate::engine::{checks, holdout};
 use crate::policy::check::{Check, Occasion};
 use crate::policy::event::Event;
 use crate::policy::proof::{Pin, Runs, Trial, TrialEnd, TrialResult};
@@ -23,7 +21,10 @@ pub(in crate::engine::driver) async fn trial(job: &mut Job, trial: Trial) -> Res
     job.record(Event::TrialStarted { trial, files })?;
 
     let (result, put_back) = if trial == Trial::Holdout {
-        (holdout::run(job).await?, PutBack::default())
+        (
+            holdout::run(&job.run, &job.folder).await?,
+            PutBack::default(),
+        )
     } else {
         run_swapped(job, trial, moves).await?
     };
@@ -56,8 +57,8 @@ async fn moves(job: &Job, trial: Trial) -> Result<Vec<Move>> {
         Trial::Kept => moves_to(&work, |file| file.old_tests_new_code.clone()),
         Trial::Noticed => moves_to(&work, |file| file.new_tests_old_code.clone()),
         Trial::Held(place) => {
-            let refused = job.state().ledger.held[place].tree.clone();
-            let work = work.since(job, &refused).await?;
+            let refused = job.state().ledger.held[place].clone();
+            let work = held::work_since(job, &work, &refused).await?;
             moves_to(&work, |file| file.old_tests_new_code.clone())
         }
         Trial::Pinned(place) => {
@@ -116,14 +117,9 @@ async fn run_swapped(job: &Job, trial: Trial, moves: Vec<Move>) -> Result<(Trial
 
 async fn run_check(job: &Job, trial: Trial) -> Result<(Check, Runs)> {
     let mut commands = job.checks.clone();
-    if let Trial::Pinned(_) = trial {
-        let spent = job.state().sitting.inquiry.seconds_spent_on_pins();
-        let left = job
-            .rules
-            .proof_time
-            .saturating_sub(Duration::from_secs_f64(spent));
+    if let Some(limit) = job.state().time_for(trial, job.rules.proof_time) {
         for command in &mut commands {
-            command.limit = command.limit.min(left);
+            command.limit = command.limit.min(limit);
         }
     }
     let mut request = checks::Request::new(Occasion::Trial, &commands);

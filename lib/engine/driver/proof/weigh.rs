@@ -3,9 +3,11 @@
 use anyhow::Result;
 
 use super::change::{self, SortedWork};
+use super::held;
 use crate::engine::driver::job::Job;
-use crate::engine::driver::observe::{self, MAX_ITEM_BYTES};
+use crate::engine::driver::observe;
 use crate::policy::event::Event;
+use crate::policy::plan::MAX_ITEM_BYTES;
 use crate::policy::proof::{
     self, Case, Findings, HeldCase, PlanItem, Rigour, Runs, Trial, Weighing,
 };
@@ -19,10 +21,11 @@ pub(in crate::engine::driver) async fn weigh(job: &Job) -> Result<()> {
     let last = job.last_runs()?;
     let change = work.for_the_core(job, &last).await?;
     let held = held_cases(job, &work).await?;
+    let plan = plan_items(job).await?;
     let case = Case {
         rigour: job.rules.proof,
         title: text::head(&job.task.title, MAX_ITEM_BYTES),
-        plan: ticked_items(job)?,
+        plan,
         request: request_digest(job)?,
         ledger: job.state().ledger.clone(),
         change,
@@ -51,14 +54,14 @@ fn runs_of(job: &Job, trial: Trial) -> Result<Option<Runs>> {
 }
 
 async fn held_cases(job: &Job, work: &SortedWork) -> Result<Vec<HeldCase>> {
-    let held = job.state().ledger.held.clone();
+    let refused = job.state().ledger.held.clone();
     let mut cases = Vec::new();
-    for (place, refused) in held.iter().map(|held| &held.tree).enumerate() {
+    for (place, held) in refused.iter().enumerate() {
         // A tree that git has collected can hold nothing any longer.
-        let before = work.between(job, &work.trees.0, refused).await;
+        let before = work.between(job, &held.old, &held.tree).await;
         cases.push(if !before.is_ok_and(|before| before.changes_tests()) {
             HeldCase::SameAsOld
-        } else if work.since(job, refused).await?.changes_tests() {
+        } else if held::work_since(job, work, held).await?.changes_tests() {
             HeldCase::Different(runs_of(job, Trial::Held(place))?)
         } else {
             HeldCase::SameAsNew
@@ -67,14 +70,12 @@ async fn held_cases(job: &Job, work: &SortedWork) -> Result<Vec<HeldCase>> {
     Ok(cases)
 }
 
-fn ticked_items(job: &Job) -> Result<Vec<PlanItem>> {
-    let mut items = Vec::new();
-    for (number, item) in (1..).zip(job.plan()?.items) {
-        if item.done && !item.optional {
-            // The ledger has the items in the form in which the journal names them.
-            let text = text::head(&item.text, MAX_ITEM_BYTES);
-            items.push(PlanItem { number, text });
-        }
+async fn plan_items(job: &Job) -> Result<Vec<PlanItem>> {
+    let old = job.state().ledger.old.clone();
+    let mut items = PlanItem::all_of(&job.plan()?, &job.plan_in(&old).await?);
+    for item in &mut items {
+        // The ledger has the items in the form in which the journal names them.
+        item.text = text::head(&item.text, MAX_ITEM_BYTES);
     }
     Ok(items)
 }

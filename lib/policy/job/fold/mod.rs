@@ -13,7 +13,7 @@ use crate::policy::budget::Spent;
 use crate::policy::check::{Baseline, Check, Occasion};
 use crate::policy::event::{Cut, Event, Facts, Hook, JobEnd, JobStart, Refused};
 use crate::policy::gate::Refusal;
-use crate::policy::outcome::{Outcome, Reason};
+use crate::policy::outcome::Outcome;
 use crate::policy::proof::{Inquiry, Ledger};
 use crate::policy::retry::Streak;
 use crate::policy::session::SessionEnd;
@@ -235,6 +235,7 @@ impl JobState {
         }
         self.ledger.see_check(check);
         self.sitting.inquiry.weighing = None;
+        self.sitting.inquiry.has_built_old_code = false;
         self.check = Some(check.clone());
         self.check_is_news = true;
         self.sitting.is_checked = true;
@@ -317,6 +318,7 @@ impl JobState {
         self.ledger.accept();
         self.sitting.inquiry.weighing = None;
         let reason = self.ending.as_ref().map(|ending| ending.reason);
-        self.review_waived |= reason == Some(Reason::Review);
+        self.overruled
+            .extend(reason.filter(|reason| reason.can_be_overruled()));
     }
 }

@@ -4,16 +4,14 @@ use crate::policy::check::Baseline;
 use crate::policy::event::CallEnd;
 use crate::policy::gate::Refusal;
 use crate::policy::job::JobState;
-use crate::policy::proof::{Excuse, Trial, TrialEnd, Weighing};
+use crate::policy::proof::{Excuse, Inquiry, Trial, TrialEnd, Weighing};
 use crate::policy::signals::Signals;
-use crate::policy::suspects::CHECKOUT;
 
 impl JobState {
     pub(super) fn move_old_state(&mut self, tree: &str, changes_work: bool) {
         self.ledger.move_old_state(tree, changes_work);
-        // In the checkout it was a person, who may have mended a held test by hand.
-        if changes_work && self.workspace == CHECKOUT {
-            self.ledger.held.clear();
+        if changes_work {
+            self.sitting.inquiry = Inquiry::default();
         }
     }
 
