@@ -2,6 +2,22 @@
 //!
 //! A unit test is named after its crate (`shop::tests::adds`), any other test after its file
 //! (`tests/api.rs::lists`), and a doctest after its file and item (`src/lib.rs::add[doctest]`).
+//!
+//! Each test program prints one *run*, from `running 2 tests` to `test result:`. A run may begin
+//! before the last one has ended, for two reasons that look alike at first:
+//!
+//! ```text
+//! running 2 tests                  A begins            running 2 tests              A begins
+//! running 1 test                   B begins            running 1 test               B begins
+//! test inner ... ok                                    test lists ... ok
+//! test result: ok. 1 passed        B ends              test result: ok. 1 passed    B ends
+//! test adds ... ok
+//! test starts_cargo ... ok
+//! test result: ok. 2 passed        A ends
+//! ```
+//!
+//! On the left, a test of A started B, which does not count. On the right, A's process died and
+//! cargo went on to B, which counts. So B waits in A's `ended_inside` until it is known whether A ends.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -30,8 +46,7 @@ const MAX_OPEN_RUNS: usize = 1_000;
 pub(super) struct CargoTest {
     /// The start of the names of the target that cargo announced last.
     target: String,
-    /// The runs that have begun and not ended. Each was started by a test of the one before it, or
-    /// else that one was cut short.
+    /// The runs that have begun and not ended, oldest first: A, and for a while B, in the samples.
     open: Vec<Run>,
     names_held: usize,
     build: Build,
@@ -49,7 +64,7 @@ struct Run {
     /// Its last line's counts, if it got that far.
     totals: Option<Totals>,
     /// The runs that ended while this one was open. They count only if this one never ends.
-    later: Vec<Run>,
+    ended_inside: Vec<Run>,
 }
 
 #[derive(Default)]
@@ -131,11 +146,11 @@ impl CargoTest {
         // All that began after this run did was started by its tests.
         self.open.truncate(index + 1);
         let mut run = self.open.remove(index);
-        run.later.clear();
+        run.ended_inside.clear();
         run.totals = Some(totals);
 
         match self.open.last_mut() {
-            Some(outer) if outer.later.len() < MAX_OPEN_RUNS => outer.later.push(run),
+            Some(outer) if outer.ended_inside.len() < MAX_OPEN_RUNS => outer.ended_inside.push(run),
             Some(_) => {}
             None => run.add_to(tally),
         }
@@ -184,7 +199,7 @@ impl Run {
             }
             _ => self.add_tests_to(tally),
         }
-        for run in self.later {
+        for run in self.ended_inside {
             run.add_to(tally);
         }
     }

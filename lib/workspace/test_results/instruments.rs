@@ -1,80 +1,67 @@
-//! Puts the scripts of `templates/runners` in a temporary folder, where a check's runners find them.
+//! Leads a command's runners to Ralph's scripts, and gives those a temporary folder for results.
+//!
+//! RALPH_PROBE names that folder. It may lie under `.git`, so it holds no code for a runner to find.
 //!
 //! | in the folder | what it is |
 //! |---|---|
-//! | `python/`, `node/` | loaded through PYTHONPATH and NODE_OPTIONS; they append to `records` |
-//! | `shims/NAME/NAME` | first on the PATH; those of cargo and go fill `captures/` |
+//! | `records` | the results from Python and Node |
+//! | `captures/` | the output of cargo and go |
 //! | `root` | holds the path of the project |
 //! | `goes-on` | exists if the runners are to go on after a failure |
+//! | `project-sets-NAME` | exists if the project may have a default for the variable NAME |
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Read};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::Setup;
+use super::scripts::{SHIMMED, SHIMMED_FOR_PYTHONPATH, Scripts};
+use super::{Setup, mentions};
 use crate::exec::process::{self, Program};
-
-macro_rules! scripts {
-    ($($path:literal),* $(,)?) => {
-        &[$(($path, include_str!(concat!("../../../templates/runners/", $path)))),*]
-    };
-}
-
-const SCRIPTS: &[(&str, &str)] = scripts![
-    "node/jest.cjs",
-    "node/node-test.cjs",
-    "node/preload.cjs",
-    "node/records.cjs",
-    "node/vitest.cjs",
-    "python/ralph_probe/__init__.py",
-    "python/ralph_probe/for_pytest.py",
-    "python/ralph_probe/for_unittest.py",
-    "python/ralph_probe/records.py",
-    "python/sitecustomize.py",
-    "shell/cargo.awk",
-    "shell/cargo.sh",
-    "shell/go.awk",
-    "shell/go.sh",
-    "shell/nextest.awk",
-    "shell/shim.sh",
-];
-const FOLDERS: [&str; 4] = ["captures", "node", "python/ralph_probe", "shell"];
-const SHIM: &str = "shell/shim.sh";
-
-const SHIMMED: [&str; 3] = ["cargo", "go", "node"];
-/// These get a shim only where the check sets PYTHONPATH, since a build tool may remember the
-/// place where it found Python.
-const SHIMMED_FOR_PYTHONPATH: [&str; 3] = ["pytest", "python", "python3"];
-
-/// The files, besides those that a command names, in which its real commands may stand.
-const TASK_FILES: [&str; 3] = ["Makefile", "justfile", "package.json"];
-const MAX_TASK_FILE_BYTES: u64 = 256 << 10;
-
-/// PATH and NODE_OPTIONS cannot hold a path with one of these.
-const UNQUOTABLE: [char; 3] = [':', '"', '\\'];
 
 pub(super) struct Instruments {
     folder: TempDir,
-    /// The variables that lead the runners to the folder.
+    /// Is held so that a temporary copy stays until the command has ended.
+    _scripts: Option<Scripts>,
+    /// The variables that lead the runners to the scripts.
     pub env: Vec<(String, String)>,
+}
+
+/// A variable that holds a list, and what Ralph puts at its start.
+struct Addition {
+    variable: &'static str,
+    ours: String,
+    separator: char,
 }
 
 impl Instruments {
     pub fn install(setup: &Setup, real_root: &Path) -> io::Result<Self> {
-        // Node knows its files by their real paths.
-        let scratch = setup.scratch.canonicalize()?;
-        let folder = TempDir::with_prefix_in("probe-", scratch)?;
-        let mut env = Vec::new();
-        if let Some(path) = folder.path().to_str()
-            && !path.contains(UNQUOTABLE)
-        {
-            write_scripts(folder.path(), setup, real_root)?;
-            env = variables(path, setup)?;
+        let folder = TempDir::with_prefix_in("probe-", setup.scratch.canonicalize()?)?;
+        let probe = folder.path();
+        fs::create_dir(probe.join("captures"))?;
+        fs::write(probe.join("root"), real_root.as_os_str().as_encoded_bytes())?;
+        if setup.goes_on_after_a_failure {
+            File::create(probe.join("goes-on"))?;
         }
-        Ok(Self { folder, env })
+
+        let users = Program {
+            env: setup.exports.to_vec(),
+            ..Program::default()
+        };
+        let scripts = Scripts::install(&users, real_root);
+        let mut env = Vec::new();
+        if let Some(scripts) = &scripts
+            && let Some(path) = probe.to_str()
+        {
+            env = variables(setup, &users, scripts, probe)?;
+            env.push(("RALPH_PROBE".to_owned(), path.to_owned()));
+        }
+        Ok(Self {
+            folder,
+            _scripts: scripts,
+            env,
+        })
     }
 
     pub fn records(&self) -> PathBuf {
@@ -88,87 +75,72 @@ impl Instruments {
     }
 }
 
-fn write_scripts(folder: &Path, setup: &Setup, real_root: &Path) -> io::Result<()> {
-    for inner in FOLDERS {
-        fs::create_dir_all(folder.join(inner))?;
-    }
-    for (path, script) in SCRIPTS {
-        fs::write(folder.join(path), script)?;
-    }
-    fs::set_permissions(folder.join(SHIM), Permissions::from_mode(0o755))?;
-    fs::write(
-        folder.join("root"),
-        real_root.as_os_str().as_encoded_bytes(),
-    )?;
-    if setup.goes_on_after_a_failure {
-        File::create(folder.join("goes-on"))?;
-    }
-    Ok(())
-}
-
 /// Returns the variables for the command. Each keeps the user's own value, after Ralph's.
-fn variables(folder: &str, setup: &Setup) -> io::Result<Vec<(String, String)>> {
-    let users = Program {
-        env: setup.exports.to_vec(),
-        ..Program::default()
+fn variables(
+    setup: &Setup,
+    users: &Program,
+    scripts: &Scripts,
+    probe: &Path,
+) -> io::Result<Vec<(String, String)>> {
+    let folder = &scripts.folder;
+    let python = Addition {
+        variable: "PYTHONPATH",
+        ours: format!("{folder}/python"),
+        separator: ':',
     };
-    let mut env = vec![("RALPH_PROBE".to_owned(), folder.to_owned())];
-    let mut prepend = |name: &str, ours: String, separator: char| {
-        // A value that is no UTF-8 could not be handed on, so it is left as it is.
-        match users.variable(name).unwrap_or_default().to_str() {
-            Some("") => env.push((name.to_owned(), ours)),
-            Some(theirs) => env.push((name.to_owned(), format!("{ours}{separator}{theirs}"))),
-            None => {}
-        }
+    let node = Addition {
+        variable: "NODE_OPTIONS",
+        ours: format!("--require \"{folder}/node_modules/preload.cjs\""),
+        separator: ' ',
     };
+    let check_text = mentions::text_behind(setup.script, setup.root);
 
-    prepend("PYTHONPATH", format!("{folder}/python"), ':');
-    prepend(
-        "NODE_OPTIONS",
-        format!("--require \"{folder}/node/preload.cjs\""),
-        ' ',
-    );
-    let path = users.variable("PATH").unwrap_or_default();
-    let shims = install_shims(folder, setup, &path.to_string_lossy())?;
-    if !shims.is_empty() {
-        prepend("PATH", shims.join(":"), ':');
+    let mut env = Vec::new();
+    for addition in [python, node] {
+        let is_empty = users
+            .variable(addition.variable)
+            .unwrap_or_default()
+            .is_empty();
+        if is_empty && check_text.contains(addition.variable) {
+            // A value would defeat a default such as `PYTHONPATH ?= src`. It is left to the shims.
+            File::create(probe.join(format!("project-sets-{}", addition.variable)))?;
+        } else {
+            env.extend(addition.before_the_users(users));
+        }
+    }
+
+    let programs = shimmed_programs(&check_text, setup.root, users);
+    if scripts.is_lasting() && !programs.is_empty() {
+        let shims = programs.iter().map(|name| format!("{folder}/shims/{name}"));
+        let path = Addition {
+            variable: "PATH",
+            ours: shims.collect::<Vec<_>>().join(":"),
+            separator: ':',
+        };
+        env.extend(path.before_the_users(users));
     }
     Ok(env)
 }
 
-/// Returns the folders of the shims. A program that is not installed gets none.
-fn install_shims(folder: &str, setup: &Setup, path: &str) -> io::Result<Vec<String>> {
+/// Returns the programs that get a shim. One that is not installed gets none.
+fn shimmed_programs(check_text: &str, root: &Path, users: &Program) -> Vec<&'static str> {
     let mut programs = SHIMMED.to_vec();
-    if mentions(setup, "PYTHONPATH") {
+    if check_text.contains("PYTHONPATH") {
         programs.extend(SHIMMED_FOR_PYTHONPATH);
     }
-    programs.retain(|program| process::which(program, setup.root, Some(path)).is_some());
-
-    let mut shims = Vec::new();
-    for program in programs {
-        let own_folder = format!("{folder}/shims/{program}");
-        fs::create_dir_all(&own_folder)?;
-        fs::copy(
-            Path::new(folder).join(SHIM),
-            Path::new(&own_folder).join(program),
-        )?;
-        shims.push(own_folder);
-    }
-    Ok(shims)
+    let path = users.variable("PATH").unwrap_or_default();
+    let path = path.to_string_lossy();
+    programs.retain(|program| process::which(program, root, Some(&path)).is_some());
+    programs
 }
 
-/// Returns whether a word is in the command, or in a script or task file that it may run.
-fn mentions(setup: &Setup, word: &str) -> bool {
-    let is_in_file = |name: &str| {
-        let path = setup.root.join(name);
-        let mut start = Vec::new();
-        if path.is_file()
-            && let Ok(file) = File::open(path)
-        {
-            file.take(MAX_TASK_FILE_BYTES).read_to_end(&mut start).ok();
-        }
-        String::from_utf8_lossy(&start).contains(word)
-    };
-    let mut files = setup.script.split([' ', '\n', ';']).chain(TASK_FILES);
-    setup.script.contains(word) || files.any(is_in_file)
+impl Addition {
+    /// Returns the variable with its new value, unless the user's is no UTF-8 and must stay as it is.
+    fn before_the_users(self, users: &Program) -> Option<(String, String)> {
+        let value = match users.variable(self.variable).unwrap_or_default().to_str()? {
+            "" => self.ours,
+            theirs => format!("{}{}{theirs}", self.ours, self.separator),
+        };
+        Some((self.variable.to_owned(), value))
+    }
 }

@@ -4,7 +4,8 @@
 //!
 //! 1. The JUnit XML that `test_report` names.
 //! 2. The runners themselves. The scripts of `templates/runners` reach them through the
-//!    environment, and leave their results in a temporary folder.
+//!    environment, and leave their results in a temporary folder. What other runners printed
+//!    beside them is added.
 //! 3. What the command printed. It comes last, since a test may print the output of other runners.
 
 mod cargo;
@@ -12,15 +13,19 @@ mod go;
 mod instruments;
 mod junit;
 mod lines;
+mod mentions;
+mod mocha;
 mod nextest;
 mod printed;
 mod records;
 mod reports;
+mod scripts;
 mod summaries;
 mod tally;
 mod tap;
 #[cfg(test)]
 mod tests;
+mod unrecorded;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -39,7 +44,7 @@ pub struct Setup<'a> {
     pub script: &'a str,
     /// The project's folder.
     pub root: &'a Path,
-    /// A folder outside the project, which the command may write to.
+    /// A folder for temporary files, which the command may write to.
     pub scratch: &'a Path,
     /// The variables that the settings set on top of Ralph's own. The last value of a name wins.
     pub exports: &'a [(String, String)],
@@ -85,11 +90,12 @@ impl Probe {
     pub fn read(self, output: impl BufRead) -> TestResults {
         let empty = Tally::new(self.roots.clone());
         let (reported, bad_reports) = self.reports.read(&empty);
-        let recorded = self.read_runners(&empty);
+        let mut recorded = self.read_runners(&empty);
 
         let tally = if reported.has_spoken() {
             reported.with_unbuilt_of(recorded)
         } else if recorded.has_spoken() {
+            unrecorded::add(output, &mut recorded);
             recorded
         } else {
             printed::read(&self.script, output, &empty)

@@ -57,8 +57,8 @@ impl Summaries {
         if let Some(found) = re!(NODE_COUNT).captures(line) {
             return Some(counted(&found[1], &found[2]));
         }
-        if let Some(found) = re!(MAVEN).captures(line) {
-            return Some(all_but(found[1].parse().ok()?, &found[2]));
+        if let Some(totals) = maven_totals(line) {
+            return Some(totals);
         }
         if let Some(found) = re!(UNITTEST_RAN).captures(line) {
             self.unittest_ran = found[1].parse().ok();
@@ -68,6 +68,12 @@ impl Summaries {
         }
         re!(NO_TESTS).is_match(line).then(Totals::default)
     }
+}
+
+/// Returns the totals of a line, if it is Maven's summary.
+pub(super) fn maven_totals(line: &str) -> Option<Totals> {
+    let found = re!(MAVEN).captures(line)?;
+    Some(all_but(found[1].parse().ok()?, &found[2]))
 }
 
 /// Adds up a list such as `3 passed; 1 failed; 1 ignored`.

@@ -7,7 +7,7 @@ use crate::text::{self, re};
 
 /// With more tests than this, only their totals are kept.
 pub(super) const MAX_NAMES: usize = 200_000;
-const MAX_NAME_BYTES: usize = 500;
+pub(super) const MAX_NAME_BYTES: usize = 500;
 pub(super) const MAX_FAILURES: usize = 20;
 const MAX_FAILURE_BYTES: usize = 2_000;
 /// The room that is left for the mark where a text is cut.
@@ -51,6 +51,11 @@ impl Tally {
     /// Returns whether any runner has said anything, if only that it ran no test.
     pub fn has_spoken(&self) -> bool {
         self.results.totals.is_some()
+    }
+
+    /// Returns the names of the tests, and of the parts that were not built.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.results.tests.keys().chain(&self.results.unbuilt)
     }
 
     /// Notes that a runner ran, though it may have run no test.

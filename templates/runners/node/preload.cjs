@@ -25,7 +25,7 @@ function start(probe) {
     return require('./node-test.cjs')(claim(probe), script);
   }
   // The shim has taken itself off the PATH, but the scripts that npm runs need it.
-  const shim = path.join(probe, 'shims/node');
+  const shim = path.join(__dirname, '../shims/node');
   if (fs.existsSync(shim) && !process.env.PATH.split(':').includes(shim)) {
     process.env.PATH = `${shim}:${process.env.PATH}`;
   }
@@ -41,9 +41,17 @@ function claim(probe) {
   return require('./records.cjs')(probe);
 }
 
+// The shim may have named this file in the arguments, which a program hands on to its children.
+function leaveArguments() {
+  if (process.execArgv[0] === '--require' && process.execArgv[1] === __filename) {
+    process.execArgv.splice(0, 2);
+  }
+}
+
 try {
-  const probe = path.dirname(__dirname);
-  if (process.env.RALPH_PROBE === probe && require('worker_threads').isMainThread) {
+  leaveArguments();
+  const probe = process.env.RALPH_PROBE;
+  if (probe && require('worker_threads').isMainThread) {
     start(probe);
   }
 } catch {

@@ -6,9 +6,11 @@ const path = require('path');
 
 const { writeSync } = fs;
 const MAX_TEXT = 4000;
+// The folder of all of Ralph's scripts.
+const SCRIPTS = path.dirname(__dirname);
 
 // Gives the environment back as the user had it, so that a runner that a test starts is not recorded.
-function hide(probe) {
+function hide() {
   const replace = (variable, change) => {
     const value = change(process.env[variable] || '');
     if (value) {
@@ -17,11 +19,11 @@ function hide(probe) {
       delete process.env[variable];
     }
   };
-  const withoutProbe = (list) => list.split(':').filter((entry) => !entry.startsWith(probe)).join(':');
+  const withoutScripts = (list) => list.split(':').filter((entry) => !entry.startsWith(SCRIPTS)).join(':');
   delete process.env.RALPH_PROBE;
-  replace('PATH', withoutProbe);
-  replace('PYTHONPATH', withoutProbe);
-  replace('NODE_OPTIONS', (options) => options.replace(`--require "${probe}/node/preload.cjs"`, '').trim());
+  replace('PATH', withoutScripts);
+  replace('PYTHONPATH', withoutScripts);
+  replace('NODE_OPTIONS', (options) => options.replace(`--require "${__dirname}/preload.cjs"`, '').trim());
 }
 
 // Half of a surrogate pair is no valid JSON text, and a round trip through UTF-8 replaces it.
@@ -32,7 +34,7 @@ function short(text) {
 module.exports = function claim(probe) {
   const file = fs.openSync(path.join(probe, 'records'), 'a');
   const root = fs.readFileSync(path.join(probe, 'root'), 'utf8');
-  hide(probe);
+  hide();
   return {
     goesOn: fs.existsSync(path.join(probe, 'goes-on')),
 

@@ -1,59 +1,95 @@
 # The part of the shim that captures `cargo test` and `cargo nextest run`.
 
+# Sets $runner to `cargo` or `nextest` if the arguments run tests, and $position to the place of
+# the word that says so. In `+nightly --color always test`, that is 4.
+find_runner() {
+    runner=
+    position=0
+    tool=cargo
+    is_a_value=
+    for argument; do
+        position=$((position + 1))
+        if [ -n "$is_a_value" ]; then
+            is_a_value=
+            continue
+        fi
+        case $argument in
+            --color | --config | -C | -Z) is_a_value=yes ;;
+            -* | +*) ;;
+            nextest) tool=nextest ;;
+            *)
+                if runs_tests "$tool" "$argument"; then runner=$tool; fi
+                return
+                ;;
+        esac
+    done
+}
+
+# Succeeds if $2 is the subcommand with which the tool $1 runs tests.
+runs_tests() {
+    if [ "$1" = nextest ]; then
+        [ "$2" = run ] || [ "$2" = r ]
+    else
+        [ "$2" = test ] || [ "$2" = t ]
+    fi
+}
+
 leave_probe
+find_runner "$@"
+[ -n "$runner" ] || exec cargo "$@"
 
-# Find the subcommand, behind options such as `+nightly` and `--color always`.
-subcommand=
-previous=
-for argument; do
-    case $previous:$argument in
-        --color:* | --config:* | -C:* | -Z:* | *:[-+]*) ;;
-        nextest:run | nextest:r) subcommand=$argument runner=nextest && break ;;
-        nextest:*) break ;;
-        *:test | *:t) subcommand=$argument runner=cargo && break ;;
-        *:nextest) ;;
-        *) break ;;
-    esac
-    previous=$argument
-done
-[ -n "$subcommand" ] || exec cargo "$@"
-
-goes_on=
-[ -e "$probe/goes-on" ] && goes_on=yes
-is_quiet=
-trims=
-[ "$runner" = nextest ] && [ -z "$NEXTEST_SUCCESS_OUTPUT" ] && trims=yes
+adds_no_fail_fast=
+[ -e "$probe/goes-on" ] && adds_no_fail_fast=yes
+# Whether the user has chosen what nextest shows of the tests that pass.
+has_chosen_output=$NEXTEST_SUCCESS_OUTPUT
 for argument; do
     case $argument in
         # These run no test, or print what another program reads.
         --no-run | --list | -h | --help | --message-format* | --format*) exec cargo "$@" ;;
-        --no-fail-fast | --nff | --max-fail*) goes_on= ;;
-        --success-output* | --no-capture | --nocapture) trims= ;;
+        --no-fail-fast | --nff | --max-fail*) adds_no_fail_fast= ;;
+        --success-output* | --no-capture | --nocapture) has_chosen_output=yes ;;
     esac
 done
 open_capture "$runner" || exec cargo "$@"
 
-# Write the arguments anew. A quiet run names no test, so only its replay is made quiet.
+# Write the arguments anew: each is taken from the front of the list, and put back at its end.
+is_quiet=
+index=0
 for argument; do
     shift
-    case $runner:$goes_on:$argument in
-        cargo:*:-q | cargo:*:--quiet) is_quiet=yes ;;
-        nextest:yes:--fail-fast | nextest:yes:--ff) ;;
-        *:yes:"$subcommand") set -- "$@" "$argument" --no-fail-fast && subcommand=/ ;;
-        *) set -- "$@" "$argument" ;;
+    index=$((index + 1))
+    case $argument in
+        -q | --quiet)
+            # A quiet run names no test, so only its replay is made quiet.
+            if [ "$runner" = cargo ]; then
+                is_quiet=yes
+                continue
+            fi
+            ;;
+        --fail-fast | --ff)
+            if [ "$runner" = nextest ] && [ -n "$adds_no_fail_fast" ]; then continue; fi
+            ;;
     esac
+    set -- "$@" "$argument"
+    if [ "$index" = "$position" ] && [ -n "$adds_no_fail_fast" ]; then
+        set -- "$@" --no-fail-fast
+    fi
 done
 
 if [ "$runner" = cargo ]; then
     # Only one file keeps the order of a target's name, on stderr, and its tests, on stdout.
     cargo "$@" >>"$capture" 2>&1
     status=$?
-    replay cargo "$is_quiet"
+    replay cargo -v trims="$is_quiet"
 else
-    # Only its output tells a test that passed from one that ended its process with status 0.
-    [ -n "$trims" ] && export NEXTEST_SUCCESS_OUTPUT=immediate
+    trims=
+    if [ -z "$has_chosen_output" ]; then
+        # Only its output tells a test that passed from one that ended its process with status 0.
+        export NEXTEST_SUCCESS_OUTPUT=immediate
+        trims=yes
+    fi
     NEXTEST_STATUS_LEVEL=skip cargo "$@" 2>>"$capture"
     status=$?
-    replay nextest "$trims" >&2
+    replay nextest -v trims="$trims" >&2
 fi
 exit "$status"

@@ -1,10 +1,34 @@
-# Replays `go test -v`. With `trims`, it leaves out the tests that did not fail, and their logs.
+# Replays `go test -v`. With `trims`, it prints what go would have without `-v`: nothing of the tests
+# that did not fail, or of their logs. With `sums_up` too, a package that passed gets only its last
+# line, as when go is given a list of packages.
 
 !trims { print; next }
-/^=== (RUN|PAUSE|CONT|NAME) / { current = $3; next }
+
+/^=== (RUN|PAUSE|CONT|NAME) / { current = $3; is_in_log = 0; next }
 /^ *--- (PASS|SKIP): / { delete logs[$3]; current = ""; next }
-/^ *--- FAIL: / { print; printf "%s", logs[$3]; delete logs[$3]; current = ""; next }
-/^    / && current != "" { logs[current] = logs[current] $0 "\n"; next }
+/^ *--- FAIL: / { hold($0 "\n" logs[$3]); delete logs[$3]; current = ""; next }
 /^(panic: |fatal error: )/ { current = "" }
-{ print }
-END { for (test in logs) printf "%s", logs[test] }
+
+# An entry of a log is like `    cart_test.go:12: got 1`, and its other lines are indented further.
+{ is_in_log = /^    +[^ ].*:[0-9]+: / || (is_in_log && /^        /) }
+is_in_log && current != "" { logs[current] = logs[current] $0 "\n"; next }
+
+/^ok  \t/ && sums_up { held = 0 }
+{ hold($0 "\n") }
+# The last line of a package. One without tests has only a line like `\tshop\t\tcoverage: 0.0%`.
+/^(ok  |FAIL|\?   )\t/ || /^\t[^\t]+\t\tcoverage: / { release() }
+
+END {
+    release()
+    for (test in logs) printf "%s", logs[test]
+}
+
+# Keeps output back until its package has ended.
+function hold(text) {
+    output[++held] = text
+}
+
+function release(    i) {
+    for (i = 1; i <= held; i++) printf "%s", output[i]
+    held = 0
+}

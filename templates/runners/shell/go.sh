@@ -1,5 +1,30 @@
 # The part of the shim that captures `go test`.
 
+# Succeeds if the arguments of `go test` name a package, as `-run Add ./...` does and `-run Add` not.
+names_a_package() {
+    shift
+    is_a_value=
+    for argument; do
+        if [ -n "$is_a_value" ]; then
+            is_a_value=
+            continue
+        fi
+        case $argument in
+            --*) argument=${argument#-} ;;
+        esac
+        case $argument in
+            -args) return 1 ;;
+            -*=*) ;;
+            # These flags take no value.
+            -a | -artifacts | -asan | -benchmem | -buildvcs | -cover | -failfast | -fullpath) ;;
+            -linkshared | -modcacherw | -msan | -race | -short | -trimpath | -work | -x) ;;
+            -*) is_a_value=yes ;;
+            *) return 0 ;;
+        esac
+    done
+    return 1
+}
+
 if [ "$1" = -C ] && [ "$3" = test ]; then
     cd "$2" 2>/dev/null && shift 2
 fi
@@ -16,6 +41,8 @@ for argument in $GOFLAGS "$@"; do
     esac
 done
 open_capture go || exec go "$@"
+sums_up=
+names_a_package "$@" && sums_up=yes
 
 for argument; do
     shift
@@ -37,6 +64,6 @@ fi
 go "$@" >>"$capture" 2>"$capture.errors"
 status=$?
 command -p cat "$capture.errors" >&2
-replay go "$trims"
+replay go -v trims="$trims" -v sums_up="$sums_up"
 command -p cat "$capture.errors" >>"$capture"
 exit "$status"

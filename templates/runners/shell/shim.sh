@@ -1,11 +1,16 @@
 #!/bin/sh
-# Stands in for a program on the PATH of a check, as PROBE/shims/NAME/NAME, and runs the real one.
+# Stands in for a program on the PATH of a check, as SCRIPTS/shims/NAME/NAME, and runs the real one.
+#
+# A build tool may remember this path and call it long after the check. RALPH_PROBE, which names
+# the folder for the results of one command, is then unset.
 
 set +eu
 program=${0##*/}
 own_folder=${0%/*}
-probe=${own_folder%/shims/*}
-preload="--require \"$probe/node/preload.cjs\""
+scripts=${own_folder%/shims/*}
+probe=$RALPH_PROBE
+preload_file=$scripts/node_modules/preload.cjs
+preload="--require \"$preload_file\""
 
 # Sets $kept to the list $1, which is like PATH, without the folder $2 and those below it.
 keep_all_but() {
@@ -34,9 +39,9 @@ drop_preload() {
 leave_probe() {
     unset RALPH_PROBE
     drop_preload
-    keep_all_but "$PATH" "$probe"
+    keep_all_but "$PATH" "$scripts"
     PATH=$kept
-    keep_all_but "$PYTHONPATH" "$probe"
+    keep_all_but "$PYTHONPATH" "$scripts"
     if [ -n "$kept" ]; then PYTHONPATH=$kept; else unset PYTHONPATH; fi
 }
 
@@ -56,32 +61,37 @@ open_capture() {
     trap : HUP INT TERM
 }
 
-# Shows the capture through the awk program PROBE/shell/$1.awk, with the variable `trims` set to $2.
+# Shows the capture through the awk program SCRIPTS/shell/$1.awk. Other arguments are options of awk.
 replay() {
-    LC_ALL=C command -p awk -v trims="$2" -f "$probe/shell/$1.awk" "$capture"
+    awk_program=$scripts/shell/$1.awk
+    shift
+    LC_ALL=C command -p awk "$@" -f "$awk_program" "$capture"
 }
 
 keep_all_but "$PATH" "$own_folder"
 PATH=$kept
-[ "$RALPH_PROBE" = "$probe" ] || exec "$program" "$@"
+[ -d "$probe" ] && [ -f "$preload_file" ] || exec "$program" "$@"
 
+# The check has had its say on the variables by now, as in `PYTHONPATH=src pytest`.
 case $program in
     cargo | go)
-        . "$probe/shell/$program.sh"
+        . "$scripts/shell/$program.sh"
         ;;
     node)
-        # A command such as `NODE_OPTIONS=--x jest` has replaced the variable.
         drop_preload
         case "$NODE_OPTIONS $*" in
             # Node's permission model would refuse to read the preload.
-            *--permission* | *--experimental-permission*) ;;
-            *) export NODE_OPTIONS="$preload${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
+            *--permission* | *--experimental-permission*) exec node "$@" ;;
         esac
+        if [ -z "$NODE_OPTIONS" ] && [ -e "$probe/project-sets-NODE_OPTIONS" ]; then
+            # A default may be yet to come, in a script that npm runs or from `--env-file`.
+            exec node --require "$preload_file" "$@"
+        fi
+        export NODE_OPTIONS="$preload${NODE_OPTIONS:+ $NODE_OPTIONS}"
         ;;
     *)
-        # A command such as `PYTHONPATH=src pytest` has replaced the variable.
-        keep_all_but "$PYTHONPATH" "$probe"
-        export PYTHONPATH="$probe/python${kept:+:$kept}"
+        keep_all_but "$PYTHONPATH" "$scripts"
+        export PYTHONPATH="$scripts/python${kept:+:$kept}"
         ;;
 esac
 exec "$program" "$@"

@@ -1,9 +1,11 @@
 //! The recordings in `tests/data/runners` are of real runners, in a project at `ROOT`.
 
+mod environment;
 mod limits;
 mod printed;
 mod probe;
 mod runners;
+mod unrecorded;
 
 use super::lines::{Parser, parse};
 use super::tally::Tally;

@@ -18,67 +18,83 @@ echo "got $*"
 printf 'running 1 test\ntest adds ... ok\ntest result: ok. 1 passed; 0 failed\n'
 exit 7
 "#;
+/// Prints what `go test -v -cover` does.
+const GO: &str = r#"#!/bin/sh
+printf '=== RUN   TestAdd\nhello\n    a_test.go:5: a log\n--- PASS: TestAdd (0.00s)\nPASS\n'
+printf 'coverage: 90.0%%\nok  \tshop\t0.1s\tcoverage: 90.0%%\n'
+"#;
 
-struct Project {
-    root: TempDir,
+pub(super) struct Project {
+    pub root: TempDir,
+    pub home: TempDir,
     scratch: TempDir,
 }
 
 impl Project {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let project = Self {
             root: TempDir::new().unwrap(),
+            home: TempDir::with_prefix("with a space").unwrap(),
             scratch: TempDir::with_prefix("with a space").unwrap(),
         };
         fs::create_dir(project.root.path().join("out")).unwrap();
         project
     }
 
-    fn with_cargo() -> Self {
+    pub fn with_cargo() -> Self {
         let project = Self::new();
-        let cargo = project.root.path().join("cargo");
-        fs::write(&cargo, CARGO).unwrap();
-        fs::set_permissions(cargo, Permissions::from_mode(0o755)).unwrap();
+        project.write("cargo", CARGO);
         project
     }
 
-    fn probe(&self, script: &str, globs: &[&str], exports: &[(String, String)]) -> Probe {
+    /// Writes a file that can also be run.
+    pub fn write(&self, name: &str, content: &str) {
+        let path = self.root.path().join(name);
+        fs::write(&path, content).unwrap();
+        fs::set_permissions(path, Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// Returns the user's variables. The project's folder is the whole PATH.
+    pub fn exports(&self) -> Vec<(String, String)> {
+        let variables = [
+            ("PATH", self.root.path().to_str().unwrap()),
+            ("HOME", self.home.path().to_str().unwrap()),
+            ("XDG_STATE_HOME", ""),
+            ("PYTHONPATH", ""),
+            ("NODE_OPTIONS", ""),
+        ];
+        variables
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .into()
+    }
+
+    pub fn probe(&self, script: &str, globs: &[&str], exports: &[(String, String)]) -> Probe {
         let globs: Vec<String> = globs.iter().map(|glob| glob.to_string()).collect();
         let setup = Setup {
             script,
             root: self.root.path(),
             scratch: self.scratch.path(),
-            exports,
+            exports: &[&self.exports(), exports].concat(),
             report_globs: &globs,
             goes_on_after_a_failure: true,
         };
         Probe::prepare(&setup).unwrap()
     }
 
-    fn run(&self, script: &str, globs: &[&str]) -> (Output, TestResults) {
-        let exports = [("PATH".to_owned(), self.root.path().display().to_string())];
-        let probe = self.probe(script, globs, &exports);
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", script]).current_dir(&self.root);
-        let output = shell
-            .env_clear()
-            .envs(exports)
-            .envs(probe.env())
-            .output()
-            .unwrap();
+    pub fn run(&self, script: &str, globs: &[&str]) -> (Output, TestResults) {
+        let probe = self.probe(script, globs, &[]);
+        let output = self.shell(script).envs(probe.env()).output().unwrap();
         let results = probe.read(&output.stdout[..]);
         (output, results)
     }
-}
 
-#[test]
-fn the_users_own_variables_are_kept() {
-    let exports = ["first", "src"].map(|value| ("PYTHONPATH".to_owned(), value.to_owned()));
-
-    let env = Project::new().probe("pytest", &[], &exports).env();
-
-    let (_, path) = env.iter().find(|(name, _)| name == "PYTHONPATH").unwrap();
-    assert!(path.ends_with("/python:src"));
+    /// Returns a command as the user would run it, with no probe.
+    pub fn shell(&self, script: &str) -> Command {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", script]).current_dir(&self.root);
+        shell.env_clear().envs(self.exports());
+        shell
+    }
 }
 
 #[test]
@@ -108,6 +124,22 @@ fn only_a_run_of_tests_gets_other_arguments(#[case] given: &str, #[case] passed_
 
     let printed = String::from_utf8(output.stdout).unwrap();
     assert_eq!(printed.lines().next(), Some(&*format!("got {passed_on}")));
+}
+
+#[rstest]
+#[case::packages("-cover ./...", "ok  \tshop\t0.1s\tcoverage: 90.0%\n")]
+#[case::this_folder(
+    "-run Add",
+    "hello\nPASS\ncoverage: 90.0%\nok  \tshop\t0.1s\tcoverage: 90.0%\n"
+)]
+fn go_prints_what_it_would_have_without_the_probe(#[case] given: &str, #[case] expected: &str) {
+    let project = Project::new();
+    project.write("go", GO);
+
+    let (output, results) = project.run(&format!("go test {given}"), &[]);
+
+    assert_eq!(String::from_utf8(output.stdout).unwrap(), expected);
+    assert_eq!(listing(&results), "Passed shop::TestAdd\n");
 }
 
 #[rstest]

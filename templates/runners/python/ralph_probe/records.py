@@ -2,9 +2,11 @@
 
 import os
 from json import dumps
-from os.path import relpath
+from os.path import dirname, relpath
 
 MAX_TEXT = 4000
+# The folder of all of Ralph's scripts.
+SCRIPTS = dirname(dirname(dirname(__file__)))
 
 
 def claim():
@@ -25,7 +27,7 @@ class Records:
         self.process = os.getpid()
         # It is opened now, since a test may put a mock in the place of `open`.
         self.file = open(os.path.join(probe, "records"), "ab", buffering=0)
-        self.hidden = hide(probe)
+        self.hidden = hide()
         Records.were_claimed = True
 
     def release(self):
@@ -52,7 +54,7 @@ class Records:
             pass  # A full disk must not fail a test.
 
 
-def hide(probe):
+def hide():
     """Gives the environment back as the user had it. Returns the values that it replaced."""
     hidden = {}
 
@@ -66,7 +68,7 @@ def hide(probe):
     replace("RALPH_PROBE", "")
     for variable in ("PATH", "PYTHONPATH"):
         entries = os.environ.get(variable, "").split(":")
-        replace(variable, ":".join(entry for entry in entries if not entry.startswith(probe)))
-    preload = '--require "%s/node/preload.cjs"' % probe
+        replace(variable, ":".join(entry for entry in entries if not entry.startswith(SCRIPTS)))
+    preload = '--require "%s/node_modules/preload.cjs"' % SCRIPTS
     replace("NODE_OPTIONS", os.environ.get("NODE_OPTIONS", "").replace(preload, "").strip())
     return hidden
