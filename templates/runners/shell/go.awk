@@ -6,7 +6,7 @@
 
 /^=== (RUN|PAUSE|CONT|NAME) / { current = $3; is_in_log = 0; next }
 /^ *--- (PASS|SKIP): / { delete logs[$3]; current = ""; next }
-/^ *--- FAIL: / { hold($0 "\n" logs[$3]); delete logs[$3]; current = ""; next }
+/^ *--- FAIL: / { hold($0 "\n" log_below_verdict()); delete logs[$3]; current = ""; next }
 /^(panic: |fatal error: )/ { current = "" }
 
 # An entry of a log is like `    cart_test.go:12: got 1`, and its other lines are indented further.
@@ -21,6 +21,14 @@ is_in_log && current != "" { logs[current] = logs[current] $0 "\n"; next }
 END {
     release()
     for (test in logs) printf "%s", logs[test]
+}
+
+# Returns the log of the test whose verdict is this line. A subtest's is indented along with it.
+function log_below_verdict(    indent, count, lines, i, text) {
+    indent = substr($0, 1, index($0, "-") - 1)
+    count = split(logs[$3], lines, "\n")
+    for (i = 1; i < count; i++) text = text indent lines[i] "\n"
+    return text
 }
 
 # Keeps output back until its package has ended.
