@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::disk::Access;
 use super::manifest::{Entry, Manifest, Stage};
 use super::version::Version;
-use super::{disk, lineage, plumbing};
+use super::{disk, plumbing};
 use crate::files;
 
 /// A larger file is treated like a binary one.
@@ -19,12 +19,19 @@ const CONFLICT_ENDING: &str = ".ralph-conflict";
 const MAX_KEPT_NAME_BYTES: usize = 220;
 
 /// Changes the manifest so that nothing is lost of `found`, which was in an entry's place.
+///
+/// The new version may be there at any stage, and needs no keeping. What else the swap itself
+/// leaves there depends on the stage. Anything other than that is somebody's edit: it is copied to
+/// the store, and then merged onto the new version or kept beside it.
 pub(super) fn take_in(manifest: &mut Manifest, index: usize, found: Version) -> Result<()> {
     let folder = manifest.folder.clone();
     let entry = manifest.entries[index].clone();
     let is_expected = match manifest.stage {
+        // No file has moved yet.
         Stage::Saved => false,
+        // The place is empty between taking one version away and putting the other in.
         Stage::Moving => found.is_absent() || found.equals(&entry.trial, &folder)?,
+        // Every place was filled, so one that has become empty is a deletion.
         Stage::OnTrial => found.equals(&entry.trial, &folder)?,
     };
     if is_expected || found.equals(&entry.new, &folder)? {
@@ -84,25 +91,21 @@ fn merged_access(new: Access, trial_mode: Option<u32>, found_mode: Option<u32>) 
     }
 }
 
+/// Takes `found` for an edit of the trial's version, however much it looks like the new one. No
+/// text tells which of the two its author had open, and a wrong guess would lose the work.
 fn merge_texts(new: &Path, trial: &Path, found: &Path) -> Result<Option<Vec<u8>>> {
-    let (Some(new_text), Some(trial_text), Some(found_text)) =
-        (text_of(new)?, text_of(trial)?, text_of(found)?)
-    else {
-        return Ok(None);
-    };
-    if lineage::is_edit_of_new(&found_text, &new_text, &trial_text) {
-        return Ok(Some(found_text));
+    for file in [new, trial, found] {
+        if !is_mergeable(file)? {
+            return Ok(None);
+        }
     }
     Ok(plumbing::merge_files(new, trial, found))
 }
 
-/// Returns a file's bytes, unless it is binary or too large to merge.
-fn text_of(file: &Path) -> Result<Option<Vec<u8>>> {
-    if fs::metadata(file)?.len() > MAX_MERGED_BYTES {
-        return Ok(None);
-    }
-    let bytes = fs::read(file)?;
-    Ok((!bytes.contains(&0)).then_some(bytes))
+/// Returns whether a file is neither binary nor too large to merge.
+fn is_mergeable(file: &Path) -> Result<bool> {
+    let is_small = fs::metadata(file)?.len() <= MAX_MERGED_BYTES;
+    Ok(is_small && !fs::read(file)?.contains(&0))
 }
 
 fn empty_file(folder: &Path) -> Result<PathBuf> {

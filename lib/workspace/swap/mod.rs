@@ -10,7 +10,6 @@
 
 mod caches;
 mod disk;
-mod lineage;
 mod manifest;
 mod merge;
 mod moving;

@@ -126,23 +126,31 @@ fn take_away(manifest: &Manifest, index: usize, entry: &Entry) -> Result<()> {
     disk::step(&place, || fs::rename(&place, &aside))
 }
 
-/// Takes what was found in each place into the manifest, and so ends the first half of a round.
+/// Does steps 2 and 3 of a round: takes what was found in each place into the manifest, and then
+/// removes the renamed files.
+///
+/// It expects that step 1 has renamed every file that must make way, and that the manifest's stage
+/// still tells what the places held before that. It leaves the stage at `Moving`.
 fn settle(manifest: &mut Manifest) -> Result<()> {
     let deadline = Instant::now() + WAIT_FOR_WRITERS;
     for index in 0..manifest.entries.len() {
         let taken = taken_path(manifest, index, manifest.round);
         let found = Version::at(&manifest.root, &taken)?;
+        // A program that had the file open goes on writing to it under its new name.
         if let Version::File { bytes, .. } = &found {
             while is_being_written(bytes) && Instant::now() < deadline {
                 std::thread::sleep(POLL);
             }
         }
-        // What is in its place now was left there, or is for the next round to take.
+        // If nothing was renamed but the place is filled, the file was not deleted. It was right
+        // as it was, or it has just been saved and is for the next round to take.
         let in_place = Version::at(&manifest.root, &manifest.entries[index].path)?;
-        if !found.is_absent() || in_place.is_absent() {
+        let was_left_in_place = found.is_absent() && !in_place.is_absent();
+        if !was_left_in_place {
             merge::take_in(manifest, index, found)?;
         }
     }
+    // The renamed files may go only when the manifest on disk names the copies of them.
     tidy::sync_folders(manifest)?;
     manifest.stage = Stage::Moving;
     manifest.round += 1;

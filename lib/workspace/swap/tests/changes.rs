@@ -18,7 +18,6 @@ async fn change(scene: &Scene, script: &str) -> PutBack {
 #[rstest]
 #[case::the_old_version(OLD_CART, "echo more >> cart")]
 #[case::the_new_version(OLD_CART, &format!("{NEW_CART}; echo more >> cart"))]
-#[case::a_file_that_the_trial_lacks("", &format!("{NEW_CART}; echo more >> cart"))]
 #[tokio::test]
 async fn an_edit_is_merged_onto_the_new_version(#[case] old: &str, #[case] edit: &str) {
     let scene = Scene::new(old, NEW_CART);
@@ -26,14 +25,6 @@ async fn an_edit_is_merged_onto_the_new_version(#[case] old: &str, #[case] edit:
     let outcome = change(&scene, edit).await;
     assert_eq!(scene.shell("cat cart"), expected);
     assert_eq!(outcome.merged, ["cart"]);
-    assert_eq!(outcome.conflicts, []);
-}
-
-#[tokio::test]
-async fn an_editor_may_save_the_new_version_with_an_edit_in_the_changed_line() {
-    let scene = Scene::new(OLD_CART, NEW_CART);
-    let outcome = change(&scene, &NEW_CART.replace("a + b", "a + b + tax")).await;
-    assert_eq!(scene.shell("head -1 cart"), "total = a + b + tax");
     assert_eq!(outcome.conflicts, []);
 }
 
@@ -53,6 +44,14 @@ async fn a_changed_mode_is_merged() {
 #[rstest]
 #[case::the_same_line("echo old > a", "echo new > a", "echo mine > a", "mine")]
 #[case::a_binary_file("echo old > a", r"printf 'new\0' > a", "echo mine >> a", "old\nmine")]
+#[case::an_addition_much_like_the_workers(
+    "echo start > a",
+    "echo check the total of 10 >> a",
+    "echo check the total of 20 >> a",
+    "start\ncheck the total of 20"
+)]
+#[case::an_edit_in_the_workers_line("echo a-b > a", "echo a+b > a", "echo a+b+c > a", "a+b+c")]
+#[case::a_file_that_the_trial_lacks("", "echo new > a", r"printf 'new\nmore' > a", "new\nmore")]
 #[case::a_deletion("echo old > a", "echo new > a", "rm a", "")]
 #[case::a_creation("", "echo new > a", "echo mine > a", "mine")]
 #[case::a_deleted_file("echo old > a", "rm a", "echo mine > a", "mine")]
