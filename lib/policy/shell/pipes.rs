@@ -126,6 +126,20 @@ fn stages_of(pipeline: &[Node], script: &str) -> Vec<Stage> {
 }
 
 /// Returns what to insert where, or `None` if the pipeline does not end in a viewer.
+///
+/// With 9 for the status and 8 for the output, `cargo test | tail` becomes this, on one line:
+///
+/// ```text
+/// {
+///   {
+///     { ( cargo test ) 9>&- 8>&-; echo $? >&9; } |   # sends its status to 9
+///     { tail; } >&8 9>&- 8>&-;                       # sends its output to 8
+///   } 9>&1 | ( read code; exit ${code:-1} );         # ends with what came through 9
+/// } 8>&1                                             # 8 is the usual output
+/// ```
+///
+/// The user's commands run with both descriptors closed, so that a process which they leave behind
+/// cannot hold the pipe open.
 fn insertions_for(stages: &[Stage], descriptors: Descriptors) -> Option<[(usize, String); 4]> {
     let counted = stages.iter().rposition(|stage| !stage.is_viewer);
     let counted = counted.unwrap_or(0);

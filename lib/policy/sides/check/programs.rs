@@ -17,50 +17,84 @@ const FUNCTION: &str = r"(?m)^\s*(?:function +\w+|\w+ *\(\))";
 /// A string that may be a path. The group is its text.
 const QUOTED_PATH: &str = r#"["']([\w./-]+)["']"#;
 
+/// What the way in which a command calls a program says about that program.
+enum Role {
+    /// It is named like a check: `./run-tests.sh`.
+    NamedCheck,
+    /// It is a shell script that is the whole check, and takes no input: `sh all.sh`.
+    LoneScript,
+    /// Nothing else judges it, so it is a check if its text judges something: `python prices.py`.
+    CheckIfItJudges,
+    /// It is the program under test, or builds that: `python cli.py 3 | grep 9`.
+    Work,
+}
+
 /// Follows a command that runs the file `word` with these arguments.
 pub fn run(search: &mut Search, word: &str, arguments: &[&str], place: &Place, output: Output) {
     let Some(path) = place.path(word) else {
         return;
     };
     let text = search.text(&path);
-    let is_shell_script = path.ends_with("sh")
-        || text
-            .as_ref()
-            .is_some_and(|text| re!(SHELL_FIRST_LINE).is_match(text));
-    // With nothing else to judge it, a script that is the whole check must judge by itself.
-    let stands_alone = place.is_entry && output == Output::Shown && !names::is_work(&path);
-    let takes_no_input = arguments
-        .iter()
-        .all(|word| word.starts_with('-') || names::is_checking(word));
-    // `check_email.py a@b | grep valid` is the work, whatever its name.
-    let is_tried_out = output == Output::Examined && !takes_no_input;
-    let is_named_so = paths::is_test_side(&path) || (names::is_checking(&path) && !is_tried_out);
-
+    let role = role_of(&path, text.as_deref(), arguments, place, output);
+    let is_check = match role {
+        Role::NamedCheck | Role::LoneScript => true,
+        Role::CheckIfItJudges => text.as_ref().is_some_and(|text| re!(JUDGING).is_match(text)),
+        Role::Work => false,
+    };
     let Some(text) = text else {
-        let is_script =
-            names::is_source(&path) || !path.contains(['/', '.']) || path.starts_with("scripts/");
-        if is_named_so || (stands_alone && takes_no_input && is_shell_script) {
-            if is_script && !path.contains('*') && !search.written.contains(&path) {
-                search.add_missing(place);
-            }
-            search.add_own(path);
+        if is_check {
+            add_absent_script(search, path, place);
         }
         return;
     };
-    if text.contains("doctest.testmod") {
-        search.found.runs_doctests = true;
+
+    search.found.runs_doctests |= text.contains("doctest.testmod");
+    if !is_check {
+        return;
     }
-    let judges = re!(JUDGING).is_match(&text);
-    if is_named_so || (stands_alone && (judges || (takes_no_input && is_shell_script))) {
-        let has_shell_syntax =
-            is_shell_script || !(text.starts_with("#!") || names::is_source(&path));
-        search.add_own(path.clone());
-        if has_shell_syntax {
-            follow_shell_script(search, &path, &text, place);
-        } else {
-            follow_other_script(search, &path, &text, place);
-        }
+    search.add_own(path.clone());
+    let names_a_language = text.starts_with("#!") || names::is_source(&path);
+    if names_a_language && !is_shell_script(&path, &text) {
+        follow_other_script(search, &path, &text, place);
+    } else {
+        follow_shell_script(search, &path, &text, place);
     }
+}
+
+fn role_of(
+    path: &str,
+    text: Option<&str>,
+    arguments: &[&str],
+    place: &Place,
+    output: Output,
+) -> Role {
+    let is_input = |word: &&str| !word.starts_with('-') && !names::is_checking(word);
+    let takes_input = arguments.iter().any(is_input);
+    // `check_email.py a@b | grep valid` is the work, whatever its name.
+    let is_tried_out = output == Output::Examined && takes_input;
+    if paths::is_test_side(path) || (names::is_checking(path) && !is_tried_out) {
+        Role::NamedCheck
+    } else if !place.is_entry || output != Output::Shown || names::is_work(path) {
+        Role::Work
+    } else if !takes_input && is_shell_script(path, text.unwrap_or_default()) {
+        Role::LoneScript
+    } else {
+        Role::CheckIfItJudges
+    }
+}
+
+fn is_shell_script(path: &str, text: &str) -> bool {
+    path.ends_with("sh") || re!(SHELL_FIRST_LINE).is_match(text)
+}
+
+/// Notes a program of the check that does not exist. One such as `build/tests` is yet to be built.
+fn add_absent_script(search: &mut Search, path: String, place: &Place) {
+    let is_script =
+        names::is_source(&path) || !path.contains(['/', '.']) || path.starts_with("scripts/");
+    if is_script && !path.contains('*') && !search.written.contains(&path) {
+        search.add_missing(place);
+    }
+    search.add_own(path);
 }
 
 /// Follows a command that reads the shell script `word` into its own shell.

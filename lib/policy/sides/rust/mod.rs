@@ -75,6 +75,13 @@ fn declared_test_modules(files: &[RustFile]) -> BTreeSet<String> {
 }
 
 /// Gives the tests of each deleted file to the files that they moved to.
+///
+/// Say `cart.rs` is deleted, and most of its code is in the added `basket.rs`, its *successor*.
+///
+/// - If some of its tests are found again by name, in any file, [`hand_over`] shares them out.
+/// - If none is, as when all were renamed, the whole of the old `cart.rs` counts as the old
+///   `basket.rs`. A line `#[cfg(test)] mod tests;` in it means that `cart/tests.rs` has moved to
+///   `basket/tests.rs`. Such pairs are returned.
 fn follow_moves(files: &mut [RustFile]) -> Vec<MovedModule> {
     let (deleted, mut others): (Vec<_>, Vec<_>) =
         files.iter_mut().partition(|file| file.is_deleted());
@@ -105,6 +112,10 @@ fn follow_moves(files: &mut [RustFile]) -> Vec<MovedModule> {
 }
 
 /// Hands the tests of a deleted file to the files that gained them. Returns whether any did.
+///
+/// Say the deleted `shop.rs` had the tests `adds`, `rounds` and `refunds`. Now `cart.rs` has an
+/// `adds`, and `tax.rs` has a `rounds`. Each gets the old form of its test, for Kept to run.
+/// No file has `refunds`, so it goes to `cart.rs`, the first heir, and cannot vanish unseen.
 fn hand_over(origin: &Origin, others: &mut [&mut RustFile]) -> bool {
     let mut handed = BTreeSet::new();
     let mut first_heir = None;
