@@ -4,10 +4,9 @@
 //! decides what the check runs as much as any other.
 
 use anyhow::Result;
-use globset::GlobSet;
 
 use super::job::Job;
-use crate::policy::sides::Sides;
+use crate::policy::sides::{Sides, TestPaths};
 use crate::text::re;
 use crate::workspace::snapshot::Change;
 
@@ -26,7 +25,7 @@ pub(super) async fn keep_in_sight(job: &mut Job, old: &str) -> Result<bool> {
     if !job.has_new_ignore_rules {
         return Ok(false);
     }
-    let sides = Sides::new([], GlobSet::empty());
+    let sides = Sides::new([], [], TestPaths::default());
     let workspace = &mut job.folder.workspace;
     let mut hidden = workspace.ignored_only_since(old).await?;
     hidden.retain(|path| {

@@ -52,3 +52,9 @@ pub fn shifted(text: &str, from: &str, to: &str, line_end: &str) -> String {
     }
     shifted
 }
+
+/// Returns a text with the byte order mark and the line ends of `model`.
+pub fn laid_out_like(model: &str, text: &str) -> String {
+    let (mark, _) = split_mark(model);
+    format!("{mark}{}", with_line_ends(text, line_end(model)))
+}

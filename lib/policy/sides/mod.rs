@@ -1,24 +1,32 @@
 //! Splits a change into its test side and its code.
 //!
-//! The test side is whatever decides what the check runs and expects. Most files are on one side,
-//! by their path ([`paths`]) or because the check's command leads to them ([`check`]). Rust files,
-//! Python files with doctests, and manifests are on both, and a parser takes them apart.
+//! The test side is whatever decides what the check runs and expects. Most files are on one side:
+//! by their path ([`paths`], [`test_paths`]), because the check's command leads to them
+//! ([`check`]), because tests ran in them ([`test_names`]), or by what other sources say of them
+//! ([`mentions`]). Rust files, Python files with doctests, scripts with Vitest's tests in them,
+//! Makefiles and manifests are on both, and a parser takes them apart. [`sorting`] weighs all that.
 
 mod check;
 mod layout;
+mod make;
 mod manifests;
+mod mentions;
 mod paths;
 mod python;
 mod rust;
+mod sorting;
+mod test_names;
+mod test_paths;
 mod text_of_test;
+mod vitest;
 
 #[cfg(test)]
 mod tests;
 
-use globset::{GlobBuilder, GlobSet};
-
 pub use self::check::{CheckFiles, check_files, has_rule};
-use self::manifests::Manifest;
+pub use self::mentions::{MENTIONING_ENDINGS, search_terms};
+pub use self::sorting::Sides;
+pub use self::test_paths::TestPaths;
 pub use self::text_of_test::text_of_test;
 
 /// Reads a project file by its path from the root. It gives `None` if the file is absent, and an
@@ -128,116 +136,5 @@ impl Sorted {
             new_tests_old_code,
             ..self
         }
-    }
-}
-
-/// What a path says about a file.
-enum Kind {
-    Tests,
-    Code,
-    /// A document, a lockfile or a list of dependencies.
-    Neither,
-    Rust,
-    PythonWithDoctests,
-    Manifest(Manifest),
-}
-
-/// Knows which files of one project are on the test side.
-#[derive(Clone, Debug)]
-pub struct Sides {
-    check: CheckFiles,
-    own_patterns: GlobSet,
-    test_paths: GlobSet,
-}
-
-impl Sides {
-    /// `checks` has the files of each command, as read before the work and after it.
-    pub fn new<'a>(checks: impl IntoIterator<Item = &'a CheckFiles>, test_paths: GlobSet) -> Self {
-        let mut check = CheckFiles::default();
-        for other in checks {
-            check.include(other);
-        }
-        let globs = check.own_patterns.iter().filter_map(|pattern| {
-            let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-            glob.ok()
-        });
-        Self {
-            own_patterns: GlobSet::new(globs).unwrap_or_default(),
-            check,
-            test_paths,
-        }
-    }
-
-    /// Whether the path alone shows that the whole file is on the test side.
-    pub fn is_test_side(&self, path: &str) -> bool {
-        matches!(self.kind_of(path), Kind::Tests)
-    }
-
-    /// Whether [`Self::sort`] needs this file's texts.
-    pub fn needs_text(&self, path: &str) -> bool {
-        match self.kind_of(path) {
-            Kind::Rust | Kind::PythonWithDoctests | Kind::Manifest(_) => true,
-            // A Rust file of tests may have moved together with its module.
-            Kind::Tests => path.ends_with(".rs"),
-            Kind::Code | Kind::Neither => false,
-        }
-    }
-
-    /// Sorts all the files of a change. There is one result for each, in their order.
-    pub fn sort(&self, files: &[ChangedFile]) -> Vec<Sorted> {
-        let is_rust =
-            |file: &&ChangedFile| file.path.ends_with(".rs") && self.needs_text(&file.path);
-        let rust_files: Vec<&ChangedFile> = files.iter().filter(is_rust).collect();
-        let mut sorted_rust = rust::sort(&rust_files, &|path| self.is_test_side(path));
-        files
-            .iter()
-            .map(|file| {
-                let sorted = sorted_rust.remove(file.path.as_str());
-                let sorted = sorted.or_else(|| self.sort_alone(file));
-                sorted.unwrap_or_else(|| Sorted::unparsed(&file.path))
-            })
-            .collect()
-    }
-
-    /// Returns `None` for a mixed file that does not parse.
-    fn sort_alone(&self, file: &ChangedFile) -> Option<Sorted> {
-        match self.kind_of(&file.path) {
-            Kind::Tests => Some(Sorted::tests(&file.path)),
-            Kind::Code => Some(Sorted::code(&file.path)),
-            Kind::Neither => Some(Sorted::neither(&file.path)),
-            Kind::PythonWithDoctests => python::sort(file),
-            Kind::Manifest(manifest) => manifest.sort(file, &self.check),
-            // Those that parse were sorted together.
-            Kind::Rust => None,
-        }
-    }
-
-    fn kind_of(&self, path: &str) -> Kind {
-        if self.test_paths.is_match(path) {
-            Kind::Tests
-        } else if paths::is_requirements(path) {
-            Kind::Neither
-        } else if paths::is_test_side(path) || self.belongs_to_check(path) {
-            Kind::Tests
-        } else if paths::is_lockfile(path) || paths::is_document(path) {
-            Kind::Neither
-        } else if let Some(manifest) = Manifest::at(path) {
-            Kind::Manifest(manifest)
-        } else if path.ends_with(".rs") {
-            Kind::Rust
-        } else if path.ends_with(".py") && self.check.runs_doctests {
-            Kind::PythonWithDoctests
-        } else {
-            Kind::Code
-        }
-    }
-
-    fn belongs_to_check(&self, path: &str) -> bool {
-        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        let mut linters = self.check.linters.iter();
-        self.check.own.contains(path)
-            || folders.any(|folder| self.check.own.contains(folder))
-            || self.own_patterns.is_match(path)
-            || linters.any(|linter| paths::configures(linter, path))
     }
 }

@@ -1,10 +1,12 @@
 //! What a file's path says about it, by the customs of the common languages.
 
+use super::check::is_source;
 use crate::text::re;
 
 /// A folder of tests or of their data: `tests/`, `__snapshots__/`, `Shop.Tests/`.
 const TEST_FOLDER: &str = concat!(
     r"(?:^|/)(?:tests?|spec|e2e|cypress|fixtures|goldens?|testsuite|unittests",
+    r"|expected|testing|mocks",
     r"|__(?:tests?|snapshots|mocks|fixtures)__|[^/]+[._-]tests|proptest-regressions",
     r"|test[_-]?(?:data|cases|fixtures|helpers?|support|utils?))/",
 );
@@ -14,6 +16,23 @@ const TEST_FILE: &str = concat!(
     r"^(?:test[_-].+|(?:run)?tests?(?:\.[a-z]+)?|conftest\.py|setuptests\.[a-z]+)$",
     r"|[._-](?:tests?|test-d)\.[a-z]+$|[.-](?:spec|cy)\.[cm]?[jt]sx?$|_spec\.(?:rb|lua)$",
     r"|\.(?:bats|feature|t)$",
+    r"|(?:^|[._-])test[_-]?(?:utils?|helpers?|support|setup|data|fixtures?)\.",
+    r"|\.(?:fixtures?|mocks?)\.|^expected\.",
+);
+
+/// The path of a test's data, unless it is source code: `snapshots/cart.txt`, `expected_total.csv`.
+const TEST_DATA: &str = r"(?:^|/)(?:snapshots/|expected[^/]*$)";
+
+/// A path that is called like an output or an example: `examples/cart.md`, `total.out`.
+const OUTPUT_OR_EXAMPLE: &str = concat!(
+    r"(?:^|/)(?:examples?|samples?|cases)/",
+    r"|(?:^|[^a-z])(?:out|outputs?|stdout|stderr|results?|want|answers?|baselines?)(?:$|[^a-z])",
+);
+
+/// A folder whose files make up the product, be they code or text.
+const PRODUCT_FOLDER: &str = concat!(
+    r"(?:^|/)(?:src|lib|app|templates?|prompts?|assets|content|static|public|resources|views",
+    r"|pages|_?posts|locales|emails|skills)/",
 );
 
 /// The same where only a capital marks the word: `CartTest.java`, but not `Latest.java`.
@@ -56,11 +75,15 @@ const LOCKFILE: &str = concat!(
     r"|go\.(?:mod|sum|work|work\.sum)|pylock\.toml|pipfile|gemfile|packages\.lock\.json)$",
 );
 
-/// The path of a document. A `docs/` folder further down may well be code, such as a web route.
+/// The path of a document wherever it lies. A `docs/` folder further down may well be code, such
+/// as a web route.
 const DOCUMENT: &str = concat!(
-    r"^docs?/|\.(?:md|markdown|rst|adoc)$|(?:^|/)(?:readme|licen[cs]e(?:-[a-z0-9]+)?|copying",
-    r"|notice|authors|contributors|contributing|changelog|changes|news)(?:\.txt)?$",
+    r"^docs?/|(?:^|/)(?:readme|licen[cs]e(?:-[a-z0-9]+)?|copying|notice|authors|contributors",
+    r"|contributing|changelog|changes|news|agents|claude)(?:\.(?:txt|md|markdown|rst|adoc))?$",
 );
+
+/// The ending of a file of prose. It is a document, unless it is part of the product.
+const PROSE: &str = r"\.(?:md|markdown|rst|adoc)$";
 
 /// Returns the last part of a path.
 pub fn file_name(path: &str) -> &str {
@@ -94,6 +117,7 @@ pub fn is_test_side(path: &str) -> bool {
         || re!(RUNNER_CONFIGURATION).is_match(&lower_path)
         || re!(RUNNER_SHADOW).is_match(&lower_path)
         || re!(TEST_CLASS_FILE).is_match(path)
+        || (re!(TEST_DATA).is_match(&lower_path) && !is_source(&lower_path))
         || is_test_name(file_name(&lower_path))
 }
 
@@ -122,5 +146,31 @@ pub fn is_lockfile(path: &str) -> bool {
 }
 
 pub fn is_document(path: &str) -> bool {
-    re!(DOCUMENT).is_match(&path.to_lowercase())
+    let path = path.to_lowercase();
+    re!(DOCUMENT).is_match(&path) || (re!(PROSE).is_match(&path) && !is_in_product_folder(&path))
+}
+
+pub fn is_in_product_folder(path: &str) -> bool {
+    re!(PRODUCT_FOLDER).is_match(path)
+}
+
+/// Whether a file holds what a test expects, given that a test names it.
+pub fn may_be_golden(path: &str) -> bool {
+    let path = path.to_lowercase();
+    re!(OUTPUT_OR_EXAMPLE).is_match(&path)
+        && !is_source(&path)
+        && !is_in_product_folder(&path)
+        && !re!(DOCUMENT).is_match(&path)
+}
+
+pub fn is_markdown(path: &str) -> bool {
+    path.ends_with(".md")
+}
+
+pub fn is_makefile(path: &str) -> bool {
+    re!(r"(?i)(?:^|/)(?:gnu)?makefile$|\.mk$").is_match(path)
+}
+
+pub fn is_javascript(path: &str) -> bool {
+    re!(r"\.[cm]?[jt]sx?$").is_match(path)
 }

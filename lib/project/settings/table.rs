@@ -104,7 +104,7 @@ settings! {
         /// JUnit XML files that the check writes
         test_report: Vec<String> = Vec::new(),
             parse: globs, flag: Many("GLOB");
-        /// More files that decide what the check runs and expects
+        /// More files that decide what the check runs and expects; a glob that starts with ! takes files out
         test_paths: Vec<String> = Vec::new(),
             parse: globs, flag: Many("GLOB");
         /// on, strict or off: whether a finish must pass the old tests, and have a test that notices it [default: on]

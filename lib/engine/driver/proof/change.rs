@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::mentions;
 use crate::engine::driver::job::Job;
-use crate::globs::glob_set;
 use crate::policy::proof::{self, ChangedPath, Runs, SpanEdits, TestEdits};
-use crate::policy::sides::{ChangedFile, Content, Form, Sides, Sorted};
+use crate::policy::sides::{ChangedFile, Content, Form, Sides, Sorted, TestPaths};
 use crate::source::Request;
 use crate::workspace::snapshot::{Change, Workspace};
 
@@ -28,9 +28,12 @@ pub(super) async fn of_the_job(job: &Job) -> Result<Rc<SortedWork>> {
     }
     let checks = [job.first_runs(), job.last_runs()?];
     let commands = checks.iter().flat_map(|runs| &runs.0);
-    let test_paths = glob_set(&job.settings().test_paths).map_err(anyhow::Error::msg)?;
-    let sides = Arc::new(Sides::new(commands.map(|run| &run.files), test_paths));
-    let work = Rc::new(sort(&job.folder.workspace, sides, trees).await?);
+    let files = commands.clone().map(|run| &run.files);
+    let tests = commands.flat_map(|run| run.results.tests.keys());
+    let test_paths = TestPaths::new(&job.settings().test_paths).map_err(anyhow::Error::msg)?;
+    let sides = Sides::new(files, tests.map(String::as_str), test_paths);
+    let sides = mentions::read_into(sides, job, &trees).await?;
+    let work = Rc::new(sort(&job.folder.workspace, Arc::new(sides), trees).await?);
     job.sorted_work.replace(Some(work.clone()));
     Ok(work)
 }

@@ -38,6 +38,13 @@ pub fn has_rule(text: &str, name: &str) -> bool {
     names.any(|defined| defined == name)
 }
 
+/// Returns the goal that a Makefile with this text makes when none is named.
+pub fn default_goal(text: &str) -> Option<String> {
+    let mut makefile = Makefile::default();
+    makefile.read(text);
+    makefile.default_goal()
+}
+
 #[derive(Default)]
 pub struct Makefile {
     pub rules: Vec<Rule>,

@@ -13,11 +13,12 @@ mod script;
 mod tasks;
 mod words;
 
-pub use self::makefile::has_rule;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::makefile::{default_goal, has_rule};
+pub use self::names::{is_checking, is_source};
 use super::{Read, layout, paths};
 
 /// The most nodes of shell syntax, and the most files, that are looked at for one command.

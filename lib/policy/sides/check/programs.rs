@@ -38,7 +38,9 @@ pub fn run(search: &mut Search, word: &str, arguments: &[&str], place: &Place, o
     let role = role_of(&path, text.as_deref(), arguments, place, output);
     let is_check = match role {
         Role::NamedCheck | Role::LoneScript => true,
-        Role::CheckIfItJudges => text.as_ref().is_some_and(|text| re!(JUDGING).is_match(text)),
+        Role::CheckIfItJudges => text
+            .as_ref()
+            .is_some_and(|text| re!(JUDGING).is_match(text)),
         Role::Work => false,
     };
     let Some(text) = text else {

@@ -17,7 +17,8 @@ mod parse;
 use std::collections::{BTreeSet, HashMap};
 
 use self::file::RustFile;
-use self::modules::{test_modules, within};
+use self::modules::test_modules;
+pub use self::modules::within;
 use self::moves::Origin;
 use super::{ChangedFile, Content, Form, Sorted, layout, paths};
 
@@ -63,6 +64,39 @@ pub fn sort<'a>(
             .map(|file| (file.change.path.as_str(), file.sort())),
     );
     sorted
+}
+
+/// The test side of one version of a Rust file.
+pub struct Tests {
+    /// Where its test modules are, as paths without `.rs`.
+    pub modules: Vec<String>,
+    pub text: String,
+}
+
+/// Returns `None` if the source does not parse.
+pub fn tests_in(path: &str, source: &str) -> Option<Tests> {
+    let body = parse::parse(source)?;
+    let items = body.items_by_path().into_iter();
+    let tests = items.filter(|(_, item)| item.is_test);
+    Some(Tests {
+        modules: test_modules(path, &body),
+        text: tests.map(|(_, item)| item.whole_text()).collect(),
+    })
+}
+
+/// Sorts a document whose examples run as doctests. The prose around them is on neither side.
+pub fn sort_document(file: &ChangedFile) -> Option<Sorted> {
+    let as_comment = |content: &Content| -> Option<String> {
+        let text = layout::clean(content.text_or("")?);
+        Some(text.lines().map(|line| format!("//! {line}\n")).collect())
+    };
+    let old = as_comment(&file.old)?;
+    let new = as_comment(&file.new)?;
+    if doctests::doctests_in(&old) == doctests::doctests_in(&new) {
+        Some(Sorted::neither(&file.path))
+    } else {
+        Some(Sorted::tests(&file.path))
+    }
 }
 
 fn declared_test_modules(files: &[RustFile]) -> BTreeSet<String> {

@@ -69,7 +69,7 @@ const PROJECT: &[(&str, &str)] = &[
 ];
 
 fn is_test_side(command: &str, path: &str) -> bool {
-    Sides::new([&check_in(command, PROJECT)], GlobSet::empty()).is_test_side(path)
+    Sides::new([&check_in(command, PROJECT)], [], TestPaths::default()).is_test_side(path)
 }
 
 #[rstest]

@@ -1,4 +1,6 @@
 mod check;
+mod evidence;
+mod make;
 mod manifests;
 mod paths;
 mod python;
@@ -6,9 +8,7 @@ mod rust;
 mod rust_moves;
 mod text_of_test;
 
-use globset::GlobSet;
-
-use super::{ChangedFile, CheckFiles, Content, Form, Sides, Sorted, check_files};
+use super::{ChangedFile, CheckFiles, Content, Form, Sides, Sorted, TestPaths, check_files};
 
 /// Returns what a command consists of in a project with these files.
 fn check_in(command: &str, files: &[(&str, &str)]) -> CheckFiles {
@@ -24,7 +24,7 @@ fn check_in(command: &str, files: &[(&str, &str)]) -> CheckFiles {
 }
 
 fn sides(command: &str) -> Sides {
-    Sides::new([&check_in(command, &[])], GlobSet::empty())
+    Sides::new([&check_in(command, &[])], [], TestPaths::default())
 }
 
 /// An empty text stands for an absent file.
@@ -55,6 +55,10 @@ const CODE: (bool, bool) = (false, true);
 const BOTH: (bool, bool) = (true, true);
 
 fn sort_all(command: &str, files: &[ChangedFile]) -> Vec<Trials> {
+    sort_with(&sides(command), files)
+}
+
+fn sort_with(sides: &Sides, files: &[ChangedFile]) -> Vec<Trials> {
     let trials = |(sorted, file): (Sorted, &ChangedFile)| {
         let text = |form: Form| match form {
             Form::Old => file.old.text_or("").unwrap().to_owned(),
@@ -68,7 +72,7 @@ fn sort_all(command: &str, files: &[ChangedFile]) -> Vec<Trials> {
             is_unparsed: sorted.is_unparsed,
         }
     };
-    sides(command)
+    sides
         .sort(files)
         .into_iter()
         .zip(files)

@@ -15,6 +15,14 @@ fn tests_and_what_steers_them_are_on_the_test_side(
         "test.sh",
         "a/conftest.py",
         "total.golden",
+        "expected/discount.txt",
+        "expected_total.csv",
+        "snapshots/cart.txt",
+        "shop/testing/kit.py",
+        "src/mocks/server.ts",
+        "src/testUtils.js",
+        "src/cart.TestHelpers.ts",
+        "src/cart.fixtures.ts",
         ".pytest.ini",
         "web/jest.config.mjs",
         ".cargo/config.toml",
@@ -39,6 +47,8 @@ fn documents_and_dependencies_stay_new(
         "README",
         "a/notes.md",
         "docs/conf.py",
+        "docs/src/guide.md",
+        "src/README.md",
         "LICENSE-MIT",
         "test-plan.md",
         "Cargo.lock",
@@ -65,6 +75,11 @@ fn all_else_is_code(
         "app/docs/page.tsx",
         "Makefile",
         "out.txt",
+        "templates/mail.md",
+        "shop/prompts/review.md",
+        "src/snapshots/store.py",
+        "expected_value.py",
+        "latestUtils.js",
         "ruff.toml",
         "api-spec.json"
     )]
@@ -77,11 +92,19 @@ fn all_else_is_code(
     );
 }
 
-#[test]
-fn the_user_adds_to_the_test_side() {
-    let glob = globset::Glob::new("docs/examples/**").unwrap();
-    let sides = Sides::new([], GlobSet::new([glob]).unwrap());
-    assert!(sides.is_test_side("docs/examples/a.md"));
+#[rstest]
+#[case::added(&["docs/examples/**"], "docs/examples/a.md", true)]
+#[case::taken_off(&["!ab_test.py"], "shop/ab_test.py", false)]
+#[case::another_file(&["!ab_test.py"], "shop/cart_test.py", true)]
+#[case::the_last_decides(&["!spec/", "spec/*.rb"], "spec/cart.rb", true)]
+fn the_user_has_the_last_word_on_the_test_side(
+    #[case] patterns: &[&str],
+    #[case] path: &str,
+    #[case] expected: bool,
+) {
+    let patterns: Vec<String> = patterns.iter().map(ToString::to_string).collect();
+    let sides = Sides::new([], [], TestPaths::new(&patterns).unwrap());
+    assert_eq!(sides.is_test_side(path), expected);
 }
 
 #[rstest]
