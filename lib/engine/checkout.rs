@@ -73,7 +73,7 @@ pub(super) async fn warn_of_uncommitted_changes(engine: &Engine) -> Result<()> {
     run.recorder.notice(RUN, &notice)
 }
 
-/// Runs the project's check and the hidden tests in the checkout, and sees which of its suspects still stand.
+/// Runs the check and the hidden tests in the checkout, and sees which suspects still stand.
 pub(super) async fn inspect(run: &Run) -> Result<()> {
     let mut folder = Folder::of_checkout(run, RUN).await?;
     let mut events = Vec::new();

@@ -1,8 +1,8 @@
 //! `Step::Recover`: accounts for the step that was under way when Ralph died, as by `kill -9`.
 //!
 //! A call, a check, a trial, a hook, a merge and a landing each record their start first, so the
-//! journal shows which one has no end. Any other step can simply be done again. Once the missing end
-//! is recorded, the core carries on as after any step, so a job has no other logic for a restart.
+//! journal shows which one has no end. Any other step can simply be done again. Once the missing
+//! end is recorded, the core carries on as after any step. A job has no other logic for a restart.
 //!
 //! Before this, `engine::hold` has ended the dead run's processes and put back the files of its
 //! trials, and the source has put its own files right.

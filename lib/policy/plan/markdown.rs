@@ -9,7 +9,7 @@ use crate::text::re;
 const OPTIONAL_MARK: &str =
     r"(?i-u)^[*_]*(\(optional\)|\[optional\]|optional:)|\(optional\)[*_.]*$";
 
-/// An item's own check: `` verify: `cargo test tax` ``, perhaps as a bullet. The group is its command.
+/// An item's own check, `` verify: `make tax` ``, perhaps as a bullet. The group is its command.
 const OWN_CHECK: &str = r"^\s*(?:[-*+]\s+)?\**(?i-u:verify)\**:\**\s*`+([^`]*[^`\s][^`]*)`+\s*$";
 
 /// Returns the items of a document. A box in code or in a comment is no item.

@@ -109,8 +109,9 @@ fn lost_tests<'a>(first: &'a CommandRun, later: &'a CommandRun) -> Vec<&'a str> 
     lost
 }
 
-/// Returns whether a test that has come may be one that has gone. One that has moved with its module
-/// keeps its own name, and one whose title holds a date or a random number keeps all but its digits.
+/// Returns whether a test that has come may be one that has gone. One that has moved with its
+/// module keeps its own name. One whose title holds a date or a random number keeps all but its
+/// digits.
 fn is_the_same(gone: &str, come: &str) -> bool {
     let without_digits = |name: &str| name.replace(|letter: char| letter.is_ascii_digit(), "");
     own_name(gone) == own_name(come) || without_digits(gone) == without_digits(come)

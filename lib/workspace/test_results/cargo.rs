@@ -17,7 +17,8 @@
 //! ```
 //!
 //! On the left, a test of A started B, which does not count. On the right, A's process died and
-//! cargo went on to B, which counts. So B waits in A's `ended_inside` until it is known whether A ends.
+//! cargo went on to B, which counts. So B waits in A's `ended_inside` until it is known whether A
+//! ends.
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -1,6 +1,7 @@
 //! Leads a command's runners to Ralph's scripts, and gives those a temporary folder for results.
 //!
-//! RALPH_PROBE names that folder. It may lie under `.git`, so it holds no code for a runner to find.
+//! RALPH_PROBE names that folder. It may lie under `.git`, so it holds no code that a runner
+//! could find.
 //!
 //! | in the folder | what it is |
 //! |---|---|

@@ -1,4 +1,4 @@
-//! Reads mocha's output. Its counts say how many tests there are, and the list above them names those.
+//! Reads mocha's output. Its counts say how many tests there are, and the list above names them.
 //!
 //! ```text
 //!   cart

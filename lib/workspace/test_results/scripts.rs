@@ -4,7 +4,7 @@
 //! | in the folder | what it is |
 //! |---|---|
 //! | `python/` | loaded through PYTHONPATH |
-//! | `node_modules/` | loaded through NODE_OPTIONS; coverage tools pass over a folder of this name |
+//! | `node_modules/` | loaded through NODE_OPTIONS; coverage tools skip a folder of this name |
 //! | `shims/NAME/NAME` | put first on the PATH |
 //! | `shell/` | the parts of the shims |
 

@@ -296,7 +296,9 @@ impl StoryBuilder {
         }
         add("Loops", self.loops.len().to_string());
         add("Time", duration.to_owned());
-        add("Cost", words::total_cost(&self.spent));
+        let cost = words::total_cost(&self.spent);
+        // The figure's name says "Cost" already.
+        add("Cost", cost.trim_start_matches("cost ").to_owned());
         add("Tokens", quantity(self.spent.tokens));
         add("Files", files_changed.to_string());
         figures
