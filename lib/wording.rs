@@ -17,6 +17,7 @@ use crate::policy::job::JobState;
 use crate::policy::outcome::{Ending, Outcome, Reason};
 use crate::policy::plan::Plan;
 use crate::policy::proof::Findings;
+use crate::policy::proof::Summary;
 use crate::policy::results::BadReport;
 use crate::policy::rules::Rules;
 use crate::policy::scheduler::RunConclusion;
@@ -198,6 +199,8 @@ pub struct JobContext<'a> {
     pub job: &'a JobState,
     pub rules: &'a Rules,
     pub suspects: &'a [Suspect],
+    /// What proves the work that was finished before this job's end.
+    pub earlier_proof: &'a Summary,
     pub plan: &'a Plan,
     /// The branch that its work is merged into, if any.
     pub base_branch: Option<&'a str>,

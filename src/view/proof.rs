@@ -1,5 +1,7 @@
 //! The words for a proof, which the console, the status, the monitor and the report share.
 
+use std::collections::BTreeSet;
+
 use ralph::policy::proof::{
     Breakage, Caveat, Findings, ItemProof, Judge, Standing, Trial, Witness,
 };
@@ -121,7 +123,12 @@ pub fn evidence(item: &ItemProof) -> String {
             };
             names.join(", ") + remark
         }
-        (Standing::Exempt, Some(kind)) => format!("{}, which needs no witness", work_type(kind)),
+        (Standing::Exempt, Some(kind)) => {
+            format!(
+                "{} by the worker's word, which needs no witness",
+                work_type(kind)
+            )
+        }
         (Standing::Unproven, _) if item.file_count > 0 => "no test notices it".to_owned(),
         _ => "no file changed for it".to_owned(),
     }
@@ -130,6 +137,29 @@ pub fn evidence(item: &ItemProof) -> String {
 /// Says in one line what proves an item.
 pub fn item_row(item: &ItemProof) -> String {
     format!("{}: {}", item_name(item, MAX_ITEM_BYTES), evidence(item))
+}
+
+/// Says, once for each loop that ticked several items, that the proof cannot tell those apart.
+pub fn ticked_together(findings: &Findings) -> Vec<String> {
+    let mut told = BTreeSet::new();
+    let mut lines = Vec::new();
+    for item in findings
+        .items
+        .iter()
+        .filter(|item| !item.ticked_with.is_empty())
+    {
+        let together = item.number.iter().chain(&item.ticked_with);
+        let numbers: BTreeSet<usize> = together.copied().collect();
+        if numbers.is_disjoint(&told) {
+            let names: Vec<String> = numbers.iter().map(usize::to_string).collect();
+            lines.push(format!(
+                "items {}: one loop ticked them, and the same work speaks for each",
+                list(&names)
+            ));
+        }
+        told.extend(numbers);
+    }
+    lines
 }
 
 /// Says which old tests are broken, and how.
@@ -162,7 +192,9 @@ pub fn excuse(findings: &Findings) -> String {
     };
     let why = &excuse.why;
     match excuse.judge {
-        Judge::Reviewer if excuse.asked_for => format!("the reviewer finds that asked for: {why}"),
+        Judge::Reviewer if excuse.asked_for => {
+            format!("the reviewer finds that this was asked for: {why}")
+        }
         Judge::Reviewer => format!("the reviewer finds that this was not asked for: {why}"),
         Judge::NoAnswer => format!("the reviewer gave no usable answer: {why}"),
         Judge::Person => "you have accepted that".to_owned(),

@@ -56,6 +56,7 @@ pub(super) fn explain(
         job: &state,
         rules: &job.rules,
         suspects: job.run.state().suspects_of(&state),
+        earlier_proof: &job.run.state().proof,
         plan,
         base_branch: job.landing.base_branch(),
         sign_in: job.worker.sign_in(),

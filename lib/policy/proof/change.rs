@@ -1,5 +1,6 @@
 //! What the worker did in a job, as far as the proof looks at it.
 
+use super::namesakes::Namesakes;
 use super::runs::Runs;
 use crate::policy::results::own_name;
 use crate::policy::sides::text_of_test;
@@ -32,9 +33,13 @@ pub struct SpanEdits {
     pub tests: TestEdits,
 }
 
-/// Both texts of each file whose test side has changed.
+/// What has changed on the test side.
 #[derive(Clone, Debug, Default)]
-pub struct TestEdits(pub Vec<Revision>);
+pub struct TestEdits {
+    /// Both texts of each file whose test side has changed.
+    pub files: Vec<Revision>,
+    pub namesakes: Namesakes,
+}
 
 impl Change {
     pub(super) fn changes_tests(&self) -> bool {
@@ -49,13 +54,29 @@ impl Change {
 
 impl TestEdits {
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.files.is_empty()
     }
 
     /// Returns whether the text of a test was added, changed or removed. One that has only moved
     /// to another file was not.
     pub(super) fn touch(&self, test: &str) -> bool {
-        self.texts_of(test, |file| &file.old) != self.texts_of(test, |file| &file.new)
+        let has_only_moved =
+            || self.texts_of(test, |file| &file.old) == self.texts_of(test, |file| &file.new);
+        self.files_that_edit(test).next().is_some() && !has_only_moved()
+    }
+
+    /// Returns the files in which the text of a test is not as it was.
+    pub(super) fn files_that_edit(&self, test: &str) -> impl Iterator<Item = &Revision> {
+        let name = own_name(test);
+        self.files.iter().filter(move |file| {
+            let source = if file.new.is_empty() {
+                &file.old
+            } else {
+                &file.new
+            };
+            text_in(name, &file.old) != text_in(name, &file.new)
+                && self.namesakes.may_be_in(test, &file.path, source)
+        })
     }
 
     /// Returns whether a test stands in these files word for word as it did before.
@@ -66,7 +87,7 @@ impl TestEdits {
     /// Returns whether a file has changed that is one of the check's own, or names none of the
     /// tests that `last` has run. Such a file may bear on any test, and on what else the check does.
     pub(super) fn include_more_than_tests(&self, last: &Runs) -> bool {
-        self.0.iter().any(|file| {
+        self.files.iter().any(|file| {
             let is_own = last.0.iter().any(|run| run.files.own.contains(&file.path));
             let mut tests = last.0.iter().flat_map(|run| run.results.tests.keys());
             let is_declared = |test: &String| {
@@ -79,7 +100,7 @@ impl TestEdits {
 
     /// Returns whether one of the files has this path, or is the one that a test's name starts with.
     pub(super) fn include_file_of(&self, test: &str) -> bool {
-        self.0.iter().any(|file| test.starts_with(&file.path))
+        self.files.iter().any(|file| test.starts_with(&file.path))
     }
 
     /// Returns a digest that changes when the new form of a test does. For a test that cannot be
@@ -88,23 +109,28 @@ impl TestEdits {
         if self.touch(test) {
             return digest(self.texts_of(test, |file| &file.new).concat());
         }
-        let changed = self.0.iter().filter(|file| !file.old.is_empty());
+        let changed = self.files.iter().filter(|file| !file.old.is_empty());
         let texts: Vec<&str> = changed.map(|file| &*file.new).collect();
         digest(texts.concat())
     }
 
+    /// Returns the texts of a test and of its namesakes.
     fn texts_of(&self, test: &str, side: fn(&Revision) -> &String) -> Vec<String> {
-        let name = own_name(test);
-        let sources = self.0.iter().map(side);
-        let sources = sources.filter(|source| source.contains(name));
+        let sources = self.files.iter().map(side);
         let mut texts: Vec<String> = sources
-            .filter_map(|source| {
-                text_of_test(name, source).or_else(|| lines_that_name(name, source))
-            })
+            .filter_map(|source| text_in(own_name(test), source))
             .collect();
         texts.sort();
         texts
     }
+}
+
+/// Returns what a source has of the tests with this own name.
+fn text_in(name: &str, source: &str) -> Option<String> {
+    if !source.contains(name) {
+        return None;
+    }
+    text_of_test(name, source).or_else(|| lines_that_name(name, source))
 }
 
 /// Returns the lines on which a name stands as a word. That is all there is of a test that a script

@@ -22,6 +22,8 @@ pub struct Findings {
     /// The old tests that fail on the new code, or no longer run.
     pub broken: Vec<BrokenTest>,
     pub broken_count: usize,
+    /// The files in which those tests were edited. It is empty unless all of them were.
+    pub broken_in: Vec<String>,
     /// Changes when those tests or the request do.
     pub broken_key: u64,
     /// The answer to whether that was asked for, once there is one.
@@ -123,6 +125,9 @@ pub struct ItemProof {
     pub standing: Standing,
     /// Whether it has a witness only because the worker has named one.
     pub is_assigned: bool,
+    /// The numbers of the other items that its loop ticked. The same work speaks for them all.
+    #[serde(default)]
+    pub ticked_with: Vec<usize>,
     pub work_type: Option<WorkType>,
     pub files: Vec<String>,
     pub file_count: usize,

@@ -97,7 +97,7 @@ impl<'a> Attribution<'a> {
             .collect();
         claims
             .iter()
-            .map(|claim| claim.proof(&changed_in))
+            .map(|claim| claim.proof(&claims, &changed_in))
             .collect()
     }
 
@@ -254,8 +254,20 @@ impl Claim<'_> {
         }
     }
 
+    /// Returns the numbers of the other items that have this one's work, unless something speaks
+    /// for this one alone.
+    fn ticked_with(&self, all: &[Claim]) -> Vec<usize> {
+        let has_own_check = self.witnesses.iter().any(|one| one.owner.is_some());
+        if has_own_check || self.is_assigned || self.standing() == Standing::Unproven {
+            return Vec::new();
+        }
+        let together = all.iter().filter(|other| other.spans == self.spans);
+        let others = together.filter(|other| other.number != self.number);
+        first_few(others.filter_map(|other| other.number.as_ref()))
+    }
+
     /// `changed_in` has each changed test, with the spans that changed it.
-    fn proof(&self, changed_in: &[(&String, Vec<usize>)]) -> ItemProof {
+    fn proof(&self, all: &[Claim], changed_in: &[(&String, Vec<usize>)]) -> ItemProof {
         let changed = changed_in
             .iter()
             .filter(|(_, spans)| self.has_work_in(spans));
@@ -264,6 +276,7 @@ impl Claim<'_> {
             text: self.text.to_owned(),
             standing: self.standing(),
             is_assigned: self.is_assigned,
+            ticked_with: self.ticked_with(all),
             work_type: self.exemption,
             files: first_few(self.files.iter().copied()),
             file_count: self.files.len(),

@@ -183,7 +183,7 @@ fn broken_test(name: &str, breakage: Breakage, run: &CommandRun) -> BrokenTest {
 /// Returns the old tests that were removed or rewritten, although their old form passes.
 pub(super) fn rewritten_tests(kept: &Runs, last: &Runs, edits: &TestEdits) -> Vec<String> {
     if last.level() < Level::Names && kept.level() < Level::Names {
-        let existed = edits.0.iter().filter(|file| !file.old.is_empty());
+        let existed = edits.files.iter().filter(|file| !file.old.is_empty());
         return existed.map(|file| file.path.clone()).collect();
     }
     let mut rewritten = BTreeSet::new();

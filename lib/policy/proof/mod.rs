@@ -17,6 +17,7 @@ mod findings;
 mod items;
 mod kept;
 mod ledger;
+mod namesakes;
 mod runs;
 mod summary;
 #[cfg(test)]
@@ -33,6 +34,7 @@ pub use self::findings::{
 };
 pub use self::items::PlanItem;
 pub use self::ledger::{Held, Ledger, Span};
+pub use self::namesakes::Namesakes;
 pub use self::runs::{CommandRun, Comparison, Runs, RunsId};
 pub use self::summary::{Summary, Tally};
 pub use self::trial::{Inquiry, Pin, Trial, TrialEnd, TrialResult};

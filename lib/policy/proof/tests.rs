@@ -75,7 +75,7 @@ fn with_tests(first: Runs, last: Runs) -> Case {
         changes_tests: true,
         ..ChangedPath::default()
     });
-    case.change.tests.0.push(Revision {
+    case.change.tests.files.push(Revision {
         path: "test_cart.py".into(),
         old: String::new(),
         new: "def new():\n    pass\n".into(),
@@ -210,7 +210,7 @@ fn a_new_test_is_a_witness_if_it_fails_on_the_old_code(
 #[test]
 fn a_command_that_is_red_for_no_test_is_broken_if_its_configuration_has_changed() {
     let mut case = with_tests(run("a"), run("a new"));
-    case.change.tests.0.push(Revision::default());
+    case.change.tests.files.push(Revision::default());
     case.kept = Some(exiting(run("a"), Some(1)));
     assert_eq!(broken(&case), ["check"]);
 }
@@ -302,4 +302,16 @@ fn a_red_run_is_no_worse_if_all_that_passed_still_does(
 #[case::out_of_time(exiting(run("!a"), None), Pin::Unknown)]
 fn a_file_is_pinned_if_undoing_it_fails_a_test(#[case] trial: Runs, #[case] pin: Pin) {
     assert_eq!(Pin::of(&trial, &run("a")), pin);
+}
+
+#[test]
+fn a_new_test_does_not_make_its_namesake_in_another_file_a_changed_one() {
+    let (old, new) = ("test_tax.py::new", "test_cart.py::new");
+    let mut case = with_tests(run(old), run(&format!("{old} {new}")));
+    case.change.tests.namesakes = Namesakes::among([&case.last]);
+    case.kept = Some(run(old));
+    case.noticed = Some(run(&format!("!{old} !{new}")));
+
+    assert_eq!(witnesses(&case), [new]);
+    assert_eq!(found(&case).rewritten, [""; 0]);
 }

@@ -1,5 +1,7 @@
 //! Puts the runs of a finish together: which trial is still missing, or what they all show.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::change::Change;
@@ -176,11 +178,25 @@ fn note_broken_tests(findings: &mut Findings, broken: &[BrokenTest], case: &Case
         });
     }
     findings.broken_count = broken.len();
+    findings.broken_in = files_that_edit_all(&findings.broken, &case.change);
     findings.broken_key = digest(forms);
     findings.excuse = case.ledger.excuse.clone().filter(|excuse| {
         let may_judge = case.rigour != Rigour::Strict || excuse.judge == Judge::Person;
         may_judge && excuse.key == findings.broken_key
     });
+}
+
+/// Returns the files in which the `broken` tests were edited, or none if one of them was not.
+fn files_that_edit_all(broken: &[BrokenTest], change: &Change) -> Vec<String> {
+    let mut paths = BTreeSet::new();
+    for test in broken {
+        let files: Vec<_> = change.tests.files_that_edit(&test.name).collect();
+        if files.is_empty() {
+            return Vec::new();
+        }
+        paths.extend(files.into_iter().map(|file| file.path.clone()));
+    }
+    paths.into_iter().take(MAX_LISTED).collect()
 }
 
 fn note_witnesses(findings: &mut Findings, sources: &Sources, case: &Case) {

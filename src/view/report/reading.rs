@@ -145,6 +145,9 @@ fn to_read(findings: &Findings) -> Vec<Line> {
     for item in findings.items.iter().filter(|item| item.is_assigned) {
         lines.push(Line::caution("Assigned", proof::item_row(item)));
     }
+    for text in proof::ticked_together(findings) {
+        lines.push(Line::caution("Together", text));
+    }
     if !findings.broken.is_empty() {
         let broken = Line::caution("Broken", proof::broken_tests(findings));
         lines.push(broken.with([proof::excuse(findings)]));
@@ -157,6 +160,10 @@ fn to_read(findings: &Findings) -> Vec<Line> {
     }
     for caveat in &findings.caveats {
         lines.push(Line::caution("Evidence", proof::caveat(caveat)));
+    }
+    let is_exempt = |item: &&ItemProof| item.standing == Standing::Exempt;
+    for item in findings.items.iter().filter(is_exempt) {
+        lines.push(Line::verbose("Exempt", proof::item_row(item)));
     }
     if !findings.rewritten.is_empty() {
         let text = "these tests were removed or rewritten, and their old form still passes";

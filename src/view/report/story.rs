@@ -15,7 +15,7 @@ use super::needs::{Need, Needs};
 use super::reading::ReadingList;
 use super::tasks::TaskStory;
 use super::timeline::{Interval, Lane, Timeline};
-use crate::view::lines::{self, Line};
+use crate::view::lines::{self, Line, Tone};
 use crate::view::state::ending;
 use crate::view::status::{RunLock, Status};
 use crate::view::{overview, proof, words};
@@ -49,7 +49,7 @@ const MAX_SENTENCE: usize = 600;
 const MAX_TASK_ID: usize = 80;
 /// A run counts as at least this long, since the timeline divides by its length.
 const MIN_RUN_SECONDS: f64 = 0.001;
-/// The start of the advice to read the report, which the report itself leaves out.
+/// A part of any advice to read the report, which the report itself leaves out.
 const READ_THE_REPORT: &str = "`ralph report`";
 
 /// Everything that the report shows.
@@ -104,6 +104,9 @@ impl Story {
 
     pub fn mark_out_of_date(&mut self) {
         self.out_of_date = Some(proof::OUT_OF_DATE);
+        if self.headline.tone == Tone::Good {
+            self.headline.tone = Tone::Caution;
+        }
     }
 
     /// Gives each loop its diff. `diffs` is in the order of [`Story::loop_trees`].
@@ -145,7 +148,7 @@ impl StoryBuilder {
             Event::Notice { warning, text } if *warning => self.add_warning(text),
             Event::Notice { .. } | Event::RunEnded(_) => {}
             Event::CheckEnded(check) => {
-                self.evidence.check = Some(check_line(check));
+                self.evidence.check = Some(check_line(check, !self.loops.is_empty()));
                 self.evidence.check_output = check.output.clone();
                 self.add_after_loop(record);
             }
@@ -315,9 +318,9 @@ fn worker_and_check(start: &RunStart) -> String {
     text::line(&text, MAX_SENTENCE)
 }
 
-fn check_line(check: &Check) -> Line {
+fn check_line(check: &Check, follows_work: bool) -> Line {
     let label = match check.occasion {
-        Occasion::First | Occasion::Checkout => "Before the work",
+        Occasion::First | Occasion::Checkout if !follows_work => "Before the work",
         _ => "Last check",
     };
     let verdict = words::check_verdict(&check.summary);
@@ -329,7 +332,7 @@ fn check_line(check: &Check) -> Line {
 
 fn next_step(state: &State) -> String {
     match ending(state) {
-        Some(ending) if !ending.next.starts_with(READ_THE_REPORT) => ending.next.clone(),
+        Some(ending) if !ending.next.contains(READ_THE_REPORT) => ending.next.clone(),
         _ => String::new(),
     }
 }

@@ -1,4 +1,4 @@
-//! The report's timeline: a lane for each task, with a span for each call, check and wait.
+//! The report's timeline: a lane for each task, with a span for each call, check, trial and wait.
 
 use ralph::policy::check::Checked;
 use ralph::policy::event::{Event, Record};
@@ -14,6 +14,7 @@ enum Kind {
     Work,
     Passed,
     Failed,
+    Trial,
     Wait,
 }
 
@@ -36,6 +37,7 @@ impl Interval {
                 (Kind::Passed, check.summary.seconds)
             }
             Event::CheckEnded(check) => (Kind::Failed, check.summary.seconds),
+            Event::TrialEnded(end) => (Kind::Trial, end.result.seconds),
             Event::WaitStarted(wait) => (Kind::Wait, between(record.at, wait.until).as_secs_f64()),
             _ => return None,
         };

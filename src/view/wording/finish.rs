@@ -80,6 +80,10 @@ fn witnessed(findings: &Findings) -> String {
         let files = findings.code_files.len();
         let verb = if pinned == 1 { "is" } else { "are" };
         why += &format!("; {pinned} of {files} changed files {verb} pinned by a test");
+        let untried = files.saturating_sub(findings.pins.len());
+        if untried > 0 {
+            why += &format!(", and {untried} not tried within `proof_time`");
+        }
     }
     why
 }
@@ -96,6 +100,8 @@ fn lack_of_proof(findings: &Findings, check: &Check, at: &JobContext) -> String 
         "it runs no test".to_owned()
     } else if unproven > 0 && !findings.can_have_witnesses {
         "the project has no test that could notice the work".to_owned()
+    } else if findings.witness_count > 0 && unproven == findings.items.len() {
+        "the tests that notice the work are assigned to no item".to_owned()
     } else if unproven == findings.items.len() {
         "no test notices the work".to_owned()
     } else if unproven > 0 {
@@ -111,8 +117,15 @@ fn lack_of_proof(findings: &Findings, check: &Check, at: &JobContext) -> String 
             proof::work_type(kind),
             what_still_passes(findings)
         )
-    } else {
+    } else if at.earlier_proof.is_empty() {
         "no file changed, so it proves nothing".to_owned()
+    } else if !at.earlier_proof.unproven.is_empty() {
+        let items = proof::list(&at.earlier_proof.unproven);
+        format!("as before, no test notices: {items}")
+    } else if at.earlier_proof.tally.is_witnessed() {
+        "the worker has changed nothing, and the last proof is of other files".to_owned()
+    } else {
+        "the worker has changed nothing since the last finish, which had no proof".to_owned()
     }
 }
 
@@ -141,7 +154,9 @@ fn details(findings: &Findings) -> Vec<String> {
         lines.push(proof::excuse(findings));
     }
     let unpinned = findings.files_that_are(Pin::Unpinned);
-    let to_read = unpinned.map(|path| format!("Read {}", proof::unpinned(path)));
+    let unpinned = unpinned.map(|path| proof::unpinned(path));
+    let to_read = proof::ticked_together(findings).into_iter().chain(unpinned);
+    let to_read = to_read.map(|what| format!("Read {what}"));
     lines.extend(text::some_of(to_read, SHOWN));
     lines.extend(text::some_of(
         findings.caveats.iter().map(proof::caveat),
@@ -181,8 +196,13 @@ pub(super) fn holdout_fails(result: Option<&TrialResult>) -> String {
 /// Makes the sentence of the suspect that stands for broken tests.
 pub(super) fn broken_tests(findings: &Findings) -> String {
     let mut text = proof::broken_tests(findings);
-    if !findings.test_files.is_empty() {
-        text += &format!(" (changed: {})", proof::list(&findings.test_files));
+    let changed = if findings.broken_in.is_empty() {
+        &findings.test_files
+    } else {
+        &findings.broken_in
+    };
+    if !changed.is_empty() {
+        text += &format!(" (changed: {})", proof::list(changed));
     }
     format!("{text}; {}", proof::excuse(findings))
 }

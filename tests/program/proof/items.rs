@@ -257,3 +257,23 @@ fn an_items_own_check_does_not_witness_an_item_that_starts_with_the_same_words()
 
     assert_eq!(world.proof()["unproven"], json!(["Add tax report"]));
 }
+
+#[test]
+fn items_that_one_loop_has_ticked_are_on_the_reading_list() {
+    let world = green_shop(&["Add the tax", "Add the fee"]);
+    world.works(&[&format!("{ADD_TAX}; tick; tick; finished")], NO);
+
+    let console = world.run(exit::OK, "ralph");
+
+    assert_has(&console, &["Read items 1, 2: one loop ticked them"]);
+}
+
+#[test]
+fn running_again_still_names_the_item_that_lacks_a_witness() {
+    let world = shop_with_an_idle_tick("finished");
+    world.run(exit::OK, "ralph");
+
+    let console = world.run(exit::OK, "ralph");
+
+    assert_has(&console, &["as before, no test notices: Add the fee"]);
+}

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::mentions;
 use crate::engine::driver::job::Job;
-use crate::policy::proof::{self, ChangedPath, Runs, SpanEdits, TestEdits};
+use crate::policy::proof::{self, ChangedPath, Namesakes, Runs, SpanEdits, TestEdits};
 use crate::policy::sides::{ChangedFile, Content, Form, Sides, Sorted, TestPaths};
 use crate::source::Request;
 use crate::workspace::snapshot::{Change, Workspace};
@@ -95,23 +95,26 @@ impl SortedWork {
             changes_code: sorted.changes_code && sorted.new_tests_old_code != Form::New,
             is_unparsed: sorted.is_unparsed,
         };
+        let namesakes = Namesakes::among([&job.first_runs(), last]);
         Ok(proof::Change {
             files: self.files.iter().map(path).collect(),
-            tests: self.test_edits(job).await?,
-            spans: self.spans(job).await?,
+            tests: self.test_edits(job, &namesakes).await?,
+            spans: self.spans(job, &namesakes).await?,
             project_has_tests: !last.0.is_empty() && self.project_has_tests(job, last).await?,
         })
     }
 
-    async fn test_edits(&self, job: &Job) -> Result<TestEdits> {
+    async fn test_edits(&self, job: &Job, namesakes: &Namesakes) -> Result<TestEdits> {
         let of_tests = self.files.iter().filter(|(_, sorted)| sorted.changes_tests);
         let changes: Vec<Change> = of_tests.map(|(change, _)| change.clone()).collect();
-        let revisions = job.folder.workspace.revisions(&changes, |_| true).await?;
-        Ok(TestEdits(revisions))
+        Ok(TestEdits {
+            files: job.folder.workspace.revisions(&changes, |_| true).await?,
+            namesakes: namesakes.clone(),
+        })
     }
 
     /// Returns what each span of the ledger did. Only the items of a plan need that.
-    async fn spans(&self, job: &Job) -> Result<Vec<SpanEdits>> {
+    async fn spans(&self, job: &Job, namesakes: &Namesakes) -> Result<Vec<SpanEdits>> {
         let mut edits = Vec::new();
         if !matches!(job.request, Request::Prompt) {
             return Ok(edits);
@@ -126,7 +129,7 @@ impl SortedWork {
             let paths = work.files.iter().map(|(change, _)| change.path.clone());
             edits.push(SpanEdits {
                 files: paths.collect(),
-                tests: work.test_edits(job).await?,
+                tests: work.test_edits(job, namesakes).await?,
             });
         }
         Ok(edits)
