@@ -1,4 +1,6 @@
 # The part of the shim that captures `cargo test` and `cargo nextest run`.
+# shellcheck shell=sh
+# shellcheck disable=SC2154 # The shim sets $probe and $capture.
 
 # Sets $runner to `cargo` or `nextest` if the arguments run tests, and $position to the place of
 # the word that says so. In `+nightly --color always test`, that is 4.

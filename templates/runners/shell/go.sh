@@ -1,4 +1,6 @@
 # The part of the shim that captures `go test`.
+# shellcheck shell=sh
+# shellcheck disable=SC2154 # The shim sets $probe and $capture.
 
 # Succeeds if the arguments of `go test` name a package, as `-run Add ./...` does and `-run Add` not.
 names_a_package() {

@@ -70,11 +70,14 @@ replay() {
 
 keep_all_but "$PATH" "$own_folder"
 PATH=$kept
-[ -d "$probe" ] && [ -f "$preload_file" ] || exec "$program" "$@"
+if [ ! -d "$probe" ] || [ ! -f "$preload_file" ]; then
+    exec "$program" "$@"
+fi
 
 # The check has had its say on the variables by now, as in `PYTHONPATH=src pytest`.
 case $program in
     cargo | go)
+        # shellcheck source=/dev/null
         . "$scripts/shell/$program.sh"
         ;;
     node)
