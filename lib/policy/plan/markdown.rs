@@ -14,7 +14,9 @@ const OWN_CHECK: &str = r"^\s*(?:[-*+]\s+)?\**(?i-u:verify)\**:\**\s*`+([^`]*[^`
 
 /// Returns the items of a document. A box in code or in a comment is no item.
 pub(super) fn items(markdown: &str, optional_sections: &[String]) -> Vec<Item> {
-    let markdown = with_strict_boxes(markdown);
+    // Markdown also ends a line at a lone carriage return, which `str::lines` does not.
+    let markdown = markdown.replace("\r\n", "\n").replace('\r', "\n");
+    let markdown = with_strict_boxes(&markdown);
     let mut items = Vec::new();
     let mut sections = Sections::new(optional_sections);
     let parser = Parser::new_ext(&markdown, Options::ENABLE_TASKLISTS);

@@ -110,6 +110,7 @@ fn a_ticked_item_with_new_words_in_its_old_place_is_reworded() {
 #[case::indented(&["- [ ] a", "  verify: `make a`"], Some("make a"))]
 #[case::as_a_bullet(&["- [ ] a", "    - **Verify:** `make a`"], Some("make a"))]
 #[case::after_a_note(&["- [ ] a", "  Mind the tax.", "", "  verify: `make a`"], Some("make a"))]
+#[case::after_a_carriage_return(&["- [ ] a\r  verify: `make a`"], Some("make a"))]
 #[case::of_the_next_item(&["- [ ] a", "- [ ] b", "  verify: `make b`"], None)]
 #[case::under_a_heading(&["- [ ] a", "## Notes", "verify: `make`"], None)]
 #[case::in_prose(&["- [ ] a", "  Then verify: `make a` by hand"], None)]
