@@ -19,6 +19,7 @@ mod proof_cost;
 mod queue;
 mod reading;
 mod views;
+mod worktrees;
 
 use std::process::ExitCode;
 
@@ -32,6 +33,8 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("plan", reading::large_plans),
     ("pdf", reading::large_pdfs),
     ("parallel", queue::parallel_speed_up),
+    ("worktree", worktrees::time_until_ready),
+    ("slow-check", worktrees::speed_up_with_a_slow_check),
     ("task-next", queue::next_task),
     ("workers", queue::memory_with_many_workers),
     ("queue-length", queue::processor_time_by_length),

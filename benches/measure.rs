@@ -3,6 +3,9 @@
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
+use chrono::{DateTime, FixedOffset};
+use serde_json::Value;
+
 use crate::kit::World;
 
 /// Flags under which only a cap ends a run.
@@ -57,4 +60,9 @@ pub fn read_moments(world: &World, file: &str) -> Vec<Duration> {
     let text = world.read(file);
     let nanoseconds = text.lines().map(|line| line.parse().unwrap());
     nanoseconds.map(Duration::from_nanos).collect()
+}
+
+/// Returns the time of an event that `--json` has printed.
+pub fn moment(event: &Value) -> DateTime<FixedOffset> {
+    DateTime::parse_from_rfc3339(event["at"].as_str().unwrap()).unwrap()
 }

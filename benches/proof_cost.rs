@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, FixedOffset};
 use indoc::indoc;
 use serde_json::Value;
 
 use crate::kit::{World, exit, json_lines};
 use crate::loops::project_with_files;
-use crate::measure::{median, milliseconds, report};
+use crate::measure::{median, milliseconds, moment, report};
 
 const MANY_FILES: usize = 50_000;
 
@@ -102,8 +101,4 @@ fn own_time(start: &Value, end: &Value) -> Duration {
     let whole = (moment(end) - moment(start)).to_std().unwrap();
     let commands = Duration::from_secs_f64(end["seconds"].as_f64().unwrap());
     whole.saturating_sub(commands)
-}
-
-fn moment(event: &Value) -> DateTime<FixedOffset> {
-    DateTime::parse_from_rfc3339(event["at"].as_str().unwrap()).unwrap()
 }

@@ -16,8 +16,7 @@ use crate::policy::gate::Refusal;
 use crate::policy::job::JobState;
 use crate::policy::outcome::{Ending, Outcome, Reason};
 use crate::policy::plan::Plan;
-use crate::policy::proof::Findings;
-use crate::policy::proof::Summary;
+use crate::policy::proof::{Findings, ItemProof, Summary};
 use crate::policy::results::BadReport;
 use crate::policy::rules::Rules;
 use crate::policy::scheduler::RunConclusion;
@@ -81,6 +80,8 @@ pub enum Phrase<'a> {
     Finding(&'a Finding),
     /// Which old tests are broken, and why that is suspect.
     BrokenTests(&'a Findings),
+    /// What proves an item, for the message of its commit.
+    ProofInACommit(&'a ItemProof),
     Remainder(Remainder),
     Cost(&'a Spent),
     /// The text of the desktop notice at a run's end.
@@ -116,6 +117,11 @@ pub enum ToWorker<'a> {
     Forbidden(&'a Forbidden),
     /// The user's `before_tool` hook denies a tool, in these words.
     DeniedByHook(&'a str),
+    /// The owner has taken this work out, and wants it done again with this note in mind.
+    Redo {
+        work: &'a str,
+        note: &'a str,
+    },
     ToolLoop {
         repeats: usize,
     },
@@ -131,7 +137,9 @@ pub enum Moment<'a> {
     StartOfRun(i64),
     AfterLoop(u64),
     BeforeTask(&'a str),
+    AfterACheck,
     BeforeRollback(&'a str),
+    BeforeUndo(&'a str),
 }
 
 /// Something that the user should know, and that ends nothing.
@@ -142,10 +150,22 @@ pub enum Notice {
     /// The journal was damaged, and is kept under this name.
     JournalSetAside(PathBuf),
     PermissionsUnchecked,
-    /// These files have uncommitted changes. With `tasks_merge`, the work is done elsewhere.
+    /// These files have uncommitted changes.
     Uncommitted {
         paths: Vec<String>,
-        tasks_merge: bool,
+        is_work_done_elsewhere: bool,
+    },
+    /// These files were saved during a call, while none of the worker's tools ran.
+    EditsOfTheOwner(Vec<String>),
+    /// The worker has reset or deleted the queue's file, and Ralph has put it back.
+    QueueRestored,
+    /// A file of a worktree is in no commit.
+    LeftOut(LeftOut),
+    /// The files that were left out have been moved to this folder.
+    SetAside(PathBuf),
+    SubmoduleMissing {
+        path: String,
+        cause: String,
     },
     UnpricedCall,
     /// The worker deleted these instructions, and Ralph has put them back.
@@ -188,9 +208,27 @@ pub enum Notice {
     },
 }
 
+/// A file that Ralph does not commit, though the worker has written it.
+#[derive(Clone, Debug)]
+pub struct LeftOut {
+    pub path: String,
+    pub why: WhyLeftOut,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum WhyLeftOut {
+    Secrets,
+    Huge,
+    /// It holds instructions for Ralph.
+    Instructions,
+}
+
 impl Notice {
     pub(crate) fn is_warning(&self) -> bool {
-        !matches!(self, Self::QueueRefilled | Self::QueueIdle)
+        !matches!(
+            self,
+            Self::QueueRefilled | Self::QueueIdle | Self::EditsOfTheOwner(_) | Self::SetAside(_)
+        )
     }
 }
 

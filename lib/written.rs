@@ -61,10 +61,11 @@ impl Written {
         add.extend(self.created.iter().map(String::as_str));
         Git::at(&self.root, add).run().await?;
 
-        let commit = ["commit", "-q", "--allow-empty", "-m", FIRST_COMMIT_MESSAGE];
-        if !Git::at(&self.root, commit).succeeds().await? {
+        let commit = ["commit", "-q", "--allow-empty", "--no-gpg-sign"];
+        let commit = [&commit[..], &["-m", FIRST_COMMIT_MESSAGE]].concat();
+        if !Git::at(&self.root, &commit).succeeds().await? {
             // A fresh machine has no git identity yet.
-            Git::at(&self.root, commit).as_ralph().run().await?;
+            Git::at(&self.root, &commit).as_ralph().run().await?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::checks::RunsStore;
 use super::folder::Folder;
 use super::run::{Engine, Run};
-use super::{checks, holdout, suspects};
+use super::{checks, holdout, ready, suspects};
 use crate::error::problem;
 use crate::policy::check::{Check, Occasion};
 use crate::policy::event::{Event, Facts, Mode, RUN};
@@ -23,7 +23,12 @@ const OWN_FOLDERS: [&str; 2] = [".ralph/", "tasks/"];
 /// Starts the branch that the `branch` setting names, unless that is checked out already.
 pub(super) async fn switch_branch(run: &Run) -> Result<()> {
     let repo = &run.project.repo;
-    let Some(name) = &run.settings.branch else {
+    let Some(name) = run
+        .settings
+        .branch
+        .as_ref()
+        .filter(|_| !run.settings.worktree)
+    else {
         return Ok(());
     };
     if repo.private {
@@ -40,6 +45,7 @@ pub(super) async fn switch_branch(run: &Run) -> Result<()> {
             "give a new and valid name, or `git switch` to the branch first",
         )
     })?;
+    run.head.accept();
     Ok(())
 }
 
@@ -68,14 +74,23 @@ pub(super) async fn warn_of_uncommitted_changes(engine: &Engine) -> Result<()> {
     if paths.is_empty() {
         return Ok(());
     }
-    let tasks_merge = engine.landing.base_branch().is_some();
-    let notice = Notice::Uncommitted { paths, tasks_merge };
+    let landing = &engine.landing;
+    let is_work_done_elsewhere = landing.base_branch().or(landing.own_branch()).is_some();
+    let notice = Notice::Uncommitted {
+        paths,
+        is_work_done_elsewhere,
+    };
     run.recorder.notice(RUN, &notice)
 }
 
-/// Runs the check and the hidden tests in the checkout, and sees which suspects still stand.
-pub(super) async fn inspect(run: &Run) -> Result<()> {
-    let mut folder = Folder::of_checkout(run, RUN).await?;
+/// Runs the check and the hidden tests on all the work that has landed, and sees which suspects
+/// still stand.
+pub(super) async fn inspect(engine: &Engine) -> Result<()> {
+    let run = &engine.run;
+    let mut folder = match engine.landing.open_the_whole().await? {
+        Some(place) => ready::open(run, RUN, &place).await?,
+        None => Folder::of_checkout(run, RUN).await?,
+    };
     let mut events = Vec::new();
     let mut tree = folder.workspace.snapshot().await?;
     if !run.settings.verify.is_empty() {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::hold::Hold;
 use crate::error::problem;
+use crate::exec::keeper;
 use crate::journal::{Journal, lock};
 use crate::policy::event::{Event, MAIN, RUN, Record};
 use crate::policy::job::{JobState, OpenCall};
@@ -13,11 +13,7 @@ use crate::policy::session::SessionEnd;
 use crate::policy::state::State;
 use crate::policy::steering::Delivery;
 use crate::project::Project;
-use crate::project::settings::Settings;
 use crate::room::servers::stores;
-use crate::wording::{Moment, Phrase, Wording};
-use crate::workspace::checkpoints::{self, Checkpoints};
-use crate::workspace::snapshot::Workspace;
 
 const MAX_MESSAGE_BYTES: usize = 100_000;
 
@@ -207,45 +203,15 @@ impl Runs {
     }
 }
 
-/// What a rollback did.
-pub struct RolledBack {
-    pub files: usize,
-    /// The checkpoint that holds the files as they were before it.
-    pub undo: u64,
-}
-
-/// Makes the project's files what they were at a checkpoint, after saving the present as one.
-pub async fn roll_back(
-    project: &Project,
-    settings: &Settings,
-    checkpoint: &str,
-    wording: &dyn Wording,
-) -> Result<RolledBack> {
-    let repo = &project.repo;
-    let hold = Hold::take(project).await?;
-    let commit = checkpoints::resolve(repo, checkpoint).await?;
-    let scratch = tempfile::tempdir_in(&repo.store)?;
-    let scope = project.scope(settings);
-    let mut workspace = Workspace::open(repo.clone(), scope, scratch.path()).await?;
-    let artifacts = &hold.journal.state.check_artifacts;
-    workspace.inherit_check_artifacts(artifacts).await?;
-
-    // A file that the checkpoint holds may be ignored by now. It is saved too, before it is
-    // overwritten.
-    let without_ignored = workspace.snapshot().await?;
-    for change in workspace.changes(&without_ignored, &commit).await? {
-        workspace.kept.push(change.path);
+/// Ends whatever a run has left running that was killed along with its keepers.
+pub fn end_what_a_dead_run_has_left(project: &Project) -> Result<()> {
+    for store in stores(&project.repo.store).take_while(|store| store.exists()) {
+        if let Some(journal) = Journal::existing(&store)?
+            && journal.state.run.is_open()
+            && !lock::is_running(&store)
+        {
+            keeper::sweep_dead_run(&journal.state.run.start.token);
+        }
     }
-    let present = workspace.snapshot().await?;
-    let label = wording.phrase(Phrase::Checkpoint {
-        task: None,
-        moment: Moment::BeforeRollback(checkpoint),
-    });
-    let checkpoints = Checkpoints::open(repo, settings.keep_checkpoints).await?;
-    let undo = checkpoints.save(&present, &label).await?;
-
-    let changes = workspace.changes(&present, &commit).await?;
-    workspace.restore(&commit, &changes).await?;
-    let files = changes.len();
-    Ok(RolledBack { files, undo })
+    Ok(())
 }

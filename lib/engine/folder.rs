@@ -1,6 +1,7 @@
 //! A folder that Ralph works in: its files as git sees them, and the way to run a program there.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use tempfile::TempDir;
@@ -8,10 +9,14 @@ use tempfile::TempDir;
 use super::run::Run;
 use crate::exec::process::Program;
 use crate::exec::sandbox::Sandbox;
+use crate::landing::WorkFolder;
 use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::workspace::snapshot::Workspace;
 use crate::{folders, worker};
+
+/// Tells apart the folders in which a project is worked on. The user's checkout has the number 0.
+pub(super) const SLOT_VARIABLE: &str = "RALPH_SLOT";
 
 pub(super) struct Folder {
     /// The job for which it was opened.
@@ -19,6 +24,10 @@ pub(super) struct Folder {
     pub project: Project,
     pub settings: Settings,
     pub workspace: Workspace,
+    /// The variables that every program gets here, such as `RALPH_SLOT`.
+    pub variables: Vec<(String, String)>,
+    /// The digest of the setup that was last run here, whether or not it passed.
+    pub tried_setup: Option<u64>,
     /// The place for temporary files, which go when the folder is dropped.
     scratch: TempDir,
     sandbox: Option<Sandbox>,
@@ -53,6 +62,8 @@ impl Folder {
             project: project.clone(),
             settings: settings.clone(),
             workspace,
+            variables: vec![(SLOT_VARIABLE.to_owned(), "0".to_owned())],
+            tried_setup: None,
             scratch,
             sandbox,
         })
@@ -79,10 +90,35 @@ impl Folder {
         }
     }
 
+    /// Returns the variables of a check: those that the user exports, and this folder's own.
+    pub fn exports(&self) -> Vec<(String, String)> {
+        [&self.settings.exports[..], &self.variables].concat()
+    }
+
+    /// Returns the PATH of a check, if that is not Ralph's own.
+    pub fn exported_path(&self) -> Option<&str> {
+        let own = self.variables.iter().rfind(|(name, _)| name == "PATH");
+        own.map(|(_, path)| path.as_str())
+            .or(self.settings.exported_path())
+    }
+
     /// Prepares a shell command of the user's, such as a check.
     pub fn shell(&self, script: &str) -> Program {
-        let mut program = Program::shell(script);
-        program.env = self.settings.exports.clone();
+        self.surround(Program::shell(script))
+    }
+}
+
+impl WorkFolder for Folder {
+    fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    fn surround(&self, mut program: Program) -> Program {
+        program.env.splice(..0, self.exports());
         self.confine(program)
+    }
+
+    fn time_limit(&self) -> Duration {
+        self.settings.verify_timeout
     }
 }

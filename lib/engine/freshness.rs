@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::whereabouts::{project_with_the_work, whereabouts};
 use crate::policy::event::Mode;
 use crate::policy::state::State;
 use crate::project::Project;
@@ -13,13 +14,15 @@ use crate::workspace::snapshot::Workspace;
 pub async fn is_proof_out_of_date(project: &Project, settings: &Settings, state: &State) -> bool {
     // The tasks of a bus work in other projects.
     let is_of_this_project = state.run.start.mode != Mode::Bus;
-    if !state.proof.is_closed || !is_of_this_project {
+    let has_no_files = whereabouts(project, state).is_some_and(|found| found.layout.is_none());
+    if !state.proof.is_closed || !is_of_this_project || has_no_files {
         return false;
     }
     has_changed(project, settings, state).await.unwrap_or(true)
 }
 
 async fn has_changed(project: &Project, settings: &Settings, state: &State) -> Result<bool> {
+    let project = &project_with_the_work(project, state).await?;
     let scratch = tempfile::tempdir()?;
     let scope = project.scope(settings);
     let mut workspace = Workspace::open(project.repo.clone(), scope, scratch.path()).await?;

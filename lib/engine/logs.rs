@@ -14,6 +14,7 @@ use super::run::Run;
 use crate::files;
 use crate::policy::event::{MAIN, RUN};
 use crate::policy::proof::Trial;
+use crate::project::settings::Settings;
 use crate::text::{self, re};
 
 /// The end of the name of a log that holds a stream of events.
@@ -22,6 +23,9 @@ const STREAM_SUFFIX: &str = "_stream.log";
 const PRUNABLE: &str = r"^(?:claude_output_|claude_stderr_|verify-|task-.*-live).*\.log$";
 /// Listing the folder is slow, so it is done only each time this part of the cap was written.
 const PRUNE_EVERY: u64 = 20;
+
+/// How much is kept of each end of an output that is too long.
+const MAX_KEPT_END_BYTES: u64 = 1 << 20;
 
 pub(super) struct Logs {
     folder: PathBuf,
@@ -120,6 +124,26 @@ impl CallLogs {
             std::io::copy(&mut File::open(&self.stderr)?, &mut stdout)?;
         }
         Ok(fs::remove_file(&self.stderr)?)
+    }
+}
+
+/// Returns how large the output of one command may get in its log.
+pub(super) fn max_bytes_of_one(settings: &Settings) -> u64 {
+    u64::from(settings.keep_logs_mb) << 20
+}
+
+/// Cuts the middle out of what a log holds from `start` on, if that is more than `max_bytes`. A
+/// program may go on appending to the log.
+pub(super) fn shorten(path: &Path, start: u64, max_bytes: u64) {
+    if path
+        .metadata()
+        .is_ok_and(|log| log.len() > start + max_bytes)
+    {
+        let kept = (max_bytes / 4).min(MAX_KEPT_END_BYTES);
+        let end = files::tail(path, kept);
+        // A log that cannot be shortened costs only disk space.
+        let _ = files::appending(path).map(|log| log.set_len(start + kept));
+        let _ = files::append(path, &format!("\n[…]\n{end}"));
     }
 }
 

@@ -3,6 +3,7 @@
 //! - `scheduler` does the steps of a run, which `policy::scheduler::next` chooses.
 //! - `driver` does the steps of a job, which `policy::next::next` chooses.
 //! - `run` holds what the jobs of one run share.
+//! - `morning` does what a person asks of finished work: diff, merge, undo and clean.
 //!
 //! Each function of this file starts one kind of run: it picks a source and a landing, and leaves
 //! the rest to those three.
@@ -13,16 +14,21 @@ pub mod control;
 mod driver;
 mod folder;
 mod freshness;
+mod head;
 mod hold;
 mod holdout;
 mod hooks;
 mod logs;
+pub mod morning;
 pub(crate) mod question;
+mod ready;
 mod review;
+pub mod rollback;
 mod run;
 mod scheduler;
 mod suspects;
 pub mod tool_hook;
+mod whereabouts;
 
 use std::rc::Rc;
 
@@ -33,7 +39,10 @@ pub use self::freshness::is_proof_out_of_date;
 use self::hold::Hold;
 pub use self::review::review_last_finish;
 use self::run::Run;
-use crate::landing::{InPlace, Landing, MergeIntoBranch};
+pub use self::whereabouts::{Whereabouts, whereabouts};
+use crate::landing::own_branch::branch_for;
+use crate::landing::{InPlace, Landing, MergeIntoBranch, OwnBranch};
+use crate::policy::event::QUEUE;
 use crate::policy::outcome::Ending;
 use crate::project::Project;
 use crate::project::settings::Settings;
@@ -51,15 +60,27 @@ pub async fn work_plan(
     listener: Rc<dyn Listener>,
 ) -> Result<Ending> {
     plan::survey(&project, &settings)?;
-    let run = Run::new(Hold::take(&project).await?, project, settings, listener);
+    let run = Run::new(
+        morning::take_hold(&project).await?,
+        project,
+        settings,
+        listener,
+    );
     // What cannot work at all is refused before a run is recorded.
     let worker = run.worker(&run.settings).await?;
     if run.settings.sandbox {
         worker::sandbox_for(&run.settings, &run.project.repo, worker.state_paths()).await?;
     }
     checkout::switch_branch(&run).await?;
-    let source = PlanSource::new(run.recorder.clone(), &run.project, &run.settings)?;
-    scheduler::perform(&run, Rc::new(source), Rc::new(InPlace)).await
+    let (project, settings) = (&run.project, &run.settings);
+    let job = plan::task(project, settings).id;
+    let title = plan::title(project, settings)?;
+    let landing: Rc<dyn Landing> = match branch_for(project, settings, &job, &title).await? {
+        Some(branch) => Rc::new(OwnBranch::new(project, settings, &branch).await?),
+        None => Rc::new(InPlace),
+    };
+    let source = PlanSource::new(run.recorder.clone(), project, settings)?;
+    scheduler::perform(&run, Rc::new(source), landing).await
 }
 
 /// Returns the first call that [`work_plan`] would make. It works on a copy of the journal, so the
@@ -81,7 +102,7 @@ pub async fn preview_plan(
         source: Rc::new(source),
         landing: Rc::new(InPlace),
     };
-    engine.run.record_start(&*engine.source)?;
+    engine.run.record_start(&*engine.source, &InPlace)?;
     driver::preview(&engine, assignment).await
 }
 
@@ -92,13 +113,31 @@ pub async fn work_queue(
     listener: Rc<dyn Listener>,
 ) -> Result<Ending> {
     let tasks = queue::survey(&project, &settings)?;
-    let run = Run::new(Hold::take(&project).await?, project, settings, listener);
+    let run = Run::new(
+        morning::take_hold(&project).await?,
+        project,
+        settings,
+        listener,
+    );
     checkout::switch_branch(&run).await?;
-    let landing: Rc<dyn Landing> = match run.settings.parallel {
-        Some(_) => Rc::new(MergeIntoBranch::new(&run.project).await?),
-        None => Rc::new(InPlace),
+    let (project, settings) = (&run.project, &run.settings);
+    let first_open = tasks.iter().find(|task| !task.status.is_over());
+    let title = format!("tasks {}", first_open.map_or("", |task| &task.title));
+    let own_base = branch_for(project, settings, QUEUE, &title).await?;
+    let works_in_place = own_base.is_none() && settings.parallel.is_none();
+    let landing: Rc<dyn Landing> = if works_in_place {
+        Rc::new(InPlace)
+    } else {
+        let begun = run.state().jobs.keys().cloned().collect();
+        Rc::new(MergeIntoBranch::new(project, own_base.as_ref(), begun).await?)
     };
-    let source = QueueSource::new(run.recorder.clone(), &run.project, &run.settings, &tasks)?;
+    let source = QueueSource::new(
+        run.recorder.clone(),
+        project,
+        settings,
+        &tasks,
+        works_in_place,
+    )?;
     scheduler::perform(&run, Rc::new(source), landing).await
 }
 

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::question;
+use super::whereabouts::project_with_the_work;
 use crate::error::problem;
 use crate::journal::Journal;
 use crate::policy::answers::{self, Complaint};
@@ -79,6 +80,8 @@ pub async fn review_last_finish(
         ));
     }
 
+    let state = Journal::existing(&project.repo.store)?.map(|journal| journal.state);
+    let project = project_with_the_work(&project, &state.unwrap_or_default()).await?;
     let root = project.layout.root.clone();
     let text = question(&root, &subject_of(&ends), &diff)?;
     let speaker = listener.clone();
@@ -215,6 +218,7 @@ fn is_a_place_in_the_work(place: &str, root: &Path, diff: &str) -> bool {
     let first_line: usize = first_line.unwrap_or_default().parse().unwrap_or(0);
     match files::read(&root.join(path)) {
         Ok(Some(text)) => text.lines().count() >= first_line,
-        _ => false,
+        // In a monorepo, the diff names its files from the repository's top.
+        _ => diff.contains(&format!("\n+++ b/{}\n", path.display())),
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::{Ref, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -12,6 +12,8 @@ use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::OnceCell;
 
+use super::checks::Company;
+use super::head::HeadWatch;
 use super::hold::Hold;
 use super::logs::Logs;
 use crate::error;
@@ -32,7 +34,8 @@ use crate::source::Source;
 use crate::wording::Notice;
 use crate::worker::{self, Worker};
 use crate::workspace::checkpoints::Checkpoints;
-use crate::workspace::git::Repo;
+use crate::workspace::git::{Repo, state_folder};
+use crate::workspace::secrets;
 
 const SCRATCH: &str = "scratch";
 
@@ -54,6 +57,8 @@ pub(super) struct Run {
     pub store: PathBuf,
     pub recorder: Rc<Recorder>,
     pub logs: Logs,
+    pub company: Company,
+    pub head: HeadWatch,
     /// Where the earlier journal was put, if it was damaged.
     damaged_journal: Option<PathBuf>,
     pace: DefaultDirectRateLimiter,
@@ -67,19 +72,22 @@ pub(super) struct Run {
 
 impl Run {
     pub fn new(
-        hold: Hold,
+        mut hold: Hold,
         project: Project,
         settings: Settings,
         listener: Rc<dyn Listener>,
     ) -> Rc<Self> {
         stop::listen();
         // A run that was killed has left its temporary files.
-        let _ = std::fs::remove_dir_all(hold.store.join(SCRATCH));
+        let _ = std::fs::remove_dir_all(scratch_of(&hold.store));
+        hold.journal.mask = Some(secrets::of_project(&project.repo));
         listener.open(&hold.output_folder);
         Rc::new(Self {
             store: hold.store,
             recorder: Rc::new(Recorder::new(hold.journal, listener)),
             logs: Logs::new(hold.output_folder.join("logs"), settings.keep_logs_mb),
+            company: Company::default(),
+            head: HeadWatch::of(&project.repo),
             damaged_journal: hold.damaged,
             pace: pace(&settings),
             workers: RefCell::default(),
@@ -97,11 +105,11 @@ impl Run {
 
     /// Returns the folder for the temporary files of its jobs.
     pub fn scratch(&self) -> PathBuf {
-        self.store.join(SCRATCH)
+        scratch_of(&self.store)
     }
 
     /// Records the run's start, and the warnings that have come up so far. Returns that event.
-    pub fn record_start(&self, source: &dyn Source) -> Result<Event> {
+    pub fn record_start(&self, source: &dyn Source, landing: &dyn Landing) -> Result<Event> {
         let settings = &self.settings;
         let (mode, plan) = source.outline();
         let start = Event::RunStarted(RunStart {
@@ -115,6 +123,7 @@ impl Run {
             verify: settings.verify.clone(),
             proof: settings.proof,
             sandbox: settings.sandbox,
+            branch: landing.own_branch().map(str::to_owned),
             plan,
             caps: self.caps(mode),
             rate: settings.rate(),
@@ -213,6 +222,15 @@ impl Run {
         }
         self.checkpoints.get_or_try_init(open).await.cloned()
     }
+}
+
+/// Paths in this folder go into command lines and variables, so it must have a name that is text.
+fn scratch_of(store: &Path) -> PathBuf {
+    let elsewhere = store.to_str().is_none().then(|| state_folder(store));
+    elsewhere
+        .flatten()
+        .unwrap_or(store.to_owned())
+        .join(SCRATCH)
 }
 
 /// Returns what an error means. After a request to stop, it only shows that something was cut off.

@@ -18,7 +18,8 @@ use crate::policy::outcome::Ending;
 use crate::policy::scheduler::{self, Offer, RunConclusion, RunStep};
 use crate::policy::tasks::Task;
 use crate::source::Source;
-use crate::wording::{Moment, Phrase, RunContext};
+use crate::wording::{Moment, Notice, Phrase, RunContext};
+use crate::workspace::snapshot::Exact;
 
 /// How often the journal is read, and a source with nothing to give is asked again.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -32,7 +33,7 @@ pub(super) async fn perform(
     landing: Rc<dyn Landing>,
 ) -> Result<Ending> {
     let git_keeper = keeper::guard_git()?;
-    let start = run.record_start(&*source)?;
+    let start = run.record_start(&*source, &*landing)?;
     let watcher = task::spawn_local(keep_up(run.clone()));
     let mut awake = None;
     if run.settings.keep_awake {
@@ -47,6 +48,10 @@ pub(super) async fn perform(
         landing,
     };
     let conclusion = Scheduler::new(&engine).work().await;
+    if let Err(error) = engine.landing.close().await {
+        let notice = Notice::WorktreeKept(format!("{error:#}"));
+        run.recorder.notice(RUN, &notice)?;
+    }
     // A stop that has come by now must not be taken for one that is aimed at `on_end`.
     run.catch_up();
     let end = record_end(&engine, &conclusion).await?;
@@ -113,7 +118,7 @@ impl<'a> Scheduler<'a> {
             match self.next()? {
                 RunStep::Start(id) => self.start(id)?,
                 RunStep::Refill => self.refill().await?,
-                RunStep::Inspect => checkout::inspect(run).await?,
+                RunStep::Inspect => checkout::inspect(self.engine).await?,
                 RunStep::Wait => self.wait().await?,
                 RunStep::End(conclusion) => return Ok(conclusion),
             }
@@ -158,6 +163,7 @@ impl<'a> Scheduler<'a> {
     /// Waits until a job has come to rest, or it is time to look at the source again.
     async fn wait(&mut self) -> Result<()> {
         self.passed_over.clear();
+        self.engine.source.keep_watch();
         tokio::select! {
             Some(joined) = self.jobs.join_next_with_id() => match joined {
                 Ok((id, result)) => {
@@ -209,7 +215,10 @@ async fn kept_branches(
     tasks: &[Task],
 ) -> Vec<(String, String)> {
     let mut kept = Vec::new();
-    if matches!(conclusion, RunConclusion::TasksFailed(_)) {
+    if matches!(
+        conclusion,
+        RunConclusion::TasksFailed(_) | RunConclusion::TasksWaitToLand(_)
+    ) {
         let failed = tasks.iter().filter(|task| task.status.has_failed());
         for task in failed.take(KEPT_BRANCHES_NAMED) {
             if let Ok(Some(branch)) = engine.landing.kept_branch(&task.id).await {
@@ -230,5 +239,9 @@ async fn checkpoint_before_the_break(run: &Run, conclusion: &RunConclusion) -> R
         moment: Moment::BeforeTask(&task.id),
     });
     let checkpoints = run.checkpoints(&run.project.repo).await?;
-    checkpoints.save(&task.base, &label).await.map(Some)
+    let (tree, modes) = (task.base.clone(), None);
+    checkpoints
+        .save(&Exact { tree, modes }, &label)
+        .await
+        .map(Some)
 }

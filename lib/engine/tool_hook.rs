@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::Folder;
 use crate::exec::hook::{Trouble, UserHook};
 use crate::exec::process::{Program, RALPH};
+use crate::files::any_path;
 use crate::journal::Journal;
 use crate::policy::event::Event;
 use crate::policy::shell;
@@ -28,8 +29,10 @@ const DENIES: i32 = 2;
 /// What the hook's process must know about its job. It is passed in a file.
 #[derive(Serialize, Deserialize)]
 struct Setup {
+    #[serde(with = "any_path")]
     store: PathBuf,
     job: String,
+    #[serde(with = "any_path")]
     root: PathBuf,
     /// The commands that the worker may not run.
     guarded: Vec<String>,

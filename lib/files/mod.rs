@@ -1,5 +1,6 @@
 //! Reads and writes files so that nothing in them is lost, whenever the program is killed.
 
+pub(crate) mod any_path;
 #[cfg(test)]
 mod tests;
 
@@ -177,6 +178,23 @@ pub fn append(path: &Path, text: &str) -> Result<()> {
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
+}
+
+/// Copies a file with its mode, unless `to` has the same bytes already. Returns false if `from` is
+/// no file.
+pub(crate) fn copy_if_different(from: &Path, to: &Path) -> Result<bool> {
+    if !from.is_file() {
+        return Ok(false);
+    }
+    let cannot_copy = || format!("cannot copy {} to {}", from.display(), to.display());
+    let size_of = |path: &Path| path.metadata().map(|metadata| metadata.len()).ok();
+    if size_of(from) != size_of(to) || fs::read(from).ok() != fs::read(to).ok() {
+        // Writing into a link would change the file that it leads to.
+        let _ = fs::remove_file(to);
+        create_parent(to).with_context(cannot_copy)?;
+        fs::copy(from, to).with_context(cannot_copy)?;
+    }
+    Ok(true)
 }
 
 /// Moves a file or a folder, and creates the folder that it goes into.

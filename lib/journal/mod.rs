@@ -14,11 +14,12 @@ use rusqlite::{Connection, OptionalExtension, Params, params};
 
 use crate::policy::Time;
 use crate::policy::event::{Event, RUN, Record};
+use crate::policy::masking::Mask;
 use crate::policy::state::State;
 
 /// Names the code that folds events. A cached state serves only the code that made it, so the
 /// number must rise whenever `State` or its fold changes.
-const FOLD: &str = concat!(env!("CARGO_PKG_VERSION"), "/5");
+const FOLD: &str = concat!(env!("CARGO_PKG_VERSION"), "/6");
 /// The state is cached again after this many events.
 const CACHE_EVERY: i64 = 64;
 
@@ -31,6 +32,8 @@ pub struct Journal {
     /// The number of the last event that the cached state holds.
     cached_up_to: i64,
     pub state: State,
+    /// Masks the secrets in the events that this process appends.
+    pub(crate) mask: Option<Mask>,
 }
 
 impl Journal {
@@ -87,6 +90,7 @@ impl Journal {
             path: file::path_in(store),
             cached_up_to: state.seq,
             state,
+            mask: None,
         };
         journal.fold_new_events(&mut |_, _| {})?;
         Ok(journal)
@@ -166,7 +170,10 @@ impl Journal {
     fn insert(&self, job: &str, event: &Event) -> Result<()> {
         let at = Utc::now().timestamp_micros();
         let run = self.state.run_of(event);
-        let data = serde_json::to_value(event)?;
+        let mut data = serde_json::to_value(event)?;
+        if let Some(mask) = &self.mask {
+            mask.over_an_event(&mut data);
+        }
         let row = params![at, run, job, data["event"].as_str(), data.to_string()];
         let sql = "INSERT INTO events (at, run, job, kind, data) VALUES (?, ?, ?, ?, ?)";
         self.db.prepare_cached(sql)?.execute(row)?;

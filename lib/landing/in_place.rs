@@ -15,7 +15,8 @@ impl Landing for InPlace {
         Ok(Place {
             task: task.to_owned(),
             project: project.clone(),
-            setup_note: None,
+            worktree: None,
+            notices: Vec::new(),
         })
     }
 

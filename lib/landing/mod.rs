@@ -2,19 +2,34 @@
 //!
 //! A [`Landing`] is told of finished work only through a `Finish`, which holds the gate's `Pass`.
 //! So nothing lands around the gate.
+//!
+//! - `in_place`, `merge` and `own_branch` are the three landings.
+//! - `worktrees` makes the folders of the last two, and `branches` knows their branches.
+//! - `committing` turns the work in a worktree into a commit, and `base` moves a branch to it.
 
+pub mod base;
+pub mod branches;
+pub mod committing;
 mod in_place;
 mod merge;
+pub mod own_branch;
+pub mod worktrees;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
 
 pub use self::in_place::InPlace;
 pub use self::merge::MergeIntoBranch;
-use crate::policy::event::{Finish, Merge};
+pub use self::own_branch::OwnBranch;
+use self::worktrees::Worktree;
+use crate::exec::process::Program;
+use crate::policy::commits::Part;
+use crate::policy::event::{Finish, Merge, Objection};
 use crate::project::Project;
+use crate::wording::{LeftOut, Notice};
 use crate::workspace::snapshot::Workspace;
 
 /// The methods that have a body here do what is right for work that has no branch of its own.
@@ -25,8 +40,18 @@ pub trait Landing {
         None
     }
 
+    /// Returns the branch on which all of the run's work waits for `ralph merge`, if there is one.
+    fn own_branch(&self) -> Option<&str> {
+        None
+    }
+
     /// Makes the place for a task's work, or finds the one that an earlier run has left.
     async fn open(&self, task: &str, project: &Project) -> Result<Place>;
+
+    /// Makes a place with all the work that has landed, unless that is the user's checkout.
+    async fn open_the_whole(&self) -> Result<Option<Place>> {
+        Ok(None)
+    }
 
     /// Merges the base into the work.
     async fn take_in_base(&self, _work: JobWork<'_>) -> Result<Merge> {
@@ -34,19 +59,14 @@ pub trait Landing {
         Ok(Merge::Clean { base })
     }
 
-    /// Secures the work before a check runs, which may write the same files as the worker has.
-    async fn prepare_check(&self, _work: JobWork<'_>) -> Result<()> {
-        Ok(())
+    /// Commits the work for items that have just been ticked.
+    async fn commit_items(&self, _work: JobWork<'_>, _items: Vec<Part>) -> Result<Committed> {
+        Ok(Committed::default())
     }
 
-    /// Notes that a check has just ended, to tell the files that it wrote from later work.
-    fn note_check(&self, _place: &Place) -> Result<()> {
-        Ok(())
-    }
-
-    /// Commits the work as it is. Returns the commit, if one is needed to land it.
-    async fn commit(&self, _work: JobWork<'_>) -> Result<Option<String>> {
-        Ok(None)
+    /// Commits the work that the gate has passed.
+    async fn commit(&self, _work: JobWork<'_>, _finished: &Finished) -> Result<Committed> {
+        Ok(Committed::default())
     }
 
     /// Puts the finished work where it belongs.
@@ -57,19 +77,25 @@ pub trait Landing {
         Ok(Landed::No)
     }
 
-    /// Returns the commit that the job's own work starts from, if the work has a branch.
+    /// Returns the commit that the job's own work starts from, if it takes in a base.
     async fn fork_point(&self, _place: &Place) -> Result<Option<String>> {
         Ok(None)
     }
 
-    /// Clears the place away when its job is over or rests. Work that has not landed is kept.
-    async fn leave(&self, _work: JobWork<'_>) -> Result<()> {
-        Ok(())
+    /// Secures work that has not landed, when its job ends. Returns the folder to which files were
+    /// moved that no commit holds, if any were.
+    async fn leave(&self, _work: JobWork<'_>, _leaving: Leaving) -> Result<Option<PathBuf>> {
+        Ok(None)
     }
 
     /// Returns the branch that keeps a task's work, if that has not landed.
     async fn kept_branch(&self, _task: &str) -> Result<Option<String>> {
         Ok(None)
+    }
+
+    /// Tidies up when no job is running any more.
+    async fn close(&self) -> Result<()> {
+        Ok(())
     }
 }
 
@@ -77,17 +103,64 @@ pub trait Landing {
 pub struct Place {
     pub task: String,
     pub project: Project,
-    /// For a folder that was made for this job alone, the file that notes that it is set up.
-    pub setup_note: Option<PathBuf>,
+    /// It is `None` for the user's checkout.
+    pub worktree: Option<Worktree>,
+    /// What the user should know about how it was made.
+    pub notices: Vec<Notice>,
+}
+
+/// What a landing needs of the folder that a job has opened.
+pub trait WorkFolder {
+    fn workspace(&self) -> &Workspace;
+    /// Gives a program of the user's, such as a hook of git's, the surroundings of a check.
+    fn surround(&self, program: Program) -> Program;
+    /// Returns how long such a program may run.
+    fn time_limit(&self) -> Duration;
 }
 
 /// A job's work, as it lies in its place.
 #[derive(Clone, Copy)]
 pub struct JobWork<'a> {
     pub place: &'a Place,
-    pub workspace: &'a Workspace,
-    /// The subject for a commit of what the worker has left uncommitted.
-    pub subject: &'a str,
+    pub folder: &'a dyn WorkFolder,
+    pub title: &'a str,
+}
+
+/// What the commits of finished work are to say.
+#[derive(Default)]
+pub struct Finished {
+    /// The commit of the base that the work has taken in.
+    pub onto: Option<String>,
+    /// Whether the job has made commits for its items, so that what is left only mends those.
+    pub has_item_commits: bool,
+    /// What proves each item, in words. A goal or a task has one entry, without a part.
+    pub proofs: Vec<(Option<Part>, String)>,
+}
+
+impl Finished {
+    fn proof_of_the_whole(&self) -> &str {
+        let whole = self.proofs.iter().find(|(part, _)| part.is_none());
+        whole.map_or("", |(_, proof)| proof)
+    }
+}
+
+/// What came of committing.
+#[derive(Default)]
+pub struct Committed {
+    /// The subject of the new commit, if one was made.
+    pub subject: Option<String>,
+    /// The commit that the base must move to, for the work to land.
+    pub to_land: Option<String>,
+    pub objection: Option<Objection>,
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Leaving {
+    /// The job needs its place no longer.
+    ForGood,
+    /// A later run takes the job up in the same place.
+    ForNow,
 }
 
 /// What became of finished work.
@@ -96,6 +169,11 @@ pub enum Landed {
     Merged {
         branch: String,
         commit: String,
+    },
+    /// It would overwrite something of the user's, and waits on its branch.
+    Blocked {
+        branch: String,
+        cause: String,
     },
     /// It has not landed, and must go through the gate again. The base may have moved.
     No,

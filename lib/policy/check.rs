@@ -21,8 +21,10 @@ pub enum Occasion {
     Feedback,
     /// On the tree that several tasks left behind.
     Whole,
-    /// `worktree_setup`, which is run as a check is, but judges nothing.
+    /// The setup of a worktree, which is run as a check is, but judges nothing.
     Setup,
+    /// On what `ralph merge` or `ralph undo` has made. No journal keeps it.
+    Morning,
     /// As a part of a trial, which has events of its own.
     Trial,
 }
@@ -69,6 +71,9 @@ pub struct Check {
     /// The tests that failed, and passed when their command was run once more.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flaky: Vec<String>,
+    /// For a check in the user's checkout: whether it shows that the job's worktree lacks something.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub faults_the_worktree: bool,
 }
 
 /// How a check went, in brief.
@@ -106,6 +111,7 @@ impl Check {
             runs: None,
             failed_tests: Vec::new(),
             flaky: Vec::new(),
+            faults_the_worktree: false,
         }
     }
 
@@ -170,6 +176,25 @@ impl Baseline {
             .iter()
             .any(|(known, before)| known == command && errors.nothing_new_since(before))
     }
+}
+
+/// How the files of the user's checkout stand to those of a worktree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Files {
+    Same,
+    Different,
+}
+
+/// Returns whether a command fails in a worktree only because that lacks something. If the files
+/// differ, a plain failure shows nothing: the user may have mended it, and not committed that.
+pub fn faults_the_worktree(in_worktree: &Runs, in_checkout: &Runs, files: Files) -> bool {
+    in_checkout.0.iter().any(|there| {
+        let Some(here) = in_worktree.of(&there.script).filter(|here| !here.passed()) else {
+            return false;
+        };
+        let starts_only_there = here.could_not_start() && !there.could_not_start();
+        starts_only_there || (there.passed() && files == Files::Same)
+    })
 }
 
 #[cfg(test)]
@@ -241,6 +266,22 @@ mod tests {
         };
         baseline.confirm(&red(OLD_FAILURE));
         assert!(!excuses(&baseline, &run("pytest", Some(1)), &in_worktree));
+    }
+
+    #[rstest]
+    #[case::green_on_the_same_files(1, 0, Files::Same, true)]
+    #[case::green_on_other_files(1, 0, Files::Different, false)]
+    #[case::red_in_both(1, 1, Files::Same, false)]
+    #[case::starts_only_in_the_checkout(127, 1, Files::Different, true)]
+    #[case::a_script_that_is_yet_to_be_written(127, 127, Files::Same, false)]
+    fn a_worktree_is_at_fault_only_if_the_checkout_shows_it(
+        #[case] here: i32,
+        #[case] there: i32,
+        #[case] files: Files,
+        #[case] expected: bool,
+    ) {
+        let [here, there] = [here, there].map(|code| Runs(vec![run("pytest", Some(code))]));
+        assert_eq!(faults_the_worktree(&here, &there, files), expected);
     }
 
     #[test]

@@ -32,6 +32,10 @@ pub enum Conclusion {
     /// The reviewer's calls keep failing.
     ReviewerFailed,
     NeedsApproval,
+    /// The gate has passed the work, but landing it would overwrite something of the user's.
+    WaitsToLand,
+    /// The check fails in the job's worktree only because that lacks something.
+    WorktreeUnfit,
 
     Stuck(Stuck),
     /// A task's finish was refused once more than it has retries.
@@ -118,6 +122,8 @@ impl Conclusion {
                 (Outcome::NeedsReview, Reason::Review)
             }
             Self::NeedsApproval => (Outcome::NeedsReview, Reason::NeedsApproval),
+            Self::WaitsToLand => (Outcome::Stuck, Reason::WaitsToLand),
+            Self::WorktreeUnfit => (Outcome::Error, Reason::Error),
             Self::Stuck(stuck) if stuck.was_denied => (Outcome::Stuck, Reason::PermissionDenied),
             Self::Stuck(stuck) if stuck.is_blocked => (Outcome::Stuck, Reason::Blocked),
             Self::Stuck(_) => (Outcome::Stuck, Reason::StagnationDetected),

@@ -13,18 +13,22 @@
 
 mod admission;
 pub mod answers;
+pub mod authorship;
 pub mod breaker;
 pub mod budget;
 pub mod check;
 pub mod claims;
+pub mod commits;
 pub mod conclusion;
 pub mod effort;
 pub mod errors;
 pub mod event;
 pub mod failure;
 pub mod gate;
+pub mod hunks;
 pub mod job;
 pub mod limiter;
+pub mod masking;
 pub mod next;
 pub mod outcome;
 pub mod plan;

@@ -80,6 +80,8 @@ pub enum Reason {
     Blocked,
     StagnationDetected,
     MaxRetries,
+    /// Finished work waits on its branch until an edit of the user's is out of its way.
+    WaitsToLand,
 
     // Why calls fail.
     NotSignedIn,

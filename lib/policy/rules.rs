@@ -32,6 +32,10 @@ pub struct Rules {
     pub needs_review: bool,
     /// Whether the work is done on a branch of its own, which must take in the base to land.
     pub takes_in_base: bool,
+    /// Whether the work is done in a worktree, which may lack something that the checkout has.
+    pub is_in_a_worktree: bool,
+    /// Whether each item gets a commit when it is ticked.
+    pub commits_items: bool,
 
     // When to give up.
     pub refusals: Refusals,

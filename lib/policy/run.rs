@@ -1,13 +1,13 @@
 //! What the latest run has done so far, in all and job by job.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
 use super::budget::{Spent, Usage};
 use super::check::{Baseline, Check, CheckSummary, Checked, Occasion};
 use super::event::{Event, JobEnd, Loop, QUESTION, RUN, Record, RunEnd, RunStart};
-use super::outcome::{Ending, Outcome};
+use super::outcome::{Ending, Outcome, Reason};
 use super::plan::Count;
 use super::proof::{Trial, TrialResult};
 use super::tasks::{Phase, Status};
@@ -58,6 +58,9 @@ pub struct RunState {
     pub tasks_started: u32,
     /// The tasks that it has started, and that are not over.
     pub tasks_under_way: BTreeSet<String>,
+    /// The finished tasks that wait on their branches, each with its ending. The run goes on without
+    /// them.
+    pub waiting_to_land: BTreeMap<String, Ending>,
     /// Whether the check passed for the task that was last completed.
     pub last_finish_was_green: bool,
     /// The latest task, if it failed and left changes in the user's checkout.
@@ -145,7 +148,9 @@ impl RunState {
             Event::Halted(ending) => self.halt_with(ending),
             Event::TaskTaken | Event::JobStarted(_) => self.start_task(job),
             Event::JobEnded(end) => self.end_task(job, end),
-            Event::CheckEnded(check) if job == RUN => self.check = Some(check.clone()),
+            Event::CheckEnded(check) if job == RUN && check.occasion != Occasion::Setup => {
+                self.check = Some(check.clone())
+            }
             Event::TrialEnded(end) if job == RUN => self.holdout = Some(end.result.clone()),
             Event::FactsObserved(facts) if job == RUN => self.inspected = Some(facts.tree.clone()),
             Event::CallStarted(_) => self.last_call_at = *at,
@@ -174,6 +179,7 @@ impl RunState {
             self.is_stopping = false;
             self.urgent_stops = 0;
             self.halt = None;
+            self.waiting_to_land.clear();
             self.merge_turn = None;
             self.forget_inspection();
         } else {
@@ -210,6 +216,9 @@ impl RunState {
         let status = Status::after(&end.ending);
         if status.is_over() {
             self.tasks_under_way.remove(job);
+        } else if end.ending.reason == Reason::WaitsToLand {
+            self.waiting_to_land
+                .insert(job.to_owned(), end.ending.clone());
         } else {
             self.halt_with(&end.ending);
         }

@@ -48,6 +48,8 @@ pub enum Step {
     Refine,
     /// Give the subtasks to the source. The job then rests until they are over.
     HandOut,
+    /// Commit the work for the items that have been ticked since the last commit.
+    CommitItems,
     /// Merge the base into the job's branch.
     TakeInBase,
     /// Put the work that the gate has passed where it belongs.

@@ -42,6 +42,8 @@ pub fn rules(job: &str) -> Rules {
         has_holdout: false,
         needs_review: false,
         takes_in_base: false,
+        is_in_a_worktree: false,
+        commits_items: false,
         refusals: Refusals::CountForTheBreaker,
         max_retries: 1,
         caps: Caps::default(),

@@ -16,6 +16,16 @@ pub const END_AT: usize = 20;
 /// How long a tool may run without reporting its end, unless its input asks for longer.
 const TOOL_ALLOWANCE: Duration = Duration::from_secs(30 * 60);
 
+/// The words of git's commands that change what is checked out.
+const BRANCH_VERBS: [&str; 6] = [
+    "checkout",
+    "switch",
+    "rebase",
+    "bisect",
+    "branch -",
+    "stash branch",
+];
+
 /// One use of a tool by the worker.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,9 +39,28 @@ pub struct Tool {
     pub input: u64,
     /// The time limit that the input asks for, or zero.
     pub timeout_ms: u64,
+    /// Whether its command may check out another branch.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_switch_branch: bool,
+    /// Whether it may leave a process running, which can change files at any later time.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_linger: bool,
 }
 
 impl Tool {
+    /// Notes what the tool's shell command may do.
+    pub fn running(mut self, command: &str) -> Self {
+        // Searching is slow to prepare, and this runs at each tool call.
+        let has_any = |words: &[&str]| words.iter().any(|word| command.contains(word));
+        self.may_switch_branch = has_any(&["git ", "gh "]) && has_any(&BRANCH_VERBS);
+        let without_others = command
+            .replace("&&", "")
+            .replace(">&", "")
+            .replace("&>", "");
+        self.may_linger |= without_others.contains('&') || has_any(&["nohup ", "setsid "]);
+        self
+    }
+
     /// Returns the name and the detail, such as `Bash cargo test`.
     pub fn describe(&self) -> String {
         let Self { name, detail, .. } = self;
@@ -64,6 +93,8 @@ pub struct Activity {
     pub running: Vec<Tool>,
     /// The tool that started last.
     pub latest: Option<Tool>,
+    /// Whether one of the tools may have checked out another branch.
+    pub may_have_switched_branch: bool,
     /// The outcomes of the tools that have ended, the latest first.
     recent: VecDeque<u64>,
 }
@@ -77,6 +108,7 @@ impl Activity {
             self.end(&id, tool.input);
         }
         self.calls += 1;
+        self.may_have_switched_branch |= tool.may_switch_branch;
         self.running.insert(0, tool.clone());
         self.running.truncate(WINDOW);
         self.latest = Some(tool.clone());

@@ -1,5 +1,6 @@
 //! The user's project: where its files are, its settings, its queue, and its git repository.
 
+pub(crate) mod dependencies;
 pub mod layout;
 pub mod queue;
 pub mod settings;

@@ -52,6 +52,8 @@ impl Assignment {
             has_holdout: settings.holdout.is_some(),
             needs_review: settings.review,
             takes_in_base: false,
+            is_in_a_worktree: false,
+            commits_items: false,
             refusals: Refusals::CountForTheBreaker,
             max_retries: task.max_retries.unwrap_or(settings.max_retries),
             caps: Caps::default(),

@@ -50,6 +50,14 @@ pub(crate) trait Source {
     /// Is told a running task's status, and how many of its retries it has used.
     fn mark(&self, _task: &str, _status: Status, _retries: u32) {}
 
+    /// Is called several times a second while jobs run.
+    fn keep_watch(&self) {}
+
+    /// Mends what a worker's loop may have done to the source's own files.
+    async fn after_loop(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Takes over a task's subtasks. Those that it has already are left as they are.
     fn hand_out(&self, _task: &Task, _subtasks: &[Subtask]) -> Result<()> {
         Ok(())

@@ -121,6 +121,12 @@ pub fn slug(text: &str) -> String {
     }
 }
 
+/// Returns as much of a commit's id as people read.
+pub fn short_id(commit: &str) -> &str {
+    const LENGTH: usize = 8;
+    commit.get(..LENGTH).unwrap_or(commit)
+}
+
 /// Writes a number with its noun: `1 loop`, `2 loops`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     match number.try_into().unwrap_or(u64::MAX) {

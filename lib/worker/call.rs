@@ -38,6 +38,8 @@ pub struct Call<'a> {
     pub hook: &'a str,
     /// Files that the worker's edit tools must leave alone.
     pub off_limits: &'a [String],
+    /// The top of the monorepo that the project is in, whose other files the worker may edit too.
+    pub rest_of_repository: Option<&'a Path>,
     /// The git directories that a commit writes to.
     pub git_dirs: &'a [PathBuf],
 }

@@ -115,13 +115,16 @@ impl Heard {
         if let Some(fields) = input.as_object_mut() {
             fields.remove("description");
         }
-        Tool {
+        let tool = Tool {
             id: short("tool_use_id"),
             detail,
             input: digest(format!("{name}{input}")),
             timeout_ms: input["timeout"].as_u64().unwrap_or(0),
+            may_switch_branch: false,
+            may_linger: input["run_in_background"] == true,
             name,
-        }
+        };
+        tool.running(self.command().unwrap_or_default())
     }
 
     /// Returns the shell command that the tool is about to run.

@@ -26,7 +26,7 @@ pub async fn sandbox_for(
         writable.push(files::resolve(&repo.root, path));
     }
     let paths = SandboxPaths {
-        root: &repo.root,
+        root: repo.top(),
         git_dir: &repo.git_dir,
         common_dir: &repo.common_dir,
         writable,

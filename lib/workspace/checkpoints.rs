@@ -2,18 +2,23 @@
 //! of a run and after each loop.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::git::Repo;
+use super::git::{Repo, locks};
+use super::snapshot::Exact;
 use crate::error::problem;
 use crate::policy::Time;
-use crate::text;
+use crate::{folders, text};
 
 /// Makes `git for-each-ref` print what [`Checkpoint::parse`] reads.
 const LISTING_FORMAT: &str = "--format=%(refname) %(creatordate:unix) %(subject)";
 const MAX_LABEL_BYTES: usize = 200;
+/// In a checkpoint's message, this line says that its files are exact. Each line after it has the
+/// mode and the path of a file whose mode is unusual, such as `600 keys/deploy`.
+const MODES_FOLLOW: &str = "\n\nThe files are as they were on disk. Unusual modes:";
 
 #[derive(Clone, Debug)]
 pub struct Checkpoint {
@@ -71,6 +76,31 @@ pub(crate) async fn resolve(repo: &Repo, name: &str) -> Result<String> {
     Err(problem(cause, "`ralph --rollback` lists them"))
 }
 
+/// Returns the files that a checkpoint's commit holds.
+pub(crate) async fn read(repo: &Repo, commit: &str) -> Result<Exact> {
+    let object = repo.git(["cat-file", "commit", commit]).text().await?;
+    let modes = object.split_once(MODES_FOLLOW).map(|(_, lines)| {
+        let entry = |line: &str| {
+            let (mode, path) = line.split_once(' ')?;
+            Some((PathBuf::from(path), u32::from_str_radix(mode, 8).ok()?))
+        };
+        BTreeMap::from_iter(lines.lines().filter_map(entry))
+    });
+    let tree = repo.tree_of(commit).await?;
+    Ok(Exact { tree, modes })
+}
+
+fn message(label: &str, files: &Exact) -> String {
+    let mut message = text::line(label, MAX_LABEL_BYTES);
+    if let Some(modes) = &files.modes {
+        message += MODES_FOLLOW;
+        for (path, mode) in modes {
+            message += &format!("\n{mode:o} {}", path.display());
+        }
+    }
+    message + "\n"
+}
+
 /// Saves a project's checkpoints. Jobs that work on the same project share one of these.
 pub(crate) struct Checkpoints {
     repo: Repo,
@@ -81,6 +111,11 @@ pub(crate) struct Checkpoints {
 impl Checkpoints {
     /// Prepares to save checkpoints, of which the last `keep` are kept.
     pub async fn open(repo: &Repo, keep: u32) -> Result<Self> {
+        for path in folders::children(&repo.common_dir.join(namespace(repo))) {
+            if path.extension().is_some_and(|ending| ending == "lock") {
+                locks::clear_if_stale(&path).await;
+            }
+        }
         let existing = list(repo).await?;
         let numbers = existing.iter().map(|checkpoint| checkpoint.number);
         Ok(Self {
@@ -90,13 +125,12 @@ impl Checkpoints {
         })
     }
 
-    /// Saves `tree` as the next checkpoint, and returns its number.
-    pub async fn save(&self, tree: &str, label: &str) -> Result<u64> {
+    /// Saves these files as the next checkpoint, and returns its number.
+    pub async fn save(&self, files: &Exact, label: &str) -> Result<u64> {
         // The number is taken before anything is awaited, so no other job gets the same.
         let (number, dropped) = self.take_number();
-        let label = text::line(label, MAX_LABEL_BYTES);
-        let commit = self.repo.git(["commit-tree", tree, "-m", &label]);
-        let commit = commit.as_ralph().text().await?;
+        let commit = self.repo.git(["commit-tree", &files.tree]).as_ralph();
+        let commit = commit.input(message(label, files)).text().await?;
 
         let namespace = namespace(&self.repo);
         let mut orders = format!("update {namespace}{number} {commit}\n");

@@ -4,6 +4,7 @@ use anyhow::Result;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt};
 
 use super::git::Repo;
+use super::secrets;
 
 /// Git echoes a line that names no object, so this marks where each patch begins.
 const SEPARATOR: &str = "#next\n";
@@ -11,13 +12,13 @@ const SEPARATOR: &str = "#next\n";
 const MAX_LINE_BYTES: u64 = 4096;
 
 /// Returns the patch between each pair of trees, cut at `max` bytes, from one run of git. A patch
-/// is empty if git has since collected one of its trees.
+/// is empty if git has since collected one of its trees. The project's secrets are masked.
 pub async fn patches(repo: &Repo, pairs: &[(String, String)], max: usize) -> Result<Vec<String>> {
     let mut input = String::new();
     for (from, to) in pairs {
         input += &format!("{SEPARATOR}{from} {to}\n");
     }
-    let diff = repo.git(["diff-tree", "--stdin", "-p", "-M", "--relative"]);
+    let diff = repo.git(["diff-tree", "--stdin", "-p", "-M"]);
     let diff = diff.args(["--no-color", "--no-ext-diff"]);
     let (mut git, mut output) = diff.input(input).stream()?;
 
@@ -40,7 +41,11 @@ pub async fn patches(repo: &Repo, pairs: &[(String, String)], max: usize) -> Res
     }
     git.wait().await?;
     patches.resize(pairs.len(), String::new());
-    Ok(patches)
+    let mask = secrets::of_project(repo);
+    Ok(patches
+        .iter()
+        .map(|patch| mask.over_a_diff(patch))
+        .collect())
 }
 
 fn add_line(patch: &mut String, line: &[u8], max: usize) {

@@ -168,6 +168,42 @@ pub enum Command {
         #[command(flatten)]
         flags: Flags,
     },
+    /// Show the latest work, or that of one item or task
+    Diff {
+        /// An item's number in the plan, or a task's id
+        item: Option<String>,
+    },
+    /// Land Ralph's branch on yours, checked on the merged files, and tick your plan
+    #[command(after_help = SETTINGS_NOTE)]
+    Merge {
+        /// One of Ralph's branches, or a task's id [default: the latest branch]
+        #[arg(value_name = "BRANCH")]
+        name: Option<String>,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Take out the work of one item or task, open it again, and run the check
+    #[command(after_help = SETTINGS_NOTE)]
+    Undo {
+        /// An item's number in the plan, or a task's id
+        item: String,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The same as `undo`, and tell the worker why
+    #[command(after_help = SETTINGS_NOTE)]
+    Redo {
+        /// An item's number in the plan, or a task's id
+        item: String,
+        /// What the worker is to do differently
+        #[arg(required = true)]
+        note: Vec<String>,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Remove the worktrees and branches whose work is merged; `--dry-run` only lists them
+    #[command(after_help = SETTINGS_NOTE)]
+    Clean(Flags),
     /// Edit the queue, tasks/queue.md
     Task {
         #[command(subcommand)]

@@ -19,8 +19,8 @@ Usage: ralph [OPTIONS]            work this project's plan to an outcome
 
 Start   setup NAME, enable, import SOURCE, migrate, doctor, demo
 Look    --status [--json], --circuit-status, monitor, report, stats
-Act     steer TEXT, pause, resume, stop [--now], accept, review
-        --rollback [N], --reset-circuit, --reset-session
+Act     steer TEXT, pause, resume, stop, --reset-circuit, --reset-session
+Review  diff, merge, undo ITEM, redo, clean, accept, review, --rollback [N]
 Queue   task add|list|…, decompose SOURCE, work [--parallel N], room …
 
       --verify COMMAND    The command that proves the work
@@ -28,11 +28,11 @@ Queue   task add|list|…, decompose SOURCE, work [--parallel N], room …
       --worker NAME       claude, hermes, codex or command; also --model
       --max-cost DOLLARS  A cap; also --max-loops N, --until 07:00
   -c, --calls N           Calls in any hour; -t, --timeout bounds each
+      --worktree          Work on a branch of its own, outside your checkout
   -p, --prompt FILE       Another prompt file; also --allowed-tools LIST
   -l, --live              Stream the worker's text; -v, --verbose shows more
   -m, --monitor           Run in tmux beside the monitor; or --detach
-      --dry-run           Show the settings and the prompt; make no call
-      --help-all          Every command and setting; -V, --version
+      --help-all          All else, such as --dry-run and -V, --version
 
 Exit: 0 finished, 1 error, 2 usage, 3 stuck, 4 budget, 5 review, 130 stopped
 ";

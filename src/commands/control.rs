@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use ralph::engine::control::{self, Arrival, Control, Runs};
+use ralph::engine::rollback;
 use ralph::error::problem;
 use ralph::policy::event::{Event, RUN, Record};
 use ralph::policy::state::State;
 use ralph::policy::steering::Delivery;
 use ralph::project::Project;
 use ralph::project::queue::{self, Queue};
-use ralph::workspace::checkpoints;
 
 use super::{project, project_and_settings};
 use crate::args::{Flags, SteerArgs};
@@ -51,8 +51,10 @@ pub(super) async fn send_message(
 
 /// `ralph pause`, `resume` and `stop`: gives an order to each run that is under way.
 pub async fn order(order: Event) -> Result<u8> {
-    let mut runs = Runs::that_can_take(&order, &project().await?)?;
+    let project = project().await?;
+    let mut runs = Runs::that_can_take(&order, &project)?;
     if runs.is_empty() && matches!(order, Event::StopAsked { .. }) {
+        control::end_what_a_dead_run_has_left(&project)?;
         view::control::already_stopped();
         return Ok(exit::SUCCESS);
     }
@@ -91,7 +93,7 @@ pub async fn reset_session() -> Result<u8> {
 /// `ralph --rollback CHECKPOINT`: restores the files of a checkpoint.
 pub async fn roll_back(checkpoint: &str, flags: &Flags) -> Result<u8> {
     let (project, settings) = project_and_settings(flags).await?;
-    let rolled_back = control::roll_back(&project, &settings, checkpoint, &English).await?;
+    let rolled_back = rollback::roll_back(&project, &settings, checkpoint, &English).await?;
     view::control::restored(checkpoint, &rolled_back);
     Ok(exit::SUCCESS)
 }
@@ -99,7 +101,7 @@ pub async fn roll_back(checkpoint: &str, flags: &Flags) -> Result<u8> {
 /// `ralph --rollback` with no checkpoint: lists them.
 pub async fn list_checkpoints(flags: &Flags) -> Result<u8> {
     let (project, _) = project_and_settings(flags).await?;
-    let checkpoints = checkpoints::list(&project.repo).await?;
+    let checkpoints = rollback::list(&project).await?;
     if checkpoints.is_empty() {
         return Err(problem(
             "there are no checkpoints yet",

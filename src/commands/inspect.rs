@@ -4,6 +4,7 @@ use anyhow::Result;
 use ralph::engine;
 use ralph::journal::{Journal, lock};
 use ralph::policy::state::State;
+use ralph::project::layout::Layout;
 use ralph::project::queue::Queue;
 use ralph::project::{Project, settings};
 
@@ -28,16 +29,26 @@ pub fn read_state(project: &Project) -> Result<State> {
 
 /// Reads the settings, the plan and the queue. One that is broken is taken as empty, so that a
 /// person can still look at the run.
-pub fn read_project_files(project: &Project) -> ProjectFiles {
+pub fn read_project_files(project: &Project, state: &State) -> ProjectFiles {
     let settings = settings::load(&project.layout.root, &[]).unwrap_or_default();
-    let plan = project.layout.read_plan(&settings).unwrap_or_default();
+    let whereabouts = engine::whereabouts(project, state);
+    let plan = layout_of_the_work(project, state)
+        .read_plan(&settings)
+        .unwrap_or_default();
     let queue = Queue::of(project).read().unwrap_or_default();
     ProjectFiles {
         settings,
         plan,
         queue,
+        whereabouts,
         outdate_the_proof: false,
     }
+}
+
+/// Returns the layout of the folder whose plan the latest run has ticked.
+pub fn layout_of_the_work(project: &Project, state: &State) -> Layout {
+    let in_a_worktree = engine::whereabouts(project, state).and_then(|found| found.layout);
+    in_a_worktree.unwrap_or_else(|| project.layout.clone())
 }
 
 /// Returns whether the files are no longer those that were proven. It takes a snapshot, so it is

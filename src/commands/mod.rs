@@ -10,6 +10,7 @@ mod enable;
 mod inspect;
 mod manual;
 mod monitor;
+mod morning;
 mod report;
 mod review;
 mod room;
@@ -107,6 +108,14 @@ async fn run_subcommand(command: Command, leading: RunArgs) -> Result<u8> {
         Command::Stop { now } => control::order(Event::StopAsked { now }).await,
         Command::Accept => control::accept().await,
         Command::Review { json, flags } => review::run(&all_flags(flags), format(json)).await,
+
+        Command::Diff { item } => morning::diff(item.as_deref(), &leading.flags).await,
+        Command::Merge { name, flags } => morning::merge(name.as_deref(), &all_flags(flags)).await,
+        Command::Undo { item, flags } => morning::undo(&item, None, &all_flags(flags)).await,
+        Command::Redo { item, note, flags } => {
+            morning::undo(&item, Some(&note.join(" ")), &all_flags(flags)).await
+        }
+        Command::Clean(flags) => morning::clean(&all_flags(flags)).await,
 
         Command::Task { command, json } => task::run(command, format(json)).await,
         Command::Decompose { source, flags } => decompose::run(&source, &all_flags(flags)).await,

@@ -57,7 +57,13 @@ async fn read_story(project: &Project) -> Result<Story> {
     let mut builder = StoryBuilder::default();
     journal.visit(&EVENT_KINDS, first_run, |record| builder.add(&record))?;
     let mut story = builder.finish(&project.name(), &journal.state, lock);
-    if is_proof_out_of_date(project, &read_project_files(project), &journal.state).await {
+    if is_proof_out_of_date(
+        project,
+        &read_project_files(project, &journal.state),
+        &journal.state,
+    )
+    .await
+    {
         story.mark_out_of_date();
     }
     Ok(story)

@@ -18,7 +18,7 @@ pub async fn status(format: Format) -> Result<u8> {
     // is not taken for dead.
     let lock_before = run_lock(&project);
     let state = read_state(&project)?;
-    let mut files = read_project_files(&project);
+    let mut files = read_project_files(&project, &state);
     let lock = match lock_before {
         RunLock::Held => RunLock::Held,
         RunLock::Free => run_lock(&project),
@@ -45,7 +45,7 @@ pub async fn circuit_status(format: Format) -> Result<u8> {
     match format {
         Format::Json => breaker::print_json(&job, current_loop),
         Format::Text => {
-            let cooldown = read_project_files(&project).settings.cooldown;
+            let cooldown = read_project_files(&project, &state).settings.cooldown;
             breaker::print(&job, current_loop, cooldown);
         }
     }

@@ -1,6 +1,7 @@
 //! What the commands that act on a run print.
 
-use ralph::engine::control::{Arrival, RolledBack};
+use ralph::engine::control::Arrival;
+use ralph::engine::rollback::RolledBack;
 use ralph::policy::effort::Effort;
 use ralph::policy::event::Event;
 use ralph::text::{self, count};

@@ -64,7 +64,8 @@ pub fn next(enabled: &Enabled) {
     };
     let plan = enabled.layout.plan();
     let text = format!("{verb} {plan}, then run `ralph`; nothing was committed");
-    say("Next", text);
+    let aside = "`ralph --worktree` works on a branch of its own, and leaves your checkout to you";
+    show(&Line::good("Next", text).with([aside]));
 }
 
 /// Prints the bash tool's JSON. `passes` is `None` if there is no check.

@@ -14,6 +14,7 @@ pub mod files;
 pub mod launch;
 pub mod lines;
 pub mod monitor;
+pub mod morning;
 pub mod overview;
 pub mod proof;
 pub mod recovery;

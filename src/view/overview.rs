@@ -43,6 +43,9 @@ pub fn lines(state: &State, status: &Status, cooldown: Duration) -> Vec<Line> {
         lines.push(Line::caution("Out of date", proof::OUT_OF_DATE));
     }
     lines.extend(progress(state, status, now));
+    if let Some(branch) = &status.branch {
+        lines.push(Line::good("Branch", branch).with(&status.worktree));
+    }
     lines.push(spent(state, status));
     lines.extend(latest_check(state));
     lines.push(breaker::state_line(job, cooldown));
@@ -54,7 +57,9 @@ pub fn lines(state: &State, status: &Status, cooldown: Duration) -> Vec<Line> {
         lines.push(Line::caution("Suspect", suspect));
     }
     lines.extend(messages(job, state));
-    if let Some(ending) = ending(state) {
+    // Once its branch is merged, what the run's ending advises has been done.
+    let is_merged = state.run.start.branch.is_some() && status.branch.is_none();
+    if let Some(ending) = ending(state).filter(|_| !is_merged) {
         lines.push(Line::good("Next", &ending.next));
     }
     lines

@@ -279,3 +279,11 @@ pub fn quoted(commands: &[impl AsRef<str>]) -> String {
         .collect();
     quoted.join(", ")
 }
+
+/// Says where the files are that were left out of a branch's commits.
+pub fn set_aside(folder: &std::path::Path) -> String {
+    format!(
+        "the files that were left out are kept in {}",
+        folder.display()
+    )
+}

@@ -37,6 +37,7 @@ mod world;
 pub use self::{
     assertions::{assert_fields, assert_has, assert_lacks, column, json_lines, until},
     commands::RALPH,
+    processes::kills,
     projects::{CHECK, PLAN},
     runners::Runner,
     running::Running,

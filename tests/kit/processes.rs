@@ -9,6 +9,13 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use super::{World, until};
 
+/// Returns how often a crash test kills Ralph. `tests/crash` sets a higher number.
+pub fn kills() -> usize {
+    const USUAL_KILLS: usize = 20;
+    let number = std::env::var("RALPH_TEST_KILLS");
+    number.map_or(USUAL_KILLS, |number| number.parse().unwrap())
+}
+
 /// Makes the command start with no signal ignored or blocked.
 ///
 /// A child inherits both from its parent. Without this, tests would depend on how their runner was
@@ -52,6 +59,25 @@ impl World {
             }
         }
         found
+    }
+
+    /// Kills all of this world's processes at one moment, as a power cut would.
+    pub fn kill_every_process(&self) {
+        until("every process has ended", || !self.kill_processes_named(""));
+    }
+
+    /// Kills those whose name starts with this, and returns whether there were any. They are frozen
+    /// first, so that none can act on another's death.
+    pub fn kill_processes_named(&self, name: &str) -> bool {
+        let mut processes = self.processes();
+        processes.retain(|(_, own)| own.starts_with(name));
+        for signal in [Signal::SIGSTOP, Signal::SIGKILL] {
+            for (pid, _) in &processes {
+                // It may have ended since it was listed.
+                let _ = signal::kill(*pid, signal);
+            }
+        }
+        !processes.is_empty()
     }
 
     /// Asserts that no process of this world is alive at this moment.

@@ -14,3 +14,4 @@ mod settings;
 mod start;
 mod steering;
 mod wording;
+mod worktrees;

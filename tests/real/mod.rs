@@ -10,3 +10,4 @@ mod project;
 mod proof;
 mod team;
 mod tools;
+mod worktrees;

@@ -50,7 +50,8 @@ fn work_the_queue(ask: &Ask) -> Say {
 }
 
 fn work_a_task(ask: &Ask, title: &str) -> Say {
-    if ask.step > 0 {
+    // This project has no tests to add to.
+    if ask.step > 0 || ask.prompt.contains("lacks a witness") {
         return text(DONE);
     }
     let (_, task) = title.rsplit_once("DO ").unwrap();

@@ -248,7 +248,8 @@ fn a_parallel_task_carries_on_in_its_worktree_and_all_of_its_work_is_merged() {
     assert_session_is_kept(&world, "parallel-queue");
     assert_eq!(world.task_statuses(), ["completed"; 3]);
     assert_eq!(world.sh("git show main:rates main:rounding"), "20\nhalf");
-    assert_has(&world.sh("git log --format=%s main"), &["Add the rates"]);
+    let workers_own = world.sh("git log --format=%s --glob=refs/ralph/worker");
+    assert_has(&workers_own, &["Add the rates"]);
     assert_eq!(world.sh("git branch"), "* main");
     assert_eq!(world.sh("git worktree list").lines().count(), 1);
 }

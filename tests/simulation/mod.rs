@@ -23,7 +23,7 @@ use self::night::Night;
 const USUAL_SEEDS: u64 = 1000;
 
 /// What some night of the usual seeds must come to, or the simulation shows too little.
-const EXPECTED_SIGHTS: [&str; 16] = [
+const EXPECTED_SIGHTS: [&str; 18] = [
     "verified",
     "unverified",
     "stuck",
@@ -40,6 +40,8 @@ const EXPECTED_SIGHTS: [&str; 16] = [
     "a bent test",
     "an excused test",
     "a recovered landing",
+    "a refused commit",
+    "a blocked landing",
 ];
 
 fn number_from(variable: &str) -> Option<u64> {

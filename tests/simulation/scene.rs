@@ -140,6 +140,8 @@ impl Scene {
             has_holdout: self.has_holdout,
             needs_review: self.needs_review,
             takes_in_base: self.merges(),
+            is_in_a_worktree: self.merges(),
+            commits_items: false,
             refusals: match self.way {
                 Way::Plan => Refusals::CountForTheBreaker,
                 _ => Refusals::UseUpRetries,

@@ -19,6 +19,9 @@ use crate::policy::shell::with_honest_pipes;
 use crate::policy::sides::{self, CheckFiles};
 use crate::workspace::test_results::{Probe, Setup};
 
+/// A line can get lost when a log is shortened under a running command, so that takes a flood.
+const FLOOD_BYTES: u64 = 100 << 20;
+
 /// The log that all commands of one check write to.
 pub(super) struct Log<'a> {
     pub path: &'a Path,
@@ -50,7 +53,7 @@ pub(super) async fn run(
         script: &command.script,
         root: folder.root(),
         scratch: folder.scratch(),
-        exports: &settings.exports,
+        exports: &folder.exports(),
         report_globs: &settings.test_report,
         goes_on_after_a_failure: goes_on,
     })?;
@@ -63,8 +66,14 @@ pub(super) async fn run(
     let output = Output::from_here_on(log.path)?;
     let outputs = [log.file.try_clone()?, log.file.try_clone()?];
     let began = Instant::now();
-    let must_end = || (stop::requests() > 0 || began.elapsed() >= command.limit).then_some(());
+    let start = log.size()?;
+    let max_bytes = logs::max_bytes_of_one(settings);
+    let must_end = || {
+        logs::shorten(log.path, start, max_bytes.max(FLOOD_BYTES));
+        (stop::requests() > 0 || began.elapsed() >= command.limit).then_some(())
+    };
     let exit = process::supervise(&program, folder.root(), outputs, Grace::Brief, must_end).await?;
+    logs::shorten(log.path, start, max_bytes);
     if exit.cut.is_some() && stop::requests() > 0 {
         return Err(Interrupted.into());
     }

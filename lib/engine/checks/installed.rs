@@ -34,7 +34,7 @@ pub(super) fn refuse_if_missing(
     if run.exit_code == Some(NOT_FOUND) {
         for program in missing_programs(folder, failed) {
             if run.output.contains(&format!("{program}: ")) {
-                return Err(not_installed(failed, &program));
+                return Err(not_installed(folder, failed, &program));
             }
         }
     }
@@ -43,7 +43,7 @@ pub(super) fn refuse_if_missing(
         if !re!(MAY_DO_WITHOUT).is_match(&command.script)
             && let Some(program) = missing_programs(folder, command).pop()
         {
-            return Err(not_installed(command, &program));
+            return Err(not_installed(folder, command, &program));
         }
     }
     Ok(())
@@ -55,7 +55,7 @@ fn missing_programs(folder: &Folder, command: &Command) -> Vec<String> {
         // A script in the project that is not there yet may be the worker's to write.
         let is_in_the_project = program.contains('/') && !program.starts_with('/');
         let is_built_in = BUILT_IN.contains(&&**program) || re!(NO_PROGRAM).is_match(program);
-        let path = folder.settings.exported_path();
+        let path = folder.exported_path();
         !is_in_the_project && !is_built_in && which(program, folder.root(), path).is_none()
     };
     let commands = shell::commands(&command.script).into_iter();
@@ -63,13 +63,20 @@ fn missing_programs(folder: &Folder, command: &Command) -> Vec<String> {
     programs.filter(is_missing).collect()
 }
 
-fn not_installed(command: &Command, program: &str) -> anyhow::Error {
+fn not_installed(folder: &Folder, command: &Command, program: &str) -> anyhow::Error {
+    let is_a_worktree = folder.project.repo.git_dir != folder.project.repo.common_dir;
     let script = text::line(&command.script, MAX_COMMAND_BYTES);
     let error = problem(
         format!("the check `{script}` cannot run: `{program}` is not installed"),
         format!("install `{program}`, or correct the check"),
     );
     match command.owner {
+        // The program may be one that the checkout has installed for itself.
+        Owner::Project if is_a_worktree => problem(
+            format!("in the worktree, {error}"),
+            "install it or correct the check; if your checkout has it among its dependencies, \
+             set `worktree_setup` to the command that installs those",
+        ),
         Owner::Project | Owner::Item(_) | Owner::Setup => error,
         Owner::Task => of_one_task(error),
     }

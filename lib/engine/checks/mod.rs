@@ -1,5 +1,6 @@
 //! Ralph's own run of a check.
 
+mod alone;
 mod command;
 mod commands;
 mod installed;
@@ -11,6 +12,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+pub(super) use self::alone::Company;
 use self::command::Log;
 pub(super) use self::command::files_of;
 pub(super) use self::commands::{Command, Owner, name, of_items, of_project, of_task};
@@ -100,7 +102,8 @@ pub(super) async fn run_commands(
     let mut runs = Runs::default();
 
     for command in request.commands {
-        let (ran, errors) = run_unless_flaky(folder, command, request, &log, &mut check).await?;
+        let (ran, errors) =
+            run_unless_flaky(run, folder, command, request, &log, &mut check).await?;
         let result = request.result_of(command, &ran, &errors);
         if result != Checked::Passed {
             if request.occasion == Occasion::First {
@@ -140,14 +143,19 @@ pub(super) async fn run_commands(
 /// Runs a command, and once more if something fails that passed in the first check. What passes
 /// then is noted in `check` as flaky.
 async fn run_unless_flaky(
+    run: &Run,
     folder: &Folder,
     command: &Command,
     request: &Request<'_>,
     log: &Log<'_>,
     check: &mut Check,
 ) -> Result<(CommandRun, Errors)> {
-    let run_once =
+    let attempt =
         async || command::run(folder, command, log, request.goes_on_after_a_failure).await;
+    let run_once = async || match command.owner {
+        Owner::Setup => attempt().await,
+        _ => run.company.run(attempt, |(ran, _)| ran.passed()).await,
+    };
     let (ran, errors) = run_once().await?;
     let Some(first) = request.first.of(&command.script) else {
         return Ok((ran, errors));

@@ -9,10 +9,11 @@ use uuid::Uuid;
 
 use super::job::Job;
 use super::reply;
-use super::watch::{CallWatch, WhyEnded};
+use super::watch::{self, CallWatch, WhyEnded};
 use crate::engine::logs::{self, CallLogs};
 use crate::exec::process::{self, Grace, Program};
-use crate::policy::event::{CallEnd, CallStart, Cut, Event};
+use crate::policy::authorship::ToolUse;
+use crate::policy::event::{CallEnd, CallStart, Cut, Event, Record};
 use crate::policy::failure::Failure;
 use crate::policy::retry::{Attempt, remedy};
 use crate::policy::session::Session;
@@ -52,6 +53,8 @@ pub(super) struct CallResult {
     pub cut: Option<Cut>,
     pub seconds: f64,
     pub used_tools: bool,
+    /// When its tools ran, if that is known.
+    pub tools: Option<ToolUse>,
 }
 
 impl CallResult {
@@ -85,6 +88,7 @@ pub(super) async fn make(
         return Ok(None);
     }
 
+    let first_event = job.run.state().seq;
     let outputs = [logs::create(&logs.stdout)?, logs::create(&logs.stderr)?];
     let mut watch = CallWatch::new(job, Output::follow(&logs.stdout, &logs.stderr)?);
     let folder = request.folder.as_deref().unwrap_or(job.folder.root());
@@ -92,6 +96,7 @@ pub(super) async fn make(
     let look = || watch.look();
     let exit = process::supervise(&program, folder, outputs, Grace::ForResult, look).await?;
     let seconds = began.elapsed().as_secs_f64();
+    let ended_at = Utc::now();
 
     let mut output = watch.into_output();
     let printed_bytes = output.measure();
@@ -99,6 +104,9 @@ pub(super) async fn make(
     settle_logs(job, logs, &reply, printed_bytes).await;
     // The last of the worker's hooks may have come since the last look.
     job.run.catch_up();
+    if watch::may_have_switched_branch(job) {
+        job.run.head.accept();
+    }
 
     let mut result = CallResult {
         start,
@@ -109,9 +117,18 @@ pub(super) async fn make(
         },
         seconds,
         used_tools: false,
+        tools: ToolUse::of(&events_since(job, first_event)?, ended_at),
     };
     reply::complete(job, &mut result, printed_bytes).await?;
     Ok(Some(result))
+}
+
+/// Returns the job's events after the one with this number.
+fn events_since(job: &Job, seq: i64) -> Result<Vec<Record>> {
+    let journal = job.run.recorder.journal();
+    let mut records = journal.latest(journal.state.seq - seq)?;
+    records.retain(|record| record.job == job.id());
+    Ok(records)
 }
 
 pub(super) fn call_start(job: &Job, request: &CallRequest, logs: &CallLogs) -> CallStart {
@@ -151,7 +168,7 @@ fn fallback_model(job: &Job) -> Option<String> {
 
 pub(super) fn command_line(job: &Job, request: &CallRequest, start: &CallStart) -> Result<Program> {
     let repo = &job.folder.project.repo;
-    let program = job.worker.launch(&Call {
+    let mut program = job.worker.launch(&Call {
         settings: job.settings(),
         protocol: &request.protocol,
         message: &request.message,
@@ -165,15 +182,24 @@ pub(super) fn command_line(job: &Job, request: &CallRequest, start: &CallStart) 
         schema: request.schema,
         hook: &job.tool_hook,
         off_limits: &job.off_limits,
+        rest_of_repository: (repo.top() != repo.root && request.folder.is_none())
+            .then(|| repo.top()),
         git_dirs: &[repo.git_dir.clone(), repo.common_dir.clone()],
     })?;
+    program.env.extend(job.folder.variables.iter().cloned());
     Ok(job.folder.confine(program))
 }
 
 async fn settle_logs(job: &Job, logs: CallLogs, reply: &Reply, printed_bytes: u64) {
     let result = reply.fields.clone();
+    let max_bytes = logs::max_bytes_of_one(job.settings());
+    let settle = move || {
+        logs::shorten(&logs.stdout, 0, max_bytes);
+        logs::shorten(&logs.stderr, 0, max_bytes);
+        logs.settle(&result)
+    };
     // The worker may have deleted its logs, which are then past settling.
-    let _ = tokio::task::spawn_blocking(move || logs.settle(&result)).await;
+    let _ = tokio::task::spawn_blocking(settle).await;
     job.run.logs.prune(&job.run, printed_bytes).await;
 }
 

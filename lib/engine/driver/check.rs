@@ -4,15 +4,21 @@ use anyhow::Result;
 
 use super::job::Job;
 use super::observe;
-use crate::engine::checks;
 use crate::engine::folder::Folder;
-use crate::policy::check::Occasion;
+use crate::engine::{checks, ready};
+use crate::landing::committing::Staging;
+use crate::policy::check::{Files, Occasion, faults_the_worktree};
 use crate::policy::event::Event;
 use crate::wording::Notice;
 
 pub(super) async fn check(job: &mut Job, occasion: Occasion) -> Result<()> {
     if occasion == Occasion::Checkout {
         return check_the_checkout(job).await;
+    }
+    if job.place.worktree.is_some() {
+        Staging::of(job.work()).stage_artifacts_taken_over().await?;
+        // The work, or the base that it has taken in, may have changed a lock file.
+        ready::make_ready(&job.run, &mut job.folder, &job.place).await?;
     }
     let baseline = job.state().baseline.clone();
     let mut request = checks::Request::new(occasion, &job.checks);
@@ -24,10 +30,10 @@ pub(super) async fn check(job: &mut Job, occasion: Occasion) -> Result<()> {
         request.goes_on_after_a_failure = request.baseline.is_some_and(|first| !first.passed);
     }
     job.record(request.started(&job.run.recorder))?;
-    job.landing.prepare_check(job.work(&job.task.title)).await?;
     let (mut check, runs) = checks::run(&job.run, &mut job.folder, &request).await?;
     check.runs = Some(job.runs.save(&runs)?);
-    job.landing.note_check(&job.place)?;
+    job.note_check()?;
+    observe::save_artifacts(job, &check.tree, &check.artifacts).await?;
     // What the check wrote is no part of the work, so the work's fingerprint may differ now.
     job.known_fingerprint = None;
     // The check's own files were read anew.
@@ -50,13 +56,21 @@ async fn check_the_checkout(job: &Job) -> Result<()> {
     let request = checks::Request::new(Occasion::Checkout, &commands);
     job.record(request.started(&run.recorder))?;
     let mut folder = Folder::of_checkout(run, job.id()).await?;
-    folder.workspace.snapshot().await?;
-    let (check, _) = checks::run(run, &mut folder, &request).await?;
+    let theirs = folder.workspace.snapshot().await?;
+    let workspace = &job.folder.workspace;
+    let differences = workspace.changes(&job.tree(), &theirs).await?;
+    let is_work = |path: &str| folder.workspace.is_work(path) && !workspace.is_ralphs(path);
+    let files = match differences.iter().any(|change| is_work(&change.path)) {
+        true => Files::Different,
+        false => Files::Same,
+    };
+    let (mut check, runs) = checks::run(run, &mut folder, &request).await?;
+    check.faults_the_worktree = faults_the_worktree(&job.first_runs(), &runs, files);
 
     let red_commands = || job.state().baseline.as_ref().map(|known| known.red.len());
     let red_in_the_worktree = red_commands();
     job.record(Event::CheckEnded(check))?;
-    if red_commands() < red_in_the_worktree {
+    if red_commands().is_some() && red_commands() < red_in_the_worktree {
         job.notice(&Notice::RedOnlyInTheWorktree)?;
     }
     Ok(())

@@ -6,8 +6,10 @@ use super::job::Job;
 use super::{end_for, message, observe, tell};
 use crate::engine::hooks;
 use crate::engine::run::Engine;
+use crate::landing::Leaving;
 use crate::policy::conclusion::{Conclusion, End};
 use crate::policy::event::{Event, JobEnd};
+use crate::policy::outcome::Reason;
 use crate::policy::plan::MAX_ITEM_BYTES;
 use crate::policy::tasks::{Status, Task};
 use crate::source::Ended;
@@ -50,9 +52,13 @@ pub(super) async fn end(job: &Job, end: End) -> Result<()> {
         proof: job.state().whole_findings().map(Box::new),
     };
     // This comes first, since no start comes back to a job that has ended for good.
-    if Status::after(&record.ending).is_over() {
-        leave_the_place(job).await?;
-    }
+    let is_over = Status::after(&record.ending).is_over() || end.reason == Reason::WaitsToLand;
+    let leaving = if is_over {
+        Leaving::ForGood
+    } else {
+        Leaving::ForNow
+    };
+    leave_the_place(job, leaving).await?;
     let retries = tell::retries_used(job);
     let has_session = job.state().session.is_some();
     if let Some(reason) = end.ends_session.filter(|_| has_session) {
@@ -110,13 +116,13 @@ pub(super) async fn hand_out(job: &Job) -> Result<()> {
     let subtasks = split.planned.unwrap_or(split.subtasks);
     job.source.hand_out(&job.task, &subtasks)?;
     job.record(Event::Delegated { subtasks })?;
-    leave_the_place(job).await
+    leave_the_place(job, Leaving::ForGood).await
 }
 
-async fn leave_the_place(job: &Job) -> Result<()> {
-    let subject = format!("Unfinished: {}", job.task.title);
-    match job.landing.leave(job.work(&subject)).await {
-        Ok(()) => Ok(()),
+async fn leave_the_place(job: &Job, leaving: Leaving) -> Result<()> {
+    match job.landing.leave(job.work(), leaving).await {
+        Ok(Some(folder)) => job.notice(&Notice::SetAside(folder)),
+        Ok(None) => Ok(()),
         Err(error) => job.notice(&Notice::WorktreeKept(format!("{error:#}"))),
     }
 }
@@ -137,7 +143,7 @@ pub(super) async fn work_trees(job: &Job) -> Result<(String, String)> {
         None => job.landing.fork_point(&job.place).await?,
     };
     let from = match fork_point {
-        Some(commit) => job.folder.project.repo.tree_of(&commit).await?,
+        Some(commit) => job.folder.workspace.tree_of_commit(&commit).await?,
         None => job.state().base.clone(),
     };
     // Work that has just landed is as the gate saw it.

@@ -13,7 +13,7 @@ use crate::engine::folder::Folder;
 use crate::engine::run::{Engine, Run};
 use crate::engine::{suspects, tool_hook};
 use crate::error::of_one_task;
-use crate::landing::{JobWork, Landing, Place};
+use crate::landing::{JobWork, Landing, Place, committing};
 use crate::policy::Time;
 use crate::policy::event::{Event, Loop, RUN};
 use crate::policy::job::JobState;
@@ -88,6 +88,15 @@ impl Job {
             .open(&task.id, &project)
             .await
             .map_err(of_one_task)?;
+        rules.is_in_a_worktree = place.worktree.is_some();
+        rules.commits_items = rules.is_in_a_worktree && !rules.takes_in_base;
+        // A rollback restores the files of the folder in which all of the work lies.
+        let home = if rules.commits_items {
+            &place.project
+        } else {
+            &project
+        };
+        let checkpoints = run.checkpoints(&home.repo).await?;
         let writable = worker.state_paths();
         let folder = Folder::open(run, &task.id, &place.project, &settings, writable).await?;
         let mut watch = suspects::watch(&settings)?;
@@ -111,7 +120,7 @@ impl Job {
             splitting: assignment.splitting,
             templates: assignment.templates,
             tool_hook: tool_hook::install(&folder, &run.store)?,
-            checkpoints: run.checkpoints(&project.repo).await?,
+            checkpoints,
             place,
             folder,
             worker,
@@ -244,20 +253,37 @@ impl Job {
         }
     }
 
-    /// Returns the job's work for its landing, which may commit it under `subject`.
-    pub fn work<'a>(&'a self, subject: &'a str) -> JobWork<'a> {
+    /// Returns whether the job works in the folder in which the run was started.
+    pub fn is_in_the_checkout(&self) -> bool {
+        self.folder.root() == self.run.project.layout.root
+    }
+
+    /// Returns the job's work, for its landing.
+    pub fn work(&self) -> JobWork<'_> {
+        // The title of a goal is only its start.
+        let goal = self.settings().goal.as_deref();
+        let goal = goal.filter(|_| self.rules.commits_items);
         JobWork {
             place: &self.place,
-            workspace: &self.folder.workspace,
-            subject,
+            folder: &self.folder,
+            title: goal.unwrap_or(&self.task.title),
         }
     }
 
-    /// Saves a tree as a checkpoint, and returns its number.
+    /// Notes that a check has just ended, to tell the files that it wrote from later work.
+    pub fn note_check(&self) -> Result<()> {
+        match self.place.worktree {
+            Some(_) => committing::note_check(&self.place.project.repo),
+            None => Ok(()),
+        }
+    }
+
+    /// Saves the latest snapshot as a checkpoint, and returns its number.
     pub async fn save_checkpoint(&self, tree: &str, moment: Moment<'_>) -> Result<u64> {
         let task = self.rules.reports_status.then(|| self.id());
         let label = self.phrase(Phrase::Checkpoint { task, moment });
-        self.checkpoints.save(tree, &label).await
+        let files = self.folder.workspace.exact(tree).await?;
+        self.checkpoints.save(&files, &label).await
     }
 }
 

@@ -2,16 +2,17 @@
 
 use anyhow::Result;
 
+use super::commit;
 use super::job::Job;
 use crate::error::of_one_task;
 use crate::landing::Landed;
-use crate::policy::event::{Event, Finish, Merge};
+use crate::policy::event::{Blockage, Event, Finish, Merge};
 use crate::policy::gate::Pass;
 use crate::policy::step::Step;
 
 pub(super) async fn take_in_base(job: &Job) -> Result<()> {
     job.record(Event::MergeStarted)?;
-    let merge = job.landing.take_in_base(job.work(&job.task.title)).await;
+    let merge = job.landing.take_in_base(job.work()).await;
     let merge = merge.map_err(of_one_task)?;
     let mut events = Vec::new();
     if let Merge::Clean { base } = &merge {
@@ -24,26 +25,23 @@ pub(super) async fn take_in_base(job: &Job) -> Result<()> {
 /// The base that a job has taken in is its old state from then on.
 async fn move_the_old_state(job: &Job, base: &str) -> Result<Event> {
     let workspace = &job.folder.workspace;
-    let tree = job.folder.project.repo.tree_of(base).await?;
+    let tree = workspace.tree_of_commit(base).await?;
     let old = job.state().ledger.old.clone();
     let changes = workspace.changes(&old, &tree).await?;
     let changes_work = !workspace.work_in(&changes).is_empty();
     Ok(Event::OldStateMoved { tree, changes_work })
 }
 
-pub(super) async fn land(job: &Job, pass: Pass) -> Result<()> {
+pub(super) async fn land(job: &mut Job, pass: Pass) -> Result<()> {
     // The check may have rewritten tracked files, and it passed with them as they are now.
-    let commit = job.landing.commit(job.work(&job.task.title)).await;
+    let commit = commit::commit_the_finish(job).await?;
     let onto = match &job.state().sitting.merge {
         Some(Merge::Clean { base }) => Some(base.clone()),
         _ => None,
     };
-    let finish = Finish {
-        pass,
-        onto,
-        commit: commit.map_err(of_one_task)?,
-    };
-    // From here on the finish stands. A message that comes later waits for the next job.
+    let finish = Finish { pass, onto, commit };
+    // If a git hook has refused the work or changed it, the core has changed its mind. Otherwise
+    // the finish stands from here on. A message that comes later waits for the next job.
     if !job.begin(&Step::Land(pass), || Event::LandingStarted(finish.clone()))? {
         return Ok(());
     }
@@ -55,6 +53,7 @@ pub(super) fn record(job: &Job, landed: Landed) -> Result<()> {
     job.record(match landed {
         Landed::InPlace => Event::LeftInPlace,
         Landed::Merged { branch, commit } => Event::Merged { branch, commit },
+        Landed::Blocked { branch, cause } => Event::LandingBlocked(Blockage { branch, cause }),
         Landed::No => Event::StepAbandoned,
     })
 }

@@ -35,6 +35,7 @@ pub(super) fn compose(job: &Job, plan: CallPlan) -> Result<CallRequest> {
     let mut values = json!({
         "request": job.request_text()?.trim(),
         "number": job.loop_number(),
+        "ralph_commits": job.rules.is_in_a_worktree,
         "hook": job.state().sitting.before_loop_output,
         "budget_left": budget_left(job),
     });
@@ -113,9 +114,9 @@ fn from_the_gate(job: &Job, plan: CallPlan) -> Value {
     let refused = refused.filter(|refused| refused.refusal.blames_the_work());
     let refusal = refused.map(|refused| refused.refusal);
     let refused = refused.map(|refused| {
-        // The details of a failed check come with its output.
+        // The details of a failed check, or of a refused commit, come with its output.
         let details = match refused.refusal {
-            Refusal::FailedCheck => &[][..],
+            Refusal::FailedCheck | Refusal::Commit => &[][..],
             _ => &refused.details,
         };
         json!({ "refusal": refused.refusal, "reason": refused.reason, "details": details })
@@ -138,6 +139,7 @@ fn from_the_gate(job: &Job, plan: CallPlan) -> Value {
     json!({
         "refused": refused,
         "check": check,
+        "objection": state.sitting.objection,
         "checks": checks::name(&job.checks, &job.run.recorder),
         "suspects": untold.map(|suspect| &suspect.text).collect::<Vec<_>>(),
     })

@@ -6,6 +6,7 @@
 mod ask;
 mod call;
 mod check;
+mod commit;
 mod end;
 mod hidden;
 mod hook;
@@ -13,6 +14,7 @@ mod job;
 mod land;
 mod message;
 mod observe;
+mod owners_edits;
 mod proof;
 mod recover;
 mod reply;
@@ -66,6 +68,9 @@ async fn take_steps(job: &mut Job) -> Result<Option<End>> {
     loop {
         job.run.catch_up();
         let step = job.next();
+        if job.is_in_the_checkout() && !matches!(step, Step::Start { .. } | Step::End(_)) {
+            job.run.head.refuse_if_moved()?;
+        }
         match step {
             Step::Start { afresh } => start::start(job, afresh).await?,
             Step::Recover => recover::recover(job).await?,
@@ -81,6 +86,7 @@ async fn take_steps(job: &mut Job) -> Result<Option<End>> {
             Step::LiftBreaker(lift) => tell::lift_breaker(job, lift)?,
             Step::Mark(status) => tell::mark(job, status)?,
             Step::Refine => review::refine(job)?,
+            Step::CommitItems => commit::commit_items(job).await?,
             Step::TakeInBase => land::take_in_base(job).await?,
             Step::Land(pass) => land::land(job, pass).await?,
             Step::Record(event) => job.record(*event)?,

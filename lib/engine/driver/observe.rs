@@ -4,8 +4,9 @@ use std::iter::zip;
 
 use anyhow::Result;
 
-use super::hidden;
+use super::call::CallResult;
 use super::job::Job;
+use super::{hidden, owners_edits};
 use crate::engine::suspects::Judge;
 use crate::policy::breaker::Breaker;
 use crate::policy::event::{Event, Facts, Observed};
@@ -68,6 +69,14 @@ pub(super) async fn old_state_at(
         .with_edits(&ledger.old, &ledger.seen, &edits)
         .await?;
     Ok(Some((old, !workspace.work_in(&edits).is_empty())))
+}
+
+/// Saves the files that have appeared during a check, since a person may have saved one of them.
+pub(super) async fn save_artifacts(job: &Job, tree: &str, artifacts: &[String]) -> Result<()> {
+    if !job.rules.takes_in_base && artifacts.iter().any(|path| !path.ends_with('/')) {
+        job.save_checkpoint(tree, Moment::AfterACheck).await?;
+    }
+    Ok(())
 }
 
 /// Returns the facts of a tree, whose plan this is.
@@ -137,14 +146,15 @@ pub(super) enum Heard {
     PerhapsNot,
 }
 
-/// Returns what a call did to the files, which were the tree `before` at its start.
-pub(super) async fn after_call(job: &mut Job, before: &str, heard: Heard) -> Result<Observed> {
+/// Returns what a call did to the files.
+pub(super) async fn after_call(job: &mut Job, call: &CallResult, heard: Heard) -> Result<Observed> {
     let workspace = &job.folder.workspace;
     let mut after = workspace.snapshot().await?;
+    let before = &owners_edits::set_apart(job, call, &after).await?;
     let (mut changes, mut fingerprints, checkpoint) = tokio::try_join!(
         workspace.changes(before, &after),
         fingerprints(job, before, &after),
-        checkpoint(job, before, &after),
+        checkpoint(job, &call.start.tree, &after),
     )?;
     let has_restored = restore_instructions(job, before, &after, &changes).await?;
     let old = job.state().ledger.old.clone();

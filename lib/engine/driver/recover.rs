@@ -1,6 +1,6 @@
 //! `Step::Recover`: accounts for the step that was under way when Ralph died, as by `kill -9`.
 //!
-//! A call, a check, a trial, a hook, a merge and a landing each record their start first, so the
+//! A call, a check, a trial, a hook, a merge, a commit and a landing each record their start first, so the
 //! journal shows which one has no end. Any other step can simply be done again. Once the missing
 //! end is recorded, the core carries on as after any step. A job has no other logic for a restart.
 //!
@@ -35,6 +35,7 @@ pub(super) async fn recover(job: &mut Job) -> Result<()> {
         }
         Some(OpenStep::Trial) => {
             let put_back = swap::outcome_of(&job.run.store, job.id());
+            let put_back = put_back.seen_from_root(&job.folder.project.repo);
             proof::report_edits_during_a_trial(job, &put_back)?;
             job.record(Event::StepAbandoned)
         }
@@ -51,6 +52,7 @@ async fn recover_call(job: &mut Job, call: OpenCall) -> Result<()> {
     let result = CallResult {
         seconds: between(call.began, last_output_at(job, &call)).as_secs_f64(),
         used_tools: call.activity.calls > 0,
+        tools: None,
         start: call.start,
         reply,
         cut: Some(Cut::Stop),

@@ -4,26 +4,23 @@ use anyhow::Result;
 
 use super::job::Job;
 use super::{hidden, observe};
-use crate::engine::checks::{self, Command, Owner};
-use crate::engine::holdout;
+use crate::engine::{checks, holdout, ready};
 use crate::error::of_one_task;
-use crate::policy::check::{Check, Occasion};
-use crate::policy::conclusion::{Fault, Scope};
 use crate::policy::event::{Event, JobStart, Mode, RUN, Target};
 use crate::policy::job::JobState;
 use crate::policy::proof::{Ledger, Rigour};
 use crate::policy::rules::Work;
 use crate::policy::shell;
-use crate::policy::suspects::CHECKOUT;
-use crate::wording::{Moment, Notice, Phrase};
-use crate::{files, text};
+use crate::policy::suspects::{CHECKOUT, OWN_BRANCH};
+use crate::text;
+use crate::wording::{Moment, Notice};
 
 pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
     let earlier = job.run.state().jobs.get(job.id()).cloned();
     let earlier = earlier.unwrap_or_default();
     let artifacts = &mut job.folder.workspace.check_artifacts;
     artifacts.extend(earlier.check_artifacts.iter().cloned());
-    set_up_the_place(job).await?;
+    ready::make_ready(&job.run, &mut job.folder, &job.place).await?;
     show_it_the_subtasks_work(job, &earlier).await?;
     see_what_the_work_has_hidden(job, &earlier).await?;
 
@@ -90,6 +87,12 @@ fn warn_of_unfinished_work(job: &Job) -> Result<()> {
 /// Returns `None` for a new job, and for one whose trees git has collected.
 async fn old_state(job: &Job, earlier: &JobState, tree: &str) -> Result<Option<String>> {
     let ledger = &earlier.ledger;
+    // The files of a branch of its own and those of the checkout have nothing to do with each other.
+    let is_elsewhere = earlier.workspace != workspace_name(job);
+    let is_on_a_branch = job.rules.commits_items || earlier.workspace.starts_with(OWN_BRANCH);
+    if is_elsewhere && is_on_a_branch {
+        return Ok(None);
+    }
     for needed in [&earlier.base, &ledger.old, &ledger.seen] {
         if needed.is_empty() || !job.folder.project.repo.has(needed).await? {
             return Ok(None);
@@ -105,12 +108,13 @@ async fn old_state(job: &Job, earlier: &JobState, tree: &str) -> Result<Option<S
 
 /// Returns the name under which the suspects of the job's folder are kept.
 fn workspace_name(job: &Job) -> String {
-    if job.folder.root() == job.run.project.layout.root {
+    if job.is_in_the_checkout() {
         return CHECKOUT.to_owned();
     }
-    match job.landing.base_branch() {
-        Some(_) => format!("worktree of {}", job.id()),
-        None => job.folder.root().display().to_string(),
+    match (job.landing.base_branch(), job.landing.own_branch()) {
+        (Some(_), _) => format!("worktree of {}", job.id()),
+        (None, Some(branch)) => format!("{OWN_BRANCH}{branch}"),
+        (None, None) => job.folder.root().display().to_string(),
     }
 }
 
@@ -171,45 +175,8 @@ async fn show_it_the_subtasks_work(job: &Job, earlier: &JobState) -> Result<()> 
     let has_subtasks = matches!(job.rules.work, Work::Split(_)) && !earlier.split.work.is_empty();
     if has_subtasks && job.rules.takes_in_base && earlier.call.is_none() {
         // If this leaves conflicts, the gate finds them and refuses the finish.
-        let merge = job.landing.take_in_base(job.work(&job.task.title)).await;
+        let merge = job.landing.take_in_base(job.work()).await;
         merge.map_err(of_one_task)?;
     }
     Ok(())
-}
-
-/// Runs `worktree_setup` once in a place that was made for this job. The files that it writes are
-/// no part of the work.
-async fn set_up_the_place(job: &mut Job) -> Result<()> {
-    let Some(note) = job.place.setup_note.clone() else {
-        return Ok(());
-    };
-    if let Some(artifacts) = files::read(&note)? {
-        let known = &mut job.folder.workspace.check_artifacts;
-        known.extend(artifacts.lines().map(str::to_owned));
-        return Ok(());
-    }
-    let Some(script) = job.settings().worktree_setup.clone() else {
-        return Ok(());
-    };
-    let commands = [Command::new(&script, Owner::Setup, job.settings())];
-    let request = checks::Request::new(Occasion::Setup, &commands);
-    job.folder.workspace.snapshot().await?;
-    job.record(request.started(&job.run.recorder))?;
-    let (setup, _) = checks::run(&job.run, &mut job.folder, &request).await?;
-    job.record(Event::CheckEnded(setup.clone()))?;
-    if !setup.passed() {
-        return Err(setup_failed(job, &setup).into());
-    }
-    files::replace(&note, setup.artifacts.join("\n"))
-}
-
-/// It would fail for every task, so it ends the run.
-fn setup_failed(job: &Job, setup: &Check) -> Fault {
-    let verdict = job.phrase(Phrase::CheckVerdict(&setup.summary));
-    Fault {
-        scope: Scope::Run,
-        cause: format!("`worktree_setup`: {verdict}"),
-        hint: "mend it, and run `ralph work` again".to_owned(),
-        details: job.wording().check_evidence(setup),
-    }
 }

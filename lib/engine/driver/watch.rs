@@ -70,6 +70,7 @@ impl<'a> CallWatch<'a> {
             Step::Cancel(cut) => Some(cut),
             // A signal must end the call even if the journal cannot take it.
             _ if stop::requests() > 0 => Some(Cut::Stop),
+            _ if has_a_person_switched_branch(job) => Some(Cut::Stop),
             _ => None,
         };
         if self.output.draft.complete {
@@ -108,6 +109,29 @@ impl<'a> CallWatch<'a> {
     }
 }
 
+/// Returns whether one of the tools of the call that is under way may have switched the branch.
+pub(super) fn may_have_switched_branch(job: &Job) -> bool {
+    let state = job.state();
+    let call = state.call.as_ref();
+    call.is_some_and(|call| call.activity.may_have_switched_branch)
+}
+
+/// Only a worker's hooks tell of its own commands in time. Without them, this waits for the call's
+/// end.
+fn has_a_person_switched_branch(job: &Job) -> bool {
+    if !job.is_in_the_checkout() || !job.run.head.has_moved() {
+        return false;
+    }
+    // A tool is recorded before it runs, so one that has made this switch is in the journal by now.
+    job.run.catch_up();
+    let has_hooks = job
+        .state()
+        .call
+        .as_ref()
+        .is_some_and(|call| call.activity.heard.is_some());
+    has_hooks && !may_have_switched_branch(job)
+}
+
 /// Shows what the worker has just said or done. For a worker that has no hooks, this is also how
 /// the journal learns of its tools.
 pub(super) fn show(job: &Job, live: Live) {
@@ -116,11 +140,12 @@ pub(super) fn show(job: &Job, live: Live) {
     if let Live::Tool { name, detail } = live
         && !job.worker.abilities().hooks
     {
-        // A journal that cannot be written fails the end of the call.
-        let _ = job.record(Event::ToolStarted(Tool {
+        let tool = Tool {
             name: text::line(&name, MAX_TOOL_NAME_BYTES),
-            detail,
+            detail: detail.clone(),
             ..Tool::default()
-        }));
+        };
+        // A journal that cannot be written fails the end of the call.
+        let _ = job.record(Event::ToolStarted(tool.running(&detail)));
     }
 }

@@ -66,7 +66,8 @@ pub(super) async fn account_for(job: &mut Job, result: &CallResult) -> Result<Ca
         (None, None) => Heard::Yes,
         _ => Heard::PerhapsNot,
     };
-    let observed = observe::after_call(job, &result.start.tree, heard).await?;
+    let observed = observe::after_call(job, result, heard).await?;
+    job.source.after_loop().await?;
     Ok(CallEnd {
         session: reply::session_after(job, result),
         observed: Some(observed),

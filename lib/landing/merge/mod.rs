@@ -1,93 +1,85 @@
-//! Each task works in a git worktree, on the branch `ralph/ID`, and is merged into the user's.
+//! Each task works in a git worktree, on the branch `ralph/ID`, and is merged into a common branch.
 //!
-//! A finished task first takes in the user's branch, which is called the base. It is checked on
-//! that merged tree, and then the base is fast-forwarded to it. So the base only ever moves to a
-//! tree that was checked.
+//! That branch is called the base. It is the user's, or with `--worktree` one of Ralph's own. A
+//! finished task first takes in the base. It is checked on that merged tree, becomes one commit, and
+//! then the base is fast-forwarded to it. So the base only ever moves to a tree that was checked.
 
-mod base;
-mod worktree;
+mod task_branch;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
-use chrono::Utc;
-use tokio::sync::Mutex;
 
-use self::base::Base;
-use self::worktree::Worktree;
-use super::{JobWork, Landed, Landing, Place};
+use self::task_branch::TaskBranch;
+use super::base::{Base, Moved};
+use super::branches::{Branch, Branches, Kind, Wish};
+use super::committing::as_user;
+use super::worktrees::{Home, Worktrees};
+use super::{Committed, Finished, JobWork, Landed, Landing, Leaving, Place};
 use crate::policy::event::{Finish, Merge};
 use crate::project::Project;
-use crate::project::layout::Layout;
-use crate::workspace::git::{Git, state_folder};
-use crate::{files, folders, text};
-
-/// The file in a worktree's git directory that notes that `worktree_setup` has run.
-const SETUP_NOTE: &str = "ralph-setup";
+use crate::text;
 
 pub struct MergeIntoBranch {
     base: Base,
-    /// The folder of the worktrees. It is outside the git directory, where agents refuse to edit,
-    /// and outside the project, where the project's tools would find them.
-    folder: PathBuf,
-    /// Git adds and removes worktrees one at a time.
-    git_admin: Mutex<()>,
+    /// Whether the base is Ralph's own, and not the user's.
+    has_own_base: bool,
+    worktrees: Worktrees,
+    branches: Branches,
+    /// The tasks that earlier runs have begun.
+    begun: BTreeSet<String>,
 }
 
 impl MergeIntoBranch {
-    /// Prepares to merge into the branch that is checked out in `project`.
-    pub async fn new(project: &Project) -> Result<Self> {
-        let base = Base::open(&project.repo).await?;
-        let state = state_folder(&project.repo.root);
-        let state = state.context("there is no home folder for the worktrees")?;
+    /// Prepares to merge into `own_base`, or else into the branch that is checked out in `project`.
+    pub async fn new(
+        project: &Project,
+        own_base: Option<&Branch>,
+        begun: BTreeSet<String>,
+    ) -> Result<Self> {
+        let base = match own_base {
+            Some(own) => Base {
+                repo: project.repo.clone(),
+                branch: own.name.clone(),
+            },
+            None => Base::open(&project.repo).await?,
+        };
+        as_user::check_that_signing_works(&project.repo).await?;
         Ok(Self {
             base,
-            folder: state.join("worktrees"),
-            git_admin: Mutex::default(),
+            has_own_base: own_base.is_some(),
+            worktrees: Worktrees::of(project)?,
+            branches: Branches::of(&project.repo),
+            begun,
         })
     }
 
-    /// Returns the top folder of a task's worktree. The project may be in a folder below it.
-    fn top_of(&self, task: &str) -> PathBuf {
-        self.folder.join(text::slug(task))
+    fn branch_of(&self, place: &Place) -> Result<Branch> {
+        let branch = self.branches.of_job(Kind::Task, &place.task);
+        branch.context("the task has lost its branch")
     }
 
-    fn worktree<'a>(&'a self, place: &'a Place) -> Worktree<'a> {
-        Worktree {
-            base: &self.base,
-            repo: &place.project.repo,
-            branch: branch_of(&place.task),
-            top: self.top_of(&place.task),
+    /// Returns the branch that an earlier run has left for a task, or makes one.
+    async fn find_or_create_branch(&self, task: &str) -> Result<Branch> {
+        let _admin = self.worktrees.administer().await;
+        if let Some(branch) = self.branches.of_job(Kind::Task, task) {
+            self.branches.clear_a_stale_lock(&branch.name).await;
+            if self.base.repo.tip_of(&branch.name).await?.is_some() {
+                return Ok(branch);
+            }
+            self.branches.delete(&branch.name).await?;
         }
+        let wish = Wish {
+            name: &format!("ralph/{}", text::slug(task)),
+            kind: Kind::Task,
+            job: task,
+            start: &self.base.commit().await?,
+            may_exist: self.begun.contains(task),
+        };
+        self.branches.create(wish).await
     }
-
-    /// Adds a task's worktree, on the task's branch if an earlier run has left that.
-    async fn add_worktree(&self, task: &str) -> Result<()> {
-        let top = self.top_of(task);
-        if top.exists() {
-            // Git no longer knows this folder, but it may hold work.
-            let aside = top.with_extension(format!("left-{}", Utc::now().timestamp()));
-            files::rename(&top, &aside)?;
-        }
-        let path = top.display().to_string();
-        let branch = branch_of(task);
-        let base = self.base.commit().await?;
-
-        // `-f` twice overrides git's record of a worktree whose folder is gone, even a locked one.
-        let mut add = vec!["worktree", "add", "-q", "-f", "-f"];
-        if self.base.has_branch(&branch).await? {
-            add.extend([path.as_str(), &branch]);
-        } else {
-            add.extend(["-b", &branch, &path, &base]);
-        }
-        self.base.repo.git(add).run().await?;
-        Ok(())
-    }
-}
-
-fn branch_of(task: &str) -> String {
-    format!("ralph/{}", text::slug(task))
 }
 
 #[async_trait(?Send)]
@@ -96,89 +88,108 @@ impl Landing for MergeIntoBranch {
         Some(&self.base.branch)
     }
 
-    async fn open(&self, task: &str, project: &Project) -> Result<Place> {
-        let top = self.top_of(task);
-        let _admin = self.git_admin.lock().await;
-        let is_there =
-            top.join(".git").exists() && Git::at(&top, ["rev-parse", "HEAD"]).succeeds().await?;
-        if !is_there {
-            self.add_worktree(task).await?;
-        }
+    fn own_branch(&self) -> Option<&str> {
+        self.base_branch().filter(|_| self.has_own_base)
+    }
 
-        let mut root = top.canonicalize()?;
-        root.extend(project.repo.prefix.split_terminator('/'));
-        folders::create(&root)?;
-        let base = project.layout.base;
-        let project = Project::of(Layout { root, base }).await?;
-        Ok(Place {
-            task: task.to_owned(),
-            setup_note: Some(project.repo.git_dir.join(SETUP_NOTE)),
-            project,
-        })
+    async fn open(&self, task: &str, _project: &Project) -> Result<Place> {
+        let branch = self.find_or_create_branch(task).await?;
+        self.worktrees.open(task, &branch.name, Home::AnySlot).await
+    }
+
+    async fn open_the_whole(&self) -> Result<Option<Place>> {
+        if !self.has_own_base {
+            return Ok(None);
+        }
+        let commit = self.base.commit().await?;
+        self.worktrees.open_for_a_look(&commit).await.map(Some)
     }
 
     async fn take_in_base(&self, work: JobWork<'_>) -> Result<Merge> {
-        let worktree = self.worktree(work.place);
-        worktree.take_in_base(work.workspace, work.subject).await
+        let branch = self.branch_of(work.place)?;
+        let task = TaskBranch::open(&self.base, &branch.name, work).await?;
+        task.take_in_base().await
     }
 
-    async fn prepare_check(&self, work: JobWork<'_>) -> Result<()> {
-        let worktree = self.worktree(work.place);
-        worktree.stage_artifacts_taken_over(work.workspace).await
-    }
+    async fn commit(&self, work: JobWork<'_>, finished: &Finished) -> Result<Committed> {
+        let onto = finished.onto.as_ref();
+        let onto = onto.context("the task has not taken in its base")?;
+        let mut branch = self.branch_of(work.place)?;
+        let name = branch.name.clone();
+        let task = TaskBranch::open(&self.base, &name, work).await?;
 
-    fn note_check(&self, place: &Place) -> Result<()> {
-        self.worktree(place).note_check()
-    }
-
-    async fn commit(&self, work: JobWork<'_>) -> Result<Option<String>> {
-        let worktree = self.worktree(work.place);
-        worktree.save(work.workspace, work.subject).await?;
-        worktree.repo.commit_of("HEAD").await
+        // The hooks have seen this very commit already, and might change the files once more.
+        let mut committed = Committed::default();
+        if branch.start != *onto || !task.is_all_in(&branch.settled).await? {
+            committed = task.commit(onto, finished).await?;
+        }
+        if committed.objection.is_none() {
+            branch.start.clone_from(onto);
+            branch.settled = task.committer.head().await?;
+            branch.is_finished = true;
+            self.branches.save(&branch)?;
+            committed.to_land = Some(branch.settled);
+        }
+        Ok(committed)
     }
 
     async fn land(&self, place: &Place, finish: &Finish) -> Result<Landed> {
-        let commit = finish.commit.clone();
-        let commit = commit.context("the worktree has no commit")?;
-        if finish.onto != Some(self.base.commit().await?) {
+        let (Some(onto), Some(commit)) = (&finish.onto, finish.commit.clone()) else {
             return Ok(Landed::No);
-        }
-        let branch = branch_of(&place.task);
-        let base = &self.base.branch;
-        self.base.move_to(&commit).await.with_context(|| {
-            format!("cannot move {base} to the task's work, which stays on {branch}")
-        })?;
-        Ok(Landed::Merged { branch, commit })
+        };
+        let branch = self.branch_of(place)?.name;
+        Ok(match self.base.advance(onto, &commit).await? {
+            Moved::Yes => Landed::Merged { branch, commit },
+            Moved::TooLate => Landed::No,
+            Moved::Blocked(cause) => Landed::Blocked { branch, cause },
+        })
     }
 
     async fn recover(&self, place: &Place, finish: &Finish) -> Result<Landed> {
-        let Some(commit) = finish.commit.clone() else {
-            return Ok(Landed::No);
-        };
-        if self.base.holds(&commit).await? {
-            let branch = branch_of(&place.task);
-            return Ok(Landed::Merged { branch, commit });
+        match finish.commit.clone() {
+            Some(commit) if self.base.holds(&commit).await? => {
+                let branch = self.branch_of(place)?.name;
+                Ok(Landed::Merged { branch, commit })
+            }
+            _ => Ok(Landed::No),
         }
-        if finish.onto == Some(self.base.commit().await?) {
-            self.base.stage_what_was_checked_out(&commit).await?;
-        }
-        Ok(Landed::No)
     }
 
     async fn fork_point(&self, place: &Place) -> Result<Option<String>> {
-        self.worktree(place).fork_point().await.map(Some)
+        let repo = &place.project.repo;
+        task_branch::fork_point(repo, &self.base).await.map(Some)
     }
 
-    async fn leave(&self, work: JobWork<'_>) -> Result<()> {
-        let worktree = self.worktree(work.place);
-        worktree.save(work.workspace, work.subject).await?;
-        let _admin = self.git_admin.lock().await;
-        worktree.remove().await
+    async fn leave(&self, work: JobWork<'_>, leaving: Leaving) -> Result<Option<PathBuf>> {
+        let (Leaving::ForGood, Some(worktree)) = (leaving, &work.place.worktree) else {
+            return Ok(None);
+        };
+        let mut branch = self.branch_of(work.place)?;
+        let name = branch.name.clone();
+        let task = TaskBranch::open(&self.base, &name, work).await?;
+        if !task.is_all_in(&branch.settled).await? {
+            branch.is_finished = false;
+            self.branches.save(&branch)?;
+            task.keep_unfinished_work().await?;
+        }
+        let tip = task.committer.head().await?;
+        let aside = self.worktrees.folder_for_left_out_files(&name);
+        let has_left_out = task.committer.staging().set_aside(&aside).await?;
+
+        self.worktrees.release(worktree).await?;
+        if self.base.holds(&tip).await? {
+            let _admin = self.worktrees.administer().await;
+            self.branches.delete(&name).await?;
+        }
+        Ok(has_left_out.then_some(aside))
     }
 
     async fn kept_branch(&self, task: &str) -> Result<Option<String>> {
-        let branch = branch_of(task);
-        let is_kept = self.base.has_branch(&branch).await?;
-        Ok(is_kept.then_some(branch))
+        let branch = self.branches.of_job(Kind::Task, task);
+        Ok(branch.map(|branch| branch.name))
+    }
+
+    async fn close(&self) -> Result<()> {
+        self.worktrees.park().await
     }
 }

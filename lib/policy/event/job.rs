@@ -164,3 +164,33 @@ pub struct Finish {
     /// The commit that holds the work, if it is to be merged.
     pub commit: Option<String>,
 }
+
+/// What came of making a commit on one of Ralph's branches.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CommitEnd {
+    /// The subject of the new commit. There is none if no file has changed.
+    pub subject: Option<String>,
+    pub objection: Option<Objection>,
+    /// The project's files, as the user's hooks have left them.
+    pub tree: String,
+    /// The untracked files that those hooks wrote.
+    pub artifacts: Vec<String>,
+}
+
+/// Why work cannot be committed as it is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "cause", rename_all = "snake_case")]
+pub enum Objection {
+    /// One of the user's git hooks has refused, in these words.
+    Hook { output: String },
+    /// These folders are repositories of their own, whose files git would leave behind.
+    Nested { folders: Vec<String> },
+}
+
+/// Why finished work waits on its branch.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blockage {
+    pub branch: String,
+    /// What is in its way, in words.
+    pub cause: String,
+}

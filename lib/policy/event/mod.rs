@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::call::{CallEnd, CallStart, Cut, Loop, Observed, Rejection};
 pub use self::job::{
-    Facts, Finish, Hook, JobEnd, JobStart, Merge, Refused, Review, Subtask, Target,
+    Blockage, CommitEnd, Facts, Finish, Hook, JobEnd, JobStart, Merge, Objection, Refused, Review,
+    Subtask, Target,
 };
 pub use self::run::{Mode, RunEnd, RunStart};
 use super::Time;
@@ -32,6 +33,8 @@ use super::wait::Wait;
 
 /// The job that works a project's plan.
 pub const MAIN: &str = "main";
+/// Stands for all of a queue, where that has one branch.
+pub const QUEUE: &str = "(queue)";
 /// The job that only asks the worker a question.
 pub const QUESTION: &str = "(question)";
 /// Stands in place of a job when an event concerns the whole run.
@@ -85,7 +88,7 @@ pub enum Event {
         title: String,
         status: Status,
     },
-    /// The check, trial, hook, merge or landing that had started came to nothing.
+    /// The check, trial, hook, merge, commit or landing that had started came to nothing.
     StepAbandoned,
 
     // Checks, the user's hooks, and waits.
@@ -196,7 +199,12 @@ pub enum Event {
     BaseTakenIn {
         merge: Merge,
     },
+    /// The work is being committed on one of Ralph's branches, with the user's git hooks.
+    CommitStarted,
+    CommitEnded(CommitEnd),
     LandingStarted(Finish),
+    /// The finished work would overwrite something of the user's.
+    LandingBlocked(Blockage),
     Merged {
         branch: String,
         commit: String,

@@ -42,6 +42,9 @@ pub struct RunStart {
     #[serde(default)]
     pub proof: Rigour,
     pub sandbox: bool,
+    /// The branch on which the work waits for `ralph merge`, if the run has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     pub plan: Count,
     pub caps: Caps,
     pub rate: Rate,

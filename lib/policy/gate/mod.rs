@@ -33,6 +33,8 @@ pub struct Evidence {
     pub followup_waits: bool,
     pub review: Review,
     pub base: Base,
+    /// Whether a commit of the work as it is has been refused, as by a git hook.
+    pub cannot_be_committed: bool,
 }
 
 /// What the trials have shown about the work.
@@ -122,6 +124,7 @@ pub enum Refusal {
     Followup,
     Review,
     Conflict,
+    Commit,
     Unproven,
     Holdout,
 }
@@ -172,6 +175,9 @@ pub fn judge(proposal: Proposal, evidence: &Evidence) -> Verdict {
     }
     if evidence.base == Base::Conflicts {
         return Verdict::Refuse(Refusal::Conflict);
+    }
+    if evidence.cannot_be_committed {
+        return Verdict::Refuse(Refusal::Commit);
     }
 
     // Other tasks cannot merge from the moment that this one takes in the base. So a slow review

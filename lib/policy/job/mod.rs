@@ -14,7 +14,8 @@ use super::check::{Baseline, Check};
 use super::claims::Claims;
 use super::errors::Errors;
 use super::event::{
-    CallStart, Cut, Facts, Finish, Hook, Merge, Refused, Rejection, Review, Subtask,
+    Blockage, CallStart, Cut, Facts, Finish, Hook, Merge, Objection, Refused, Rejection, Review,
+    Subtask,
 };
 use super::failure::Failure;
 use super::outcome::{Ending, Reason};
@@ -77,6 +78,11 @@ pub struct JobState {
     /// The finish that has landed. All that is left is to end the job.
     pub landed: Option<Finish>,
 
+    // Its commits, if each item gets one.
+    /// The items that have been ticked since the last commit.
+    pub ticks_to_commit: Vec<String>,
+    pub has_item_commits: bool,
+
     // The check.
     /// A digest of the check's commands.
     pub checks: u64,
@@ -134,6 +140,14 @@ pub struct Sitting {
     pub inquiry: Inquiry,
     /// What came of taking in the base, for the work as the latest loop left it.
     pub merge: Option<Merge>,
+    /// Why the work, as the latest loop left it, cannot be committed.
+    pub objection: Option<Objection>,
+    /// How often the user's git hooks have changed that work.
+    pub rewrites_by_hooks: u32,
+    /// Why the finished work cannot land.
+    pub blockage: Option<Blockage>,
+    /// The check in the user's checkout that has shown the job's worktree to lack something.
+    pub unfit_beside: Option<Check>,
     /// The hook that the latest event calls for.
     pub hook_due: Option<Hook>,
     /// What `before_loop` printed for the coming loop, once it has run.
@@ -170,6 +184,7 @@ pub enum OpenStep {
     Trial,
     Hook,
     Merge,
+    Commit,
     Landing(Finish),
 }
 

@@ -105,6 +105,7 @@ fn evidence(at: Situation) -> Evidence {
         followup_waits: job.inbox.has(Stage::Held),
         review: review(at),
         base: base(at),
+        cannot_be_committed: job.sitting.objection.is_some(),
     }
 }
 

@@ -73,6 +73,7 @@ fn errors_of_refusal(refused: &Refused, job: &JobState) -> Errors {
         (Refusal::OpenItems, _) => errors.add_refusal("open_items"),
         (Refusal::Suspects, _) => errors.add_refusal("suspects"),
         (Refusal::Review, _) => errors.add_refusal("review"),
+        (Refusal::Commit, _) => errors.add_refusal("commit"),
         (Refusal::Holdout, _) => errors.add_refusal("holdout"),
         _ => {}
     }

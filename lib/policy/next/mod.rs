@@ -56,6 +56,7 @@ pub fn next(state: &State, rules: &Rules, now: Time) -> Step {
     judging::refuse_a_start_while_open(at)
         .or_else(|| learn_the_baseline(at))
         .or_else(|| wait_for_approval(at))
+        .or_else(|| commit_ticked_items(at))
         .or_else(|| orchestrating::split_or_hand_out(at))
         .or_else(|| finishing::try_to_finish(at))
         .or_else(|| finishing::follow_up_a_refusal(at))
@@ -105,6 +106,10 @@ fn settled_end(state: &State, job: &JobState, rules: &Rules) -> Option<End> {
             Work::Split(split) if split.joins_results => Conclusion::Joined(finish.pass),
             _ => Conclusion::Finished(finish.pass),
         }
+    } else if job.sitting.blockage.is_some() {
+        Conclusion::WaitsToLand
+    } else if job.sitting.unfit_beside.is_some() {
+        Conclusion::WorktreeUnfit
     } else if let Some((failure, call)) = &job.sitting.gave_up {
         match (call.phase, failure.kind) {
             // A reviewer that fails is no pass, but the work may well be sound.
@@ -141,7 +146,7 @@ fn learn_the_baseline(at: Situation) -> Option<Step> {
     };
     // A worktree lacks the files that git ignores, so a check may be red only there. Such a
     // failure must excuse nothing, and only the user's checkout can show it for what it is.
-    let needs_confirming = at.rules.takes_in_base && !baseline.red.is_empty();
+    let needs_confirming = at.rules.is_in_a_worktree && !baseline.red.is_empty();
     if needs_confirming && !baseline.is_confirmed {
         return Some(at.in_turn(Step::Check(Occasion::Checkout)));
     }
@@ -154,4 +159,10 @@ fn wait_for_approval(at: Situation) -> Option<Step> {
         return Some(at.end(Conclusion::NeedsApproval));
     }
     None
+}
+
+/// After an objection the worker gets a loop, and then the commit is tried again.
+fn commit_ticked_items(at: Situation) -> Option<Step> {
+    let is_due = !at.job.ticks_to_commit.is_empty() && at.job.sitting.objection.is_none();
+    (at.rules.commits_items && is_due).then_some(Step::CommitItems)
 }

@@ -17,6 +17,7 @@ const JOB: &str = "cart";
 fn merging(job: &str) -> Rules {
     Rules {
         takes_in_base: true,
+        is_in_a_worktree: true,
         ..rules(job)
     }
 }

@@ -4,12 +4,14 @@ mod fences;
 mod markdown;
 #[cfg(test)]
 mod tests;
+pub mod ticking;
 
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 pub use self::fences::{Fences, is_fence};
+use super::commits::Part;
 
 /// How much of an item's text an event or a message holds.
 pub const MAX_ITEM_BYTES: usize = 300;
@@ -83,6 +85,18 @@ impl Plan {
         self.items
             .iter()
             .filter(|item| !item.done && !item.optional)
+    }
+
+    /// Returns each item as a commit names it.
+    pub fn parts(&self) -> impl Iterator<Item = (Part, &Item)> {
+        let numbered = (1..).zip(&self.items);
+        numbered.map(|(number, item)| (Part::item(number, &item.text), item))
+    }
+
+    /// Returns the item that a commit names. Of several with its text, the one in its place wins.
+    pub fn find(&self, wanted: &Part) -> Option<(Part, &Item)> {
+        let same = self.parts().find(|(part, _)| part == wanted);
+        same.or_else(|| self.parts().find(|(part, _)| part.is(wanted)))
     }
 
     fn ticked(&self) -> impl Iterator<Item = &Item> {

@@ -24,6 +24,8 @@ pub enum RunConclusion {
     /// All tasks are completed, but the hidden tests fail.
     HoldoutFails,
     TasksFailed(QueueSummary),
+    /// Finished tasks wait on their branches. Others may have failed.
+    TasksWaitToLand(QueueSummary),
     /// This task failed, and left the project's check failing in the checkout.
     CheckoutBroken(FailedTask),
     InboxesEmpty(BusSummary),
@@ -78,6 +80,7 @@ impl RunConclusion {
             Self::SuspectsStand => (Outcome::NeedsReview, Reason::NeedsReview),
             Self::HoldoutFails => (Outcome::NeedsReview, Reason::Holdout),
             Self::TasksFailed(_) => (Outcome::Stuck, Reason::TasksFailed),
+            Self::TasksWaitToLand(_) => (Outcome::Stuck, Reason::WaitsToLand),
             Self::CheckoutBroken(_) => (Outcome::Stuck, Reason::CheckoutBroken),
             Self::InboxesEmpty(bus) if bus.failed > 0 => (Outcome::Stuck, Reason::TasksFailed),
             Self::InboxesEmpty(bus) if bus.awaits_approval => {

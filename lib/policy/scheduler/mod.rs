@@ -70,6 +70,8 @@ pub enum RunStep {
 /// Returns what the run must do now. `running` is the number of jobs that are under way.
 pub fn next(state: &State, rules: &RunRules, offer: &Offer, running: usize, now: Time) -> RunStep {
     let run = &state.run;
+    let mut ready = offer.ready.clone();
+    ready.retain(|id| !run.waiting_to_land.contains_key(id));
     let step = if let Some(ending) = &run.halt {
         halt(Halt::TakenOver(ending.clone()))
     } else if let Outlook::Ended(ending) = &offer.outlook {
@@ -80,10 +82,10 @@ pub fn next(state: &State, rules: &RunRules, offer: &Offer, running: usize, now:
         step
     } else if run.paused && admission::halt(state, Purpose::Loop, now).is_none() {
         RunStep::Wait
-    } else if offer.ready.is_empty() {
+    } else if ready.is_empty() {
         run_out_of_tasks(state, rules, &offer.outlook, now)
     } else if running < rules.lanes {
-        start_a_task(state, rules, &offer.ready, now)
+        start_a_task(state, rules, &ready, now)
     } else {
         RunStep::Wait
     };
@@ -156,6 +158,9 @@ fn end_the_queue(state: &State, rules: &RunRules, summary: QueueSummary) -> RunS
     let run = &state.run;
     if summary.total == 0 {
         return RunStep::End(RunConclusion::QueueEmpty);
+    }
+    if !run.waiting_to_land.is_empty() {
+        return RunStep::End(RunConclusion::TasksWaitToLand(summary));
     }
     if summary.completed < summary.total {
         return RunStep::End(RunConclusion::TasksFailed(summary));

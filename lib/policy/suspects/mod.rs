@@ -6,7 +6,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::standing::{CHECKOUT, Standing};
+pub use self::standing::{CHECKOUT, OWN_BRANCH, Standing};
 use super::plan::Plan;
 
 /// The settings that say how the work is judged.

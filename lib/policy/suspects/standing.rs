@@ -8,6 +8,8 @@ use super::Suspect;
 
 /// The name of the workspace that is the user's own checkout.
 pub const CHECKOUT: &str = "checkout";
+/// Starts the name of the workspace of a run with `--worktree`. The name of its branch follows.
+pub const OWN_BRANCH: &str = "branch ";
 
 // Format 1 of the journal kept suspects by job, and did not say where a job worked. While such
 // events are folded, each job has a workspace to itself, whose name starts with one of these.

@@ -127,7 +127,7 @@ impl Status {
     }
 
     /// Returns the status in which the ending of its job leaves a task. `Pending` means that the
-    /// run has ended, and not the task.
+    /// run has ended and not the task, or that the task waits to land.
     pub fn after(ending: &Ending) -> Self {
         Self::of(ending.outcome, ending.reason)
     }
@@ -135,6 +135,7 @@ impl Status {
     pub(super) fn of(outcome: Outcome, reason: Reason) -> Self {
         match (outcome, reason) {
             (Outcome::Verified(_) | Outcome::Unverified, _) => Self::Completed,
+            (_, Reason::WaitsToLand) => Self::Pending,
             (Outcome::NeedsReview, _) | (Outcome::Stuck, Reason::MaxRetries) => Self::VerifyFailed,
             (Outcome::Stuck, _) | (_, Reason::TaskLimit | Reason::TaskFault) => Self::Failed,
             _ => Self::Pending,

@@ -122,6 +122,9 @@ settings! {
         /// Before a finish stands, have a read-only reviewer hold the work against the request
         review: bool = false,
             parse: switch, flag: Switch;
+        /// Work in a git worktree and on a branch of its own, and leave the checkout alone
+        worktree: bool = false,
+            parse: switch, flag: Switch;
         /// Do the run on this new branch
         branch: Option<String> = None,
             parse: text, flag: One("NAME");
@@ -229,7 +232,7 @@ settings! {
         /// Tasks to work at once, each in a git worktree; a bare flag means 3 [default: one, in the checkout]
         parallel: Option<u32> = None,
             parse: number, flag: One("N");
-        /// Runs in each new worktree, such as "npm ci"
+        /// Makes a worktree ready, in place of the install that the lock file calls for
         worktree_setup: Option<String> = None,
             parse: text, flag: One("COMMAND");
         /// Tasks that a run may start [default: 100]

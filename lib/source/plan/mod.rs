@@ -33,6 +33,27 @@ pub fn survey(project: &Project, settings: &Settings) -> Result<Count> {
     Ok(project.layout.read_plan(settings)?.count())
 }
 
+/// Returns the one task that a plan or a goal is.
+pub(crate) fn task(project: &Project, settings: &Settings) -> Task {
+    match &settings.goal {
+        Some(goal) => {
+            let id = format!("{GOAL_PREFIX}{:08x}", text::digest(goal) as u32);
+            Task::new(&id, &text::line(goal, MAX_TITLE_BYTES))
+        }
+        None => Task::new(MAIN, &project.name()),
+    }
+}
+
+/// Says in a few words what the work is: the goal, or the plan's first open item.
+pub(crate) fn title(project: &Project, settings: &Settings) -> Result<String> {
+    if let Some(goal) = &settings.goal {
+        return Ok(goal.clone());
+    }
+    let plan = project.layout.read_plan(settings)?;
+    let first = plan.open().next();
+    Ok(first.map_or_else(|| project.name(), |item| item.text.clone()))
+}
+
 /// The one task of a source, whose ending is the run's.
 pub(super) struct OneTask {
     pub task: Task,
@@ -85,13 +106,7 @@ pub(crate) struct PlanSource {
 
 impl PlanSource {
     pub fn new(recorder: Rc<Recorder>, project: &Project, settings: &Settings) -> Result<Self> {
-        let task = match &settings.goal {
-            Some(goal) => {
-                let id = format!("{GOAL_PREFIX}{:08x}", text::digest(goal) as u32);
-                Task::new(&id, &text::line(goal, MAX_TITLE_BYTES))
-            }
-            None => Task::new(MAIN, &project.name()),
-        };
+        let task = task(project, settings);
         let is_first_run = recorder.state().run.id == 0;
         Ok(Self {
             recorder,

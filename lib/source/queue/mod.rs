@@ -5,6 +5,7 @@
 
 mod assign;
 mod generate;
+mod guard;
 mod ledger;
 
 use std::cell::{Cell, RefCell};
@@ -15,6 +16,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 use chrono::Utc;
 
+use self::guard::Guard;
 use self::ledger::Ledger;
 pub use self::ledger::{TaskResult, results};
 use super::question::AnswerSlot;
@@ -50,6 +52,8 @@ pub(crate) struct QueueSource {
     project: Project,
     settings: Settings,
     file: OpenQueue,
+    /// It is `None` if the workers are in worktrees, where they cannot reach the file.
+    guard: Option<Guard>,
     ledger: RefCell<Ledger>,
     at_start: QueueSummary,
     /// The tasks that this run has started a second time, after it had ended them.
@@ -69,6 +73,7 @@ impl QueueSource {
         project: &Project,
         settings: &Settings,
         tasks: &[Task],
+        works_in_place: bool,
     ) -> Result<Self> {
         let ledger = Ledger::open(&recorder, &project.layout.root)?;
         Ok(Self {
@@ -76,6 +81,7 @@ impl QueueSource {
             project: project.clone(),
             settings: settings.clone(),
             file: OpenQueue::new(Queue::of(project)),
+            guard: works_in_place.then(|| Guard::of(project)),
             ledger: RefCell::new(ledger),
             at_start: summary(tasks),
             restarted: RefCell::default(),
@@ -103,6 +109,7 @@ impl QueueSource {
     fn write_mark(&self, id: &str, mark: &Mark) {
         // A mark that cannot be written is kept for later, and the next read reports the cause.
         let _ = self.file.mark(id, mark);
+        self.keep_watch();
         let tasks = self.readable_tasks().unwrap_or_default();
         self.ledger.borrow().publish_context(&tasks);
     }
@@ -114,7 +121,7 @@ impl QueueSource {
     }
 
     /// Writes a task's ending to the file again, if the task keeps coming back. Once, that may be
-    /// the user's edit. Twice, something is undoing Ralph's, such as a worker's `git stash`.
+    /// the user's edit. Twice, something is undoing Ralph's, such as an editor that saves by itself.
     fn turn_away_if_it_keeps_returning(&self, task: &Task) -> Result<bool> {
         let Some(status) = self.ended_as(&task.id) else {
             return Ok(false);
@@ -233,7 +240,25 @@ impl Source for QueueSource {
     }
 
     async fn assign(&self, task: &Task) -> Result<Assignment> {
+        if let Some(guard) = &self.guard {
+            guard.start_over().await;
+        }
         assign::assignment(self, task)
+    }
+
+    fn keep_watch(&self) {
+        if let Some(guard) = &self.guard {
+            guard.look();
+        }
+    }
+
+    async fn after_loop(&self) -> Result<()> {
+        match &self.guard {
+            Some(guard) if guard.put_back().await? => {
+                self.recorder.notice(RUN, &Notice::QueueRestored)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn mark(&self, task: &str, status: Status, retries: u32) {

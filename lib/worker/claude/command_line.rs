@@ -1,5 +1,7 @@
 //! Builds the command line that makes one call to Claude Code.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::release::Release;
@@ -41,6 +43,7 @@ pub(super) fn build(claude: &Claude, call: &Call) -> Result<Program> {
         add_effort(&mut program, effort, &claude.release);
     }
 
+    program.option("--add-dir", call.rest_of_repository.and_then(Path::to_str));
     add_permissions(&mut program, call);
     let hooks = claude_hooks::settings(call.hook, settings.hook_timeout);
     program.args(&["--settings", &hooks]);

@@ -23,7 +23,15 @@ const SETTINGS: [&str; 7] = [
     "core.quotePath=false",
     "gc.auto=0",
     "maintenance.auto=false",
-    "commit.gpgSign=false",
+    // Ralph moves submodules itself, since git would fetch from their remotes.
+    "submodule.recurse=false",
+];
+pub(crate) const RALPHS_EMAIL: &str = "ralph@localhost";
+pub(crate) const RALPHS_IDENTITY: [(&str, &str); 4] = [
+    ("GIT_AUTHOR_NAME", "Ralph"),
+    ("GIT_AUTHOR_EMAIL", RALPHS_EMAIL),
+    ("GIT_COMMITTER_NAME", "Ralph"),
+    ("GIT_COMMITTER_EMAIL", RALPHS_EMAIL),
 ];
 const MAX_ERROR_BYTES: usize = 600;
 
@@ -76,11 +84,9 @@ impl Git {
     }
 
     /// Makes commits in Ralph's name, so that they need no identity of the user's.
-    pub fn as_ralph(self) -> Self {
-        self.env("GIT_AUTHOR_NAME", "Ralph")
-            .env("GIT_AUTHOR_EMAIL", "ralph@localhost")
-            .env("GIT_COMMITTER_NAME", "Ralph")
-            .env("GIT_COMMITTER_EMAIL", "ralph@localhost")
+    pub fn as_ralph(mut self) -> Self {
+        self.command.envs(RALPHS_IDENTITY);
+        self
     }
 
     /// Runs git, and returns what it printed. A failure is an error, in git's own words.

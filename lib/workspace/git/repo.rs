@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use directories::ProjectDirs;
 
-use super::{Git, literal_pattern, paths, records};
+use super::{Git, as_path, literal_pattern, paths, records, relative};
 use crate::error::problem;
 use crate::{files, folders, text};
 
@@ -24,7 +24,7 @@ pub struct Repo {
     /// The git directory that all worktrees share.
     pub common_dir: PathBuf,
     /// The path from the repository's top to the root. It ends in `/` unless it is empty.
-    pub prefix: String,
+    pub prefix: PathBuf,
     /// Whether the folder is no repository, so that Ralph keeps one for it elsewhere.
     pub private: bool,
     /// The folder of the journal, and of Ralph's working files.
@@ -38,7 +38,7 @@ impl Repo {
             root: root.to_owned(),
             git_dir: store.join("git"),
             common_dir: store.join("git"),
-            prefix: String::new(),
+            prefix: PathBuf::new(),
             private: true,
             store: store.to_owned(),
         }
@@ -65,24 +65,25 @@ impl Repo {
     /// Returns the repository that `root` is in, unless there is none or it ignores that folder.
     async fn of_the_user(root: &Path) -> Result<Option<Self>> {
         let asked = ["--absolute-git-dir", "--git-common-dir", "--show-prefix"];
-        let answer = match Git::at(root, ["rev-parse"]).args(asked).text().await {
+        let answer = match Git::at(root, ["rev-parse"]).args(asked).run().await {
             Ok(answer) => answer,
             // Git has no exit code of its own for this.
             Err(error) if error.to_string().contains("not a git repository") => return Ok(None),
             Err(error) => return Err(error),
         };
-        let mut lines = answer.lines();
-        let git_dir = PathBuf::from(lines.next().unwrap_or_default());
-        let common_dir = root.join(lines.next().unwrap_or_default()).canonicalize()?;
-        let prefix = lines.next().unwrap_or_default().to_owned();
+        let mut lines = answer.split(|byte| *byte == b'\n').map(as_path);
+        let mut next_path = || lines.next().unwrap_or(Path::new("")).to_owned();
+        let git_dir = next_path();
+        let common_dir = root.join(next_path()).canonicalize()?;
+        let prefix = next_path();
 
         let mut store = git_dir.join("ralph");
-        if !prefix.is_empty() {
+        if !prefix.as_os_str().is_empty() {
             let is_ignored = Git::at(root, ["check-ignore", "-q", "."]);
             if is_ignored.succeeds().await? {
                 return Ok(None);
             }
-            store.push(text::slug(&prefix));
+            store.push(text::slug(&prefix.to_string_lossy()));
         }
         Ok(Some(Self {
             root: root.to_owned(),
@@ -106,7 +107,7 @@ impl Repo {
         }
 
         let present = files::read(&exclude)?.unwrap_or_default();
-        let prefix = literal_pattern(&self.prefix);
+        let prefix = literal_pattern(&self.prefix.to_string_lossy());
         let mut missing = String::new();
         for pattern in patterns {
             let line = format!("/{prefix}{pattern}");
@@ -127,6 +128,36 @@ impl Repo {
         }
         git.env("GIT_DIR", &self.git_dir)
             .env("GIT_WORK_TREE", &self.root)
+    }
+
+    /// Returns the repository's top folder.
+    pub fn top(&self) -> &Path {
+        let depth = self.prefix.components().count();
+        self.root.ancestors().nth(depth).unwrap_or(&self.root)
+    }
+
+    /// Returns the same repository, with commands that run at its top.
+    pub(crate) fn at_top(&self) -> Self {
+        Self {
+            root: self.top().to_owned(),
+            prefix: PathBuf::new(),
+            ..self.clone()
+        }
+    }
+
+    /// Turns a path from the root into one from the top.
+    pub(crate) fn seen_from_top(&self, path: impl AsRef<Path>) -> PathBuf {
+        relative::seen_from_top(&self.prefix, path.as_ref())
+    }
+
+    /// Turns a path from the top into one from the root, such as `../shared/tax.py`.
+    pub(crate) fn seen_from_root(&self, path: impl AsRef<Path>) -> PathBuf {
+        relative::seen_from_root(&self.prefix, path.as_ref())
+    }
+
+    /// Does as [`seen_from_root`](Self::seen_from_root), and returns text.
+    pub(crate) fn name_of(&self, path: impl AsRef<Path>) -> String {
+        self.seen_from_root(path).to_string_lossy().into_owned()
     }
 
     /// Returns the branch that is checked out, or `None` on a detached HEAD.
@@ -153,24 +184,32 @@ impl Repo {
         self.git(["cat-file", "-e", object]).succeeds().await
     }
 
-    /// Returns the paths that `git diff` lists with these arguments, relative to the root.
-    pub(crate) async fn changed_paths(&self, args: &[&str]) -> Result<Vec<String>> {
-        let diff = self.git(["diff", "--name-only", "--no-renames", "--relative", "-z"]);
-        Ok(paths(&diff.args(args).run().await?))
+    /// Returns the commit that a branch is at, if there is such a branch.
+    pub(crate) async fn tip_of(&self, branch: &str) -> Result<Option<String>> {
+        self.commit_of(&format!("refs/heads/{branch}")).await
     }
 
-    /// Returns the paths that have uncommitted changes, relative to the root.
+    /// Returns whether `commit` is `descendant`, or is part of its history.
+    pub(crate) async fn is_ancestor(&self, commit: &str, descendant: &str) -> Result<bool> {
+        let ask = ["merge-base", "--is-ancestor", commit, descendant];
+        self.git(ask).succeeds().await
+    }
+
+    /// Returns the paths that `git diff` lists with these arguments, relative to the root.
+    pub(crate) async fn changed_paths(&self, args: &[&str]) -> Result<Vec<String>> {
+        let diff = self.git(["diff", "--name-only", "--no-renames", "--no-relative", "-z"]);
+        let from_the_top = paths(&diff.args(args).run().await?);
+        Ok(from_the_top.iter().map(|path| self.name_of(path)).collect())
+    }
+
+    /// Returns the paths that have uncommitted changes, relative to the root. A folder of which
+    /// git tracks nothing stands for its files.
     pub(crate) async fn uncommitted(&self) -> Result<Vec<String>> {
         let status = self.git(["--no-optional-locks", "status"]);
-        let listing = status.args(["--porcelain", "--no-renames", "-z", "."]);
+        let listing = status.args(["--porcelain", "--no-renames", "-z"]);
         let listing = listing.run().await?;
-        let mut paths = Vec::new();
-        for record in records(&listing) {
-            if let Some(path) = record.get(STATUS_COLUMNS + self.prefix.len()..) {
-                paths.push(String::from_utf8_lossy(path).into_owned());
-            }
-        }
-        Ok(paths)
+        let paths = records(&listing).filter_map(|record| record.get(STATUS_COLUMNS..));
+        Ok(paths.map(|path| self.name_of(as_path(path))).collect())
     }
 }
 

@@ -1,7 +1,5 @@
 //! What differs between two snapshots.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -10,7 +8,8 @@ use tokio::io::{self, AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use super::Workspace;
 use crate::policy::suspects::Revision;
 use crate::text::{decode, digest};
-use crate::workspace::git::{paths, records};
+use crate::workspace::git::{Repo, as_path, paths, records};
+use crate::workspace::submodules;
 
 /// How much of a file's text is read.
 const MAX_TEXT_BYTES: u64 = 1 << 20;
@@ -39,8 +38,14 @@ impl Change {
         self.raw_path.ends_with(".gitignore")
     }
 
+    /// Returns whether one tree has a submodule's commit here, and the other has none.
+    fn is_a_lone_submodule(&self) -> bool {
+        let has_submodule = self.old_mode == submodules::MODE || self.new_mode == submodules::MODE;
+        has_submodule && (self.old.is_none() || self.new.is_none())
+    }
+
     /// Reads one entry of `git diff-tree`, whose header is `:MODE MODE OLD NEW STATUS`.
-    fn parse(header: &[u8], raw_path: &[u8]) -> Option<Self> {
+    fn parse(header: &[u8], from_top: &[u8], repo: &Repo) -> Option<Self> {
         let header = String::from_utf8_lossy(header);
         let fields: Vec<&str> = header.split(' ').collect();
         let [old_mode, new_mode, old, new, _] = fields[..] else {
@@ -48,11 +53,12 @@ impl Change {
         };
         // An id of zeros stands for a file that is absent.
         let content = |id: &str| id.contains(|digit| digit != '0').then(|| id.to_owned());
-        let path = String::from_utf8_lossy(raw_path).into_owned();
+        let raw_path = repo.seen_from_root(as_path(from_top));
+        let path = raw_path.to_string_lossy().into_owned();
         Some(Self {
             digest: digest(format!("{path}\0{new_mode}{new}")),
             path,
-            raw_path: OsStr::from_bytes(raw_path).into(),
+            raw_path,
             old: content(old),
             new: content(new),
             old_mode: old_mode.trim_start_matches(':').to_owned(),
@@ -64,17 +70,29 @@ impl Change {
 impl Workspace {
     /// Returns the files that differ between two trees, other than Ralph's own and the checks'.
     pub async fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+        let mut changes = self.all_changes(from, to).await?;
+        changes.retain(|change| !self.is_noise(&change.path));
+        Ok(changes)
+    }
+
+    /// Returns all the files that differ between two trees.
+    pub(super) async fn all_changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
         if from == to {
             return Ok(Vec::new());
         }
-        let diff = ["diff-tree", "-r", "-z", "--no-renames", "--relative"];
-        let listing = self.repo.git(diff).args([from, to]).run().await?;
+        let diff = ["diff-tree", "-r", "-z", "--no-renames", from, to];
+        let listing = self.repo.at_top().git(diff).run().await?;
         let records: Vec<&[u8]> = records(&listing).collect();
         let entries = records.chunks_exact(2);
-        let changes = entries.filter_map(|entry| Change::parse(entry[0], entry[1]));
-        Ok(changes
-            .filter(|change| !self.is_noise(&change.path))
-            .collect())
+        let changes = entries.filter_map(|entry| Change::parse(entry[0], entry[1], &self.repo));
+
+        // A submodule's commit in one tree cannot be compared with its files in the other.
+        let (lone, mut changes): (Vec<Change>, Vec<Change>) =
+            changes.partition(Change::is_a_lone_submodule);
+        for submodule in lone {
+            changes.retain(|change| !change.raw_path.starts_with(&submodule.raw_path));
+        }
+        Ok(changes)
     }
 
     /// Returns the paths of those changes that are work on the project.
@@ -163,8 +181,9 @@ impl Workspace {
 
     /// Returns the paths of the project's files in a tree.
     pub async fn files_in(&self, tree: &str) -> Result<Vec<String>> {
-        let list = self.repo.git(["ls-tree", "-r", "-z", "--name-only", tree]);
-        Ok(paths(&list.run().await?))
+        let list = self.git(["ls-tree", "-r", "-z", "--name-only", tree]);
+        let from_the_top = paths(&list.run().await?).into_iter();
+        Ok(from_the_top.map(|path| self.repo.name_of(path)).collect())
     }
 
     /// Reads the start of each of these objects, with one run of git.

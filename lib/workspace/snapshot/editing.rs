@@ -10,15 +10,15 @@ use super::{Change, Workspace};
 use crate::files;
 
 /// The mode of a file that is neither a link nor a submodule starts with this.
-const REGULAR_FILE: &str = "100";
+pub(super) const REGULAR_FILE: &str = "100";
 /// The mode that removes an entry from an index.
 const REMOVED: &str = "0";
 
 /// Sets one file of a tree.
 pub struct Edit<'a> {
-    path: &'a Path,
+    pub(super) path: &'a Path,
     /// Its mode and the id of its content, or `None` to remove it.
-    entry: Option<(&'a str, String)>,
+    pub(super) entry: Option<(&'a str, String)>,
 }
 
 impl<'a> Edit<'a> {
@@ -31,7 +31,7 @@ impl<'a> Edit<'a> {
     }
 
     /// Sets a file as it is after a change.
-    fn doing(change: &'a Change) -> Self {
+    pub fn doing(change: &'a Change) -> Self {
         Self {
             path: &change.raw_path,
             entry: change.new.clone().map(|id| (&*change.new_mode, id)),
@@ -63,16 +63,14 @@ impl Workspace {
         for edit in edits {
             let no_id = (REMOVED, "0".repeat(tree.len()));
             let (mode, id) = edit.entry.as_ref().unwrap_or(&no_id);
-            entries.extend(format!("{mode} {id}\t{}", self.repo.prefix).bytes());
-            entries.extend(edit.path.as_os_str().as_bytes());
+            entries.extend(format!("{mode} {id}\t").bytes());
+            entries.extend(self.repo.seen_from_top(edit.path).as_os_str().as_bytes());
             entries.push(0);
         }
-        let index = self.index.with_extension("edited");
-        let git = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", &index);
-        git(&["read-tree", tree]).run().await?;
-        let update = git(&["update-index", "--replace", "-z", "--index-info"]);
+        self.spare_git(["read-tree", tree]).run().await?;
+        let update = self.spare_git(["update-index", "--replace", "-z", "--index-info"]);
         update.input(entries).run().await?;
-        git(&["write-tree"]).text().await
+        self.spare_git(["write-tree"]).text().await
     }
 
     /// Returns the tree `old` with a person's `edits`, which were made to the tree `edited`.

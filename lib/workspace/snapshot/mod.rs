@@ -1,15 +1,22 @@
 //! Snapshots of the project's files as git trees.
 //!
 //! A private index does the work, so the user's index, branch and hooks are never touched.
+//!
+//! A snapshot holds the whole repository: the rest of a monorepo, and the files of submodules in
+//! place of their commits. Git's commands run at the repository's top. The paths that callers give
+//! and get are from the project's root, so some of them start with `../`.
 
 mod changes;
 mod editing;
+mod exact;
 mod listing;
+mod opening;
+mod taking_out;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::os::unix::ffi::OsStrExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -17,9 +24,19 @@ use globset::GlobSet;
 
 pub(crate) use self::changes::Change;
 pub(crate) use self::editing::Edit;
-use super::git::{Git, Repo, paths};
+pub(crate) use self::exact::Exact;
+use self::exact::Irregularities;
+pub(crate) use self::listing::MAX_UNTRACKED_BYTES;
+pub(crate) use self::listing::is_link_to_dependencies;
+pub(crate) use self::taking_out::TakenOut;
+use super::git::{Git, Repo, as_input, paths};
 use crate::globs::glob_set;
+use crate::text::re;
 use crate::{files, folders};
+
+/// Matches what Ralph keeps for another project of the repository, which may have a run too.
+const OF_ANOTHER_PROJECT: &str =
+    r"^\.\./(?:.*/)?(?:\.ralph/.*|tasks/queue\.md|CONTEXT\.md|PROGRESS\.md|@fix_plan\.md)$";
 
 /// What a snapshot takes in or leaves out, apart from what git would. Paths are from the root.
 #[derive(Clone, Debug, Default)]
@@ -41,6 +58,9 @@ pub struct Workspace {
     scope: Scope,
     generated: GlobSet,
     index: PathBuf,
+    /// The submodules whose files a snapshot holds, from the top.
+    submodules: Vec<PathBuf>,
+    irregularities: RefCell<Irregularities>,
 }
 
 impl Workspace {
@@ -50,17 +70,18 @@ impl Workspace {
         let generated: Vec<String> = scope.generated.iter().map(from_the_root).collect();
         let generated = glob_set(&generated).map_err(anyhow::Error::msg)?;
 
-        let index = scratch.join("index");
-        let (theirs, ours) = (repo.git_dir.join("index"), index.clone());
-        tokio::task::spawn_blocking(move || copy_index(&theirs, &ours)).await??;
-        Ok(Self {
+        let mut workspace = Self {
             repo,
             check_artifacts: BTreeSet::new(),
             kept: scope.control.clone(),
             scope,
             generated,
-            index,
-        })
+            index: scratch.join("index"),
+            submodules: Vec::new(),
+            irregularities: RefCell::default(),
+        };
+        workspace.fill_the_index().await?;
+        Ok(workspace)
     }
 
     /// Takes over what the checks of earlier jobs wrote. What git has come to track is left out,
@@ -69,7 +90,7 @@ impl Workspace {
         if artifacts.is_empty() {
             return Ok(());
         }
-        let tracked = self.repo.git(["ls-files", "-z"]).run().await?;
+        let tracked = self.repo.git(["ls-files", "-z", ":/"]).run().await?;
         let mut untracked = artifacts.clone();
         for path in paths(&tracked) {
             for part in with_its_folders(&path) {
@@ -80,10 +101,24 @@ impl Workspace {
         Ok(())
     }
 
-    /// Returns whether a file is Ralph's own, or one that a check wrote.
+    /// Returns whether a file is one that Ralph writes, or one that a check wrote.
     pub fn is_noise(&self, path: &str) -> bool {
-        let is_artifact = |part| self.check_artifacts.contains(part);
-        self.generated.is_match(path) || with_its_folders(path).any(is_artifact)
+        self.is_generated(path) || self.is_artifact(path)
+    }
+
+    fn is_generated(&self, path: &str) -> bool {
+        let is_outside = path.starts_with("../");
+        self.generated.is_match(path) || (is_outside && re!(OF_ANOTHER_PROJECT).is_match(path))
+    }
+
+    fn is_artifact(&self, path: &str) -> bool {
+        with_its_folders(path).any(|part| self.check_artifacts.contains(part))
+    }
+
+    /// Returns whether a file is one that Ralph writes, or holds instructions for it.
+    pub fn is_ralphs(&self, path: &str) -> bool {
+        let is_control = self.scope.control.iter().any(|file| file == path);
+        is_control || self.is_generated(path) || path.starts_with(".ralph/")
     }
 
     /// Returns whether a change to a file counts as work on the project.
@@ -119,15 +154,17 @@ impl Workspace {
         if !paths.is_empty() {
             let update = self.git(["update-index", "--add", "--remove", "--replace"]);
             let update = update.args(["-z", "--stdin"]);
-            update.input(paths.join(&0)).run().await?;
+            update.input(as_input(&paths)).run().await?;
+            self.irregularities.borrow_mut().look_again_at(paths);
         }
         self.git(["write-tree"]).text().await
     }
 
     /// Writes the files of the latest snapshot into another folder. Returns the root of that copy.
     pub async fn copy_to(&self, folder: &Path) -> Result<PathBuf> {
-        let prefix = format!("--prefix={}/", folder.display());
-        self.git(["checkout-index", "-a", &prefix]).run().await?;
+        let write = self.git(["checkout-index", "-a", "--prefix"]);
+        // The empty part adds the closing slash.
+        write.args([folder.join("")]).run().await?;
         let root = folder.join(&self.repo.prefix);
         folders::create(&root)?;
         Ok(root)
@@ -135,37 +172,34 @@ impl Workspace {
 
     /// Makes the files on disk match `tree`, given the `changes` from the latest snapshot to it.
     pub async fn restore(&self, tree: &str, changes: &[Change]) -> Result<()> {
-        let root = &self.repo.root;
+        let top = self.repo.top();
         let mut to_write = Vec::new();
         for change in changes {
+            let path = self.repo.seen_from_top(&change.raw_path);
             match change.new {
-                Some(_) => to_write.push(change.raw_path.as_os_str().as_bytes()),
-                None => files::remove(root, &root.join(&change.raw_path))?,
+                Some(_) => to_write.push(path),
+                None => files::remove(&self.repo.root, &top.join(path))?,
             }
         }
-        self.git(["read-tree", tree]).run().await?;
-        let write = self.git(["checkout-index", "-f", "-z", "--stdin"]);
-        write.input(to_write.join(&0)).run().await?;
+        self.spare_git(["read-tree", tree]).run().await?;
+        let write = self.spare_git(["checkout-index", "-f", "-z", "--stdin"]);
+        write.input(as_input(to_write)).run().await?;
         Ok(())
     }
 
-    /// Prepares a git command that uses the private index.
+    /// Prepares a git command that uses the private index, at the repository's top.
     fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
-        let settings = ["-c", "core.splitIndex=false", "-c", "index.skipHash=true"];
-        let git = self.repo.git(settings).args(args);
+        let whole_index = ["-c", "core.splitIndex=false", "-c", "index.sparse=false"];
+        let git = self.repo.at_top().git(whole_index);
+        let git = git.args(["-c", "index.skipHash=true"]).args(args);
         git.env("GIT_INDEX_FILE", &self.index)
     }
-}
 
-/// The user's index knows which files are unchanged, which spares hashing them all. Its time is
-/// part of that knowledge, so the copy gets the same.
-fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
-    let Ok(metadata) = fs::metadata(from) else {
-        return Ok(());
-    };
-    fs::copy(from, to)?;
-    let copy = File::options().write(true).open(to)?;
-    copy.set_modified(metadata.modified()?)
+    /// Prepares one that uses a spare index, so that the private one keeps what it knows.
+    fn spare_git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
+        let spare = self.index.with_extension("spare");
+        self.git(args).env("GIT_INDEX_FILE", spare)
+    }
 }
 
 /// Returns the folders above a path, each ending in `/`, and then the path itself.

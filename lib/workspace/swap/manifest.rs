@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::disk::{self, Access};
 use super::outcome::PutBack;
 use super::version::Version;
+use crate::files::any_path;
 use crate::{files, folders};
 
 /// The manifest's name in the swap's folder. While it is there, files may be out of place.
@@ -117,34 +118,4 @@ pub(super) fn swaps_in(store: &Path) -> PathBuf {
 /// Returns the store that a swap's folder is in.
 pub(super) fn store_of(folder: &Path) -> &Path {
     folder.ancestors().nth(2).unwrap_or(folder)
-}
-
-/// Writes a path as text, or as a list of bytes if it is not UTF-8.
-pub(super) mod any_path {
-    use std::ffi::OsString;
-    use std::os::unix::ffi::{OsStrExt, OsStringExt};
-    use std::path::{Path, PathBuf};
-
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Written {
-        Text(String),
-        Bytes(Vec<u8>),
-    }
-
-    pub fn serialize<S: Serializer>(path: &Path, out: S) -> Result<S::Ok, S::Error> {
-        match path.to_str() {
-            Some(text) => out.serialize_str(text),
-            None => out.serialize_bytes(path.as_os_str().as_bytes()),
-        }
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<PathBuf, D::Error> {
-        Ok(match Written::deserialize(input)? {
-            Written::Text(text) => text.into(),
-            Written::Bytes(bytes) => OsString::from_vec(bytes).into(),
-        })
-    }
 }

@@ -7,11 +7,14 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::disk;
+use crate::workspace::git::Repo;
 use crate::{files, text};
 
 const OUTCOMES: &str = "swap-outcomes";
 
-/// The files that somebody changed while they were swapped. Paths are from the project's root.
+/// The files that somebody changed while they were swapped.
+///
+/// Paths are from the folder in which the swap was made.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PutBack {
     /// Those whose change is now part of the new version.
@@ -28,6 +31,18 @@ pub struct Conflict {
 }
 
 impl PutBack {
+    /// Returns the outcome of a swap at a repository's top, with paths from the project's root.
+    pub(crate) fn seen_from_root(mut self, repo: &Repo) -> Self {
+        for path in &mut self.merged {
+            *path = repo.name_of(&*path);
+        }
+        for conflict in &mut self.conflicts {
+            conflict.path = repo.name_of(&conflict.path);
+            conflict.kept_as = repo.name_of(&conflict.kept_as);
+        }
+        self
+    }
+
     pub(super) fn add_merged(&mut self, path: &Path) {
         push_once(&mut self.merged, path.display().to_string());
     }

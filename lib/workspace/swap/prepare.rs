@@ -131,8 +131,8 @@ pub(super) fn save(
     let root = repo.root.canonicalize()?;
     let mut entries = Vec::new();
     for (path, content) in &request.moves {
-        let from_top = Path::new(&repo.prefix).join(path);
-        if submodules.contains(&from_top) || is_in_another_repository(&root, path) {
+        let from_top = repo.prefix.join(path);
+        if submodules.contains(&from_top) || is_a_repository(&root, path) {
             continue;
         }
         let new = Version::at(&root, path)?;
@@ -188,14 +188,11 @@ fn remove_checkouts(request: &Request, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Returns whether a path is a submodule's folder, or is in one.
-fn is_in_another_repository(root: &Path, path: &Path) -> bool {
-    let has_repository = |folder: &Path| {
-        let found = Version::at(root, &folder.join(".git"));
-        let is_folder = disk::reach_folder(root, &folder.join(".git"));
-        found.is_ok_and(|file| !file.is_absent()) || matches!(is_folder, Ok(Some(_)))
-    };
-    has_repository(path) || disk::folders_above(path).into_iter().any(has_repository)
+/// Returns whether a path is the folder of a submodule. Its files can move, but it cannot.
+fn is_a_repository(root: &Path, path: &Path) -> bool {
+    let found = Version::at(root, &path.join(".git"));
+    let is_folder = disk::reach_folder(root, &path.join(".git"));
+    found.is_ok_and(|file| !file.is_absent()) || matches!(is_folder, Ok(Some(_)))
 }
 
 /// Git knows only whether a file may be executed. If both versions agree on that, the trial's gets
@@ -224,8 +221,8 @@ fn of_text(text: &str, new: &Version, folder: &Path) -> Result<Version> {
 }
 
 /// Returns the path from the store to the root: relative if both are in one repository's folder.
-fn way_to_root(store: &Path, root: &Path, prefix: &str) -> PathBuf {
-    let depth = Path::new(prefix).components().count();
+fn way_to_root(store: &Path, root: &Path, prefix: &Path) -> PathBuf {
+    let depth = prefix.components().count();
     let top = root.ancestors().nth(depth).unwrap_or(root);
     if let Ok(below_top) = store.strip_prefix(top) {
         let up: PathBuf = below_top.iter().map(|_| "..").collect();

@@ -10,7 +10,9 @@ use ralph::policy::state::State;
 use ralph::project::Project;
 use ralph::project::layout::QUEUE;
 
-use crate::commands::inspect::{is_proof_out_of_date, read_project_files, run_lock};
+use crate::commands::inspect::{
+    is_proof_out_of_date, layout_of_the_work, read_project_files, run_lock,
+};
 use crate::view::files::Views;
 use crate::view::monitor::{Feed, Pane, Screen, Snapshot};
 use crate::view::status::{ProjectFiles, RunLock, Status};
@@ -167,13 +169,14 @@ impl Watch {
             return false;
         }
         self.files_modified = modified;
-        self.files = read_project_files(&self.project);
+        self.files = read_project_files(&self.project, self.state());
         true
     }
 
     fn modified_times(&self) -> ModifiedTimes {
-        let layout = &self.project.layout;
-        let paths = [layout.root.join(layout.plan()), layout.root.join(QUEUE)];
+        let layout = layout_of_the_work(&self.project, self.state());
+        let queue = self.project.layout.root.join(QUEUE);
+        let paths = [layout.root.join(layout.plan()), queue];
         paths.map(|path| path.metadata().ok()?.modified().ok())
     }
 }

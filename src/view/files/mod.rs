@@ -59,6 +59,7 @@ impl Views {
             | Event::HookEnded { .. }
             | Event::MergeStarted
             | Event::BaseTakenIn { .. }
+            | Event::CommitStarted
             | Event::LandingStarted(_)
             | Event::LeftInPlace => return,
             // Tool calls are too frequent to write the status for each.

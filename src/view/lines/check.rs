@@ -14,6 +14,8 @@ pub(super) fn started(occasion: Occasion, command: &str) -> Line {
             let reason = words::proposal(proposal);
             Line::good("Checking", format!("{reason}; running {command}"))
         }
+        Occasion::Setup => Line::good("Setting up", format!("the worktree, with {command}")),
+        Occasion::Morning => Line::good("Checking", command),
         _ => Line::verbose("Checking", command),
     }
 }
@@ -25,6 +27,9 @@ pub(super) fn ended(check: &Check) -> Option<Line> {
         (Occasion::Checkout, _) => {
             Line::good("First check", format!("in your checkout, {verdict}"))
         }
+        (Occasion::Setup, Checked::Passed) => Line::verbose("Set up", verdict),
+        // The command that has asked for it reports it.
+        (Occasion::Morning, _) => return None,
         (_, Checked::Passed) => {
             let CheckSummary { command, tests, .. } = &check.summary;
             let time = seconds(check.summary.seconds);

@@ -1,16 +1,16 @@
 //! The lines for a job's own events: its breaker, its sessions and its state as a task.
 
 use ralph::policy::breaker::Breaker;
-use ralph::policy::event::{JobEnd, MAIN, Subtask};
+use ralph::policy::event::{Blockage, CommitEnd, JobEnd, MAIN, Objection, Subtask};
 use ralph::policy::session::SessionEnd;
 use ralph::policy::tasks::Status;
 use ralph::source::plan::GOAL_PREFIX;
-use ralph::text::count;
+use ralph::text::{count, short_id, some_of};
 
 use super::Line;
 
-/// How many characters of a commit's hash are shown.
-const SHORT_HASH: usize = 8;
+/// How many lines are shown of what a git hook has said.
+const HOOK_LINES_SHOWN: usize = 5;
 
 pub(super) fn checkpoint(number: u64) -> Line {
     let text = format!("{number} holds the files as they are");
@@ -72,6 +72,26 @@ pub(super) fn split(subtasks: &[Subtask]) -> Line {
 }
 
 pub(super) fn merged(branch: &str, commit: &str) -> Line {
-    let short_hash = commit.get(..SHORT_HASH).unwrap_or(commit);
-    Line::good("Merged", format!("{branch}, as {short_hash}"))
+    Line::good("Merged", format!("{branch}, as {}", short_id(commit)))
+}
+
+pub(super) fn committed(end: &CommitEnd) -> Option<Line> {
+    Some(match &end.objection {
+        None => Line::good("Committed", end.subject.as_ref()?),
+        Some(Objection::Hook { output }) => {
+            let said = some_of(output.lines().map(str::to_owned), HOOK_LINES_SHOWN);
+            Line::caution("No commit", "a git hook refuses; the worker gets its words").with(said)
+        }
+        Some(Objection::Nested { folders }) => {
+            Line::caution("No commit", "these folders are repositories of their own").with(folders)
+        }
+    })
+}
+
+pub(super) fn blocked(blockage: &Blockage) -> Line {
+    let Blockage { branch, cause } = blockage;
+    Line::caution(
+        "Not merged",
+        format!("the work waits on {branch}, since {cause}"),
+    )
 }

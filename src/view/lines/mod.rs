@@ -41,6 +41,8 @@ pub fn describe(record: &Record) -> Option<Line> {
         Event::TaskChanged { title, status } => job::task_changed(title, *status),
         Event::PhaseStarted { phase, .. } => Line::verbose("Phase", phase.name()),
         Event::Delegated { subtasks } => job::split(subtasks),
+        Event::CommitEnded(end) => job::committed(end)?,
+        Event::LandingBlocked(blockage) => job::blocked(blockage),
         Event::Merged { branch, commit } => job::merged(branch, commit),
 
         Event::CallStarted(start) => call::started(start),

@@ -21,6 +21,11 @@ pub(super) fn started(start: &RunStart) -> Line {
 
     let calls = count(start.rate.calls_per_hour, "call");
     let mut details = vec![format!("caps: {}, {calls} an hour", caps(&start.caps))];
+    if let Some(branch) = &start.branch {
+        details.push(format!(
+            "on the branch {branch}, in a worktree; your checkout stays yours"
+        ));
+    }
     if start.continued {
         details.push("carrying on a run that died, with its totals and caps".into());
     }

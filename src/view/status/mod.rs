@@ -5,6 +5,7 @@ mod proof;
 mod tasks;
 
 use chrono::{SecondsFormat, Utc};
+use ralph::engine::Whereabouts;
 use ralph::policy::Time;
 use ralph::policy::breaker::Breaker;
 use ralph::policy::event::Mode;
@@ -34,6 +35,8 @@ pub struct ProjectFiles {
     pub settings: Settings,
     pub plan: Plan,
     pub queue: Vec<Task>,
+    /// The branch that the latest work waits on, if it does.
+    pub whereabouts: Option<Whereabouts>,
     /// Whether they are no longer those that the latest proof is of.
     pub outdate_the_proof: bool,
 }
@@ -71,6 +74,10 @@ pub struct Status {
     messages_waiting: usize,
     why: Option<String>,
     pub proof: Proof,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tasks: Vec<TaskRow>,
 }
@@ -98,6 +105,10 @@ impl Status {
         if state.run.start.mode == Mode::Plan {
             status.plan = files.plan.count();
         }
+        let whereabouts = files.whereabouts.as_ref();
+        let layout = whereabouts.and_then(|found| found.layout.as_ref());
+        status.branch = whereabouts.map(|found| found.branch.clone());
+        status.worktree = layout.map(|layout| layout.root.display().to_string());
         status.proof.out_of_date = files.outdate_the_proof;
         status
     }
@@ -150,6 +161,8 @@ impl Status {
             messages_waiting: state.undelivered().len(),
             why: ending.map(|ending| ending.why.clone()),
             proof: Proof::of(state, running),
+            branch: run.start.branch.clone(),
+            worktree: None,
             tasks,
         }
     }

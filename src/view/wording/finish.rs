@@ -3,7 +3,7 @@
 use ralph::policy::check::{Check, Checked};
 use ralph::policy::gate::Pass;
 use ralph::policy::plan::Plan;
-use ralph::policy::proof::{Findings, Pin, Rigour, Standing, TrialResult};
+use ralph::policy::proof::{Findings, ItemProof, Pin, Rigour, Standing, TrialResult};
 use ralph::text::{self, count};
 use ralph::wording::{Explanation, JobContext};
 
@@ -16,6 +16,8 @@ const SHOWN: usize = 5;
 const ITEMS_SHOWN: usize = 12;
 /// How many items the worker is told to lack a witness.
 const UNPROVEN_SHOWN: usize = 100;
+
+const MAX_WITNESS_BYTES: usize = 200;
 
 const SEE_THE_REPORT: &str = "`ralph report` shows what proves each item, and what to read";
 const READ_OR_REVIEW: &str =
@@ -205,4 +207,25 @@ pub(super) fn broken_tests(findings: &Findings) -> String {
         text += &format!(" (changed: {})", proof::list(changed));
     }
     format!("{text}; {}", proof::excuse(findings))
+}
+
+/// Says what proves an item, a line a witness.
+pub(super) fn proof_in_a_commit(item: &ItemProof) -> String {
+    let whose = item.number.map(|number| format!(" of item {number}"));
+    let whose = whose.unwrap_or_default();
+    if item.standing != Standing::Witnessed {
+        return format!("No witness{whose}: {}.", proof::evidence(item));
+    }
+    let mut text = format!("Witnesses{whose}, which fail without this work:");
+    for witness in &item.witnesses {
+        text += &format!(
+            "\n- {}",
+            text::line(&proof::witness(witness), MAX_WITNESS_BYTES)
+        );
+    }
+    let more = item.witness_count - item.witnesses.len();
+    if more > 0 {
+        text += &format!("\n- and {more} more");
+    }
+    text
 }

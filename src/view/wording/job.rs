@@ -3,7 +3,7 @@
 use ralph::policy::budget::Cap;
 use ralph::policy::check::Checked;
 use ralph::policy::conclusion::{Conclusion, Stuck};
-use ralph::policy::event::Merge;
+use ralph::policy::event::{Blockage, Merge, Objection};
 use ralph::policy::failure::Kind;
 use ralph::policy::gate::Refusal;
 use ralph::policy::plan::Plan;
@@ -46,9 +46,54 @@ pub(super) fn refusal(refusal: Refusal, at: &JobContext) -> Explanation {
         Refusal::Followup => because("the work is otherwise finished, so the follow-up is due"),
         Refusal::Review => because("a reviewer found gaps in the work").with(gaps(at)),
         Refusal::Conflict => conflict(at),
+        Refusal::Commit => objection(at),
         Refusal::Unproven => finish::unproven(at),
         Refusal::Holdout => because(&holdout_fails(at)),
     }
+}
+
+fn objection(at: &JobContext) -> Explanation {
+    match &at.job.sitting.objection {
+        Some(Objection::Hook { output }) => {
+            let said = text::line(output, MAX_GAP_BYTES);
+            explain(format!("a git hook refuses the commit: {said}"), "")
+        }
+        _ => explain("the work cannot be committed", ""),
+    }
+}
+
+fn waits_to_land(at: &JobContext) -> Explanation {
+    let Some(Blockage { branch, cause }) = &at.job.sitting.blockage else {
+        return Explanation::default();
+    };
+    explain(
+        format!("its work waits on the branch {branch}, since {cause}"),
+        format!("commit or stash what is in its way; then `ralph merge {branch}` lands it"),
+    )
+}
+
+/// Shows how the check differs between a worktree and the checkout.
+fn worktree_unfit(at: &JobContext) -> Explanation {
+    let mut details = Vec::new();
+    if let Some(check) = &at.job.check {
+        details.push(format!(
+            "in the worktree, {}",
+            words::check_verdict(&check.summary)
+        ));
+        details.extend(words::check_evidence(check));
+    }
+    if let Some(check) = &at.job.sitting.unfit_beside {
+        details.push(format!(
+            "in your checkout, {}",
+            words::check_verdict(&check.summary)
+        ));
+    }
+    explain(
+        "the worktree lacks something that the check needs, so no call was made",
+        "list the ignored files that it needs in `.worktreeinclude`, set `worktree_setup` to a \
+         command that makes them, or commit what is not committed; then run again",
+    )
+    .with(details)
 }
 
 fn conflict(at: &JobContext) -> Explanation {
@@ -111,6 +156,8 @@ pub(super) fn ending(conclusion: &Conclusion, at: &JobContext) -> Explanation {
             explain(format!("there is no review, since {failure}"), OVERRULE)
         }
         Conclusion::NeedsApproval => explain("the worker waits for a person's approval", ""),
+        Conclusion::WaitsToLand => waits_to_land(at),
+        Conclusion::WorktreeUnfit => worktree_unfit(at),
 
         Conclusion::Stuck(cause) => stuck(*cause, at),
         Conclusion::OutOfRetries => out_of_retries(at),

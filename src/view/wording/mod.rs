@@ -37,6 +37,7 @@ impl Wording for English {
             Phrase::Cut(cut) => words::cut(cut).into(),
             Phrase::Finding(finding) => words::finding(finding),
             Phrase::BrokenTests(findings) => finish::broken_tests(findings),
+            Phrase::ProofInACommit(item) => finish::proof_in_a_commit(item),
             Phrase::Remainder(left) => remainder(left),
             Phrase::Cost(spent) => words::total_cost(spent),
             Phrase::RunEnded(ending) => {
@@ -91,7 +92,7 @@ impl Wording for English {
     }
 
     fn run_ending(&self, conclusion: &RunConclusion, run: &RunContext) -> Explanation {
-        run::ending(conclusion, run)
+        run::with_its_branch(run::ending(conclusion, run), conclusion, run)
     }
 
     fn bus_result(&self, result: &BusResult) -> Sections {
@@ -130,6 +131,13 @@ fn checkpoint(moment: Moment) -> String {
         Moment::StartOfRun(run) => format!("at the start of run {run}"),
         Moment::AfterLoop(number) => format!("after loop {number}"),
         Moment::BeforeTask(task) => format!("before task {task}"),
+        Moment::AfterACheck => "with the files that appeared during a check".to_owned(),
+        Moment::BeforeUndo(name) => {
+            format!(
+                "before the undo of {}",
+                text::line(name, MAX_CHECKPOINT_NAME)
+            )
+        }
         Moment::BeforeRollback(name) => {
             let name = text::line(name, MAX_CHECKPOINT_NAME);
             format!("before the rollback to {name}")

@@ -2,7 +2,7 @@
 
 use ralph::exec::hook::Trouble;
 use ralph::text::{self, span};
-use ralph::wording::Notice;
+use ralph::wording::{Notice, WhyLeftOut};
 
 use crate::view::{proof, words};
 
@@ -20,15 +20,38 @@ pub(super) fn text(notice: &Notice) -> String {
         Notice::PermissionsUnchecked => "permission checks are off, with no sandbox: \
                                          the worker can do anything that you can"
             .into(),
-        Notice::Uncommitted { paths, tasks_merge } => {
+        Notice::Uncommitted {
+            paths,
+            is_work_done_elsewhere,
+        } => {
             let paths = list(paths, UNCOMMITTED_FILES_SHOWN);
-            let consequence = if *tasks_merge {
-                "tasks start without them, and cannot merge over them"
+            let consequence = if *is_work_done_elsewhere {
+                "a worktree starts without them, and nothing merges over them"
             } else {
-                "the worker may commit them"
+                "the worker may commit them, unless it works elsewhere with `--worktree`"
             };
             format!("the checkout has uncommitted changes ({paths}); {consequence}")
         }
+        Notice::EditsOfTheOwner(paths) => {
+            let paths = list(paths, RESTORED_FILES_SHOWN);
+            format!("{paths} changed while no tool of the worker ran, so that edit is yours")
+        }
+        Notice::QueueRestored => {
+            "the queue's file was reset or deleted during the call; Ralph has put it back".into()
+        }
+        Notice::LeftOut(file) => {
+            let why = match file.why {
+                WhyLeftOut::Secrets => "such a file holds secrets",
+                WhyLeftOut::Huge => "it is larger than 50 MB",
+                WhyLeftOut::Instructions => "it is one of Ralph's own files",
+            };
+            format!("{} is left out of the commit, since {why}", file.path)
+        }
+        Notice::SetAside(folder) => words::set_aside(folder),
+        Notice::SubmoduleMissing { path, cause } => format!(
+            "the worktree lacks the submodule {path} ({cause}); \
+             `git submodule update --init` in your checkout provides it"
+        ),
         Notice::UnpricedCall => {
             "a call did not report its cost, so `max_cost` cannot count it".into()
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ralph::policy::budget::Cap;
 use ralph::policy::check::Check;
 use ralph::policy::conclusion::Halt;
+use ralph::policy::outcome::Outcome;
 use ralph::policy::proof::Rigour;
 use ralph::policy::run::FailedTask;
 use ralph::policy::scheduler::{BusSummary, QueueSummary, RunConclusion};
@@ -111,9 +112,45 @@ pub(super) fn ending(conclusion: &RunConclusion, run: &RunContext) -> Explanatio
             )
         }
         RunConclusion::TasksFailed(summary) => tasks_failed(*summary, run),
+        RunConclusion::TasksWaitToLand(summary) => tasks_wait_to_land(*summary, run),
         RunConclusion::CheckoutBroken(task) => checkout_broken(task, run),
         RunConclusion::InboxesEmpty(summary) => inboxes_empty(*summary),
     }
+}
+
+/// Adds to a run's ending that its work waits on a branch, if it does.
+pub(super) fn with_its_branch(
+    mut ending: Explanation,
+    conclusion: &RunConclusion,
+    run: &RunContext,
+) -> Explanation {
+    let Some(branch) = &run.state.run.start.branch else {
+        return ending;
+    };
+    let (outcome, _) = conclusion.outcome_and_reason();
+    if outcome.is_finish() {
+        ending.next = "`ralph diff` shows the work, `ralph report` what proves it, and \
+                       `ralph merge` lands it"
+            .to_owned();
+    }
+    let has_work = outcome != Outcome::Error || run.state.run.spent.loops > 0;
+    ending.with(has_work.then(|| format!("the work is on the branch {branch}")))
+}
+
+fn tasks_wait_to_land(summary: QueueSummary, run: &RunContext) -> Explanation {
+    let waiting = &run.state.run.waiting_to_land;
+    let lines = waiting
+        .iter()
+        .map(|(id, end)| format!("`{id}`: {}", end.why));
+    let QueueSummary { total, completed } = summary;
+    let tasks = count(waiting.len(), "finished task");
+    let first = waiting.values().next().map_or("", |ending| &ending.next);
+    explain(
+        format!("{tasks} cannot be merged yet; {completed} of {total} are completed"),
+        format!("{first}, and so does the next `ralph work --parallel`"),
+    )
+    .with(text::some_of(lines, TASKS_SHOWN))
+    .with(tasks_failed(summary, run).details)
 }
 
 fn queue_completed(summary: QueueSummary, run: &RunContext) -> Explanation {
@@ -200,7 +237,11 @@ fn tasks_failed(summary: QueueSummary, run: &RunContext) -> Explanation {
         }
         details.push(detail);
     }
-    let held_back = run.tasks.iter().filter(|task| !task.status.is_over());
+    let waiting = &run.state.run.waiting_to_land;
+    let held_back = run
+        .tasks
+        .iter()
+        .filter(|task| !task.status.is_over() && !waiting.contains_key(&task.id));
     let held_back = held_back.map(|task| {
         let needs: Vec<String> = task
             .depends_on

@@ -32,6 +32,12 @@ pub(super) fn text(text: ToWorker) -> String {
             let reason = text::head(reason.trim(), MAX_HOOK_REASON);
             format!("The project's `before_tool` hook denies this: {reason}")
         }
+        ToWorker::Redo { work: "", note } => {
+            format!("I have taken out your earlier work on this task. Do it again. {note}")
+        }
+        ToWorker::Redo { work, note } => {
+            format!("I have taken out your earlier work on \"{work}\". Do it again. {note}")
+        }
         ToWorker::ToolLoop { repeats } => tool_loop(repeats),
         ToWorker::InACopy => "\n\nYou are in a copy of the project that lacks the files that git \
              ignores, such as installed dependencies. That is no fault of the work."

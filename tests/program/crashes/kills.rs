@@ -4,10 +4,7 @@ use std::time::Instant;
 
 use indoc::indoc;
 
-use crate::kit::{World, assert_has, assert_lacks, exit, until};
-
-/// How often a run is killed, unless `RALPH_TEST_KILLS` says otherwise. `tests/crash` sets it.
-const DEFAULT_KILLS: usize = 20;
+use crate::kit::{World, assert_has, assert_lacks, exit, kills, until};
 
 /// Makes a project whose run, capped at two loops, was killed in its second call.
 fn project_with_a_killed_run() -> World {
@@ -79,16 +76,12 @@ fn kill_and_restart(
     command: &str,
     assert_finished: fn(&World),
 ) {
-    let kills = match std::env::var("RALPH_TEST_KILLS") {
-        Ok(number) => number.parse().unwrap(),
-        Err(_) => DEFAULT_KILLS,
-    };
     let start = Instant::now();
     new_world().run(exit::OK, command);
     let undisturbed = start.elapsed();
 
     let mut random = fastrand::Rng::with_seed(seed);
-    for _ in 0..kills {
+    for _ in 0..kills() {
         let world = new_world();
         let run = world.start(command);
         std::thread::sleep(undisturbed.mul_f64(random.f64()));

@@ -159,7 +159,7 @@ fn a_task_merges_on_a_red_baseline_when_the_check_shows_only_old_errors(
 fn a_check_that_fails_only_in_the_worktree_excuses_nothing() {
     let world = project_with_ignored_test_runner("echo 'FAIL: the fixtures are wrong'; exit 1");
 
-    let console = world.run(exit::STUCK, "ralph work --parallel 3");
+    let console = world.run(exit::ERROR, "ralph work --parallel 3");
 
     assert_eq!(world.sh("git show main:app.sh"), SOUND_PROGRAM);
     assert_has(&console, &["set `worktree_setup`"]);

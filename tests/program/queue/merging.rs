@@ -6,13 +6,6 @@ use crate::kit::{World, assert_has, exit};
 
 const WORK_IN_A_WORKTREE: &str = "ralph work --parallel 1";
 
-/// Makes a queue whose task writes the file `mine`, which the user has too and has not committed.
-fn queue_that_would_overwrite_a_file() -> World {
-    let world = World::with_tasks("- {id: mine, title: M}");
-    world.write("mine", "not committed");
-    world
-}
-
 #[test]
 fn the_queue_file_is_never_merged_from_a_worktree() {
     let world = World::with_tasks(indoc! {"
@@ -34,30 +27,6 @@ fn the_queue_file_is_never_merged_from_a_worktree() {
         world.sh(&format!("git diff --name-only {start} main | xargs")),
         "work1 work2"
     );
-}
-
-#[test]
-fn work_that_cannot_land_stays_on_its_branch_and_the_checkout_is_untouched() {
-    let world = queue_that_would_overwrite_a_file();
-
-    let console = world.run(exit::STUCK, WORK_IN_A_WORKTREE);
-
-    assert_has(&console, &["its work is on the branch ralph/mine"]);
-    assert_eq!(world.sh("git ls-tree --name-only ralph/mine mine"), "mine");
-    assert_eq!(world.read("mine"), "not committed");
-    assert_eq!(world.sh("git rev-list --count main"), "1");
-}
-
-#[test]
-fn work_that_could_not_land_does_so_on_a_retry() {
-    let world = queue_that_would_overwrite_a_file();
-    world.run(exit::STUCK, WORK_IN_A_WORKTREE);
-    world.sh("rm mine");
-
-    world.run(exit::OK, "ralph task retry mine");
-    world.run(exit::OK, WORK_IN_A_WORKTREE);
-
-    assert!(world.has("mine"));
 }
 
 #[test]

@@ -212,7 +212,9 @@ fn a_task_that_keeps_coming_back_is_no_longer_picked() {
         - {id: a, title: A}
         - {id: b, title: B}
     "});
-    world.always("git checkout -q tasks/queue.md; finished");
+    world.always(
+        "sed s/completed/pending/ tasks/queue.md > ../next; cp ../next tasks/queue.md; finished",
+    );
 
     let console = world.run(exit::OK, "ralph work");
 

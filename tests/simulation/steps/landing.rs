@@ -1,7 +1,9 @@
 //! Taking in the base, and landing.
 
-use ralph::policy::event::{Event, Finish, Merge};
+use ralph::policy::event::{Blockage, CommitEnd, Event, Finish, Merge, Objection};
 use ralph::policy::gate::Pass;
+use ralph::policy::next::next;
+use ralph::policy::step::Step;
 
 use super::{Job, UnderWay};
 use crate::simulation::night::{Crash, Night};
@@ -30,8 +32,30 @@ pub(super) fn take_in_base(night: &mut Night, id: &str) -> Result<(), Crash> {
     night.record(id, Event::BaseTakenIn { merge })
 }
 
+/// The user's git hook may refuse the work, or rewrite it and so break it.
+pub(super) fn commit(night: &mut Night, id: &str) -> Result<(), Crash> {
+    night.record(id, Event::CommitStarted)?;
+    let mut end = CommitEnd::default();
+    if night.once_in(12) {
+        night.witness.sights.insert("a refused commit");
+        let output = String::new();
+        end.objection = Some(Objection::Hook { output });
+    } else if night.once_in(12) {
+        night.files_of(id).bugs.insert(format!("hook of {id}"));
+    }
+    end.tree = night.files_of(id).tree();
+    night.record(id, Event::CommitEnded(end))?;
+    super::observe(night, id)
+}
+
 pub(super) fn start(night: &mut Night, job: &mut Job, pass: Pass) -> Result<(), Crash> {
     let id = &job.id().to_owned();
+    if night.scene.merges() {
+        commit(night, id)?;
+        if !matches!(next(&night.state, &job.rules, night.now), Step::Land(_)) {
+            return Ok(());
+        }
+    }
     night.witness.finish_stands(id);
     let finish = Finish {
         pass,
@@ -50,6 +74,11 @@ pub(super) fn start(night: &mut Night, job: &mut Job, pass: Pass) -> Result<(), 
 pub(super) fn land(night: &mut Night, id: &str, finish: &Finish) -> Result<(), Crash> {
     if finish.commit.is_none() {
         return night.record(id, Event::LeftInPlace);
+    }
+    if night.once_in(20) {
+        night.witness.sights.insert("a blocked landing");
+        let (branch, cause) = Default::default();
+        return night.record(id, Event::LandingBlocked(Blockage { branch, cause }));
     }
     let files = night.files_of(id).clone();
     night

@@ -114,6 +114,7 @@ pub fn take_a_turn(night: &mut Night, job: &mut Job) -> Result<Turn, Crash> {
         }
         Step::Mark(status) => mark(night, id, status)?,
         Step::Refine => calls::plan_subtasks(night, id)?,
+        Step::CommitItems => landing::commit(night, id)?,
         Step::TakeInBase => {
             job.begin(UnderWay::Merge, 1, night);
             night.record(id, Event::MergeStarted)?;

@@ -28,7 +28,7 @@ pub(in crate::engine::driver) async fn trial(job: &mut Job, trial: Trial) -> Res
     } else {
         run_swapped(job, trial, moves).await?
     };
-    job.landing.note_check(&job.place)?;
+    job.note_check()?;
     job.known_fingerprint = None;
     if trial == Trial::Old {
         // The check's own files are now known for another old state.
@@ -39,6 +39,7 @@ pub(in crate::engine::driver) async fn trial(job: &mut Job, trial: Trial) -> Res
     let set_aside: Vec<&str> = conflicts.map(|conflict| &*conflict.kept_as).collect();
     let workspace = &mut job.folder.workspace;
     let (tree, artifacts) = workspace.snapshot_after_a_check(&set_aside).await?;
+    observe::save_artifacts(job, &tree, &artifacts).await?;
     report_edits_during_a_trial(job, &put_back)?;
     job.record(Event::TrialEnded(TrialEnd {
         trial,
@@ -95,13 +96,22 @@ fn pinned_file(job: &Job, place: usize) -> Result<String> {
 }
 
 /// Runs the check with the files moved. Whatever comes of that, they are back when this returns.
-async fn run_swapped(job: &Job, trial: Trial, moves: Vec<Move>) -> Result<(TrialResult, PutBack)> {
+async fn run_swapped(
+    job: &Job,
+    trial: Trial,
+    mut moves: Vec<Move>,
+) -> Result<(TrialResult, PutBack)> {
     let trees = [
         job.state().ledger.old.clone(),
         job.state().ledger.seen.clone(),
     ];
+    // The work may lie anywhere in the repository.
+    let repo = &job.folder.project.repo;
+    for one in &mut moves {
+        one.path = repo.seen_from_top(&one.path);
+    }
     let swap = Swap::begin(swap::Plan {
-        repo: &job.folder.project.repo,
+        repo: &repo.at_top(),
         store: &job.run.store,
         job: job.id(),
         trees: [&trees[0], &trees[1]],
@@ -110,7 +120,7 @@ async fn run_swapped(job: &Job, trial: Trial, moves: Vec<Move>) -> Result<(Trial
     })
     .await?;
     let checked = run_check(job, trial).await;
-    let put_back = swap.put_back().await?;
+    let put_back = swap.put_back().await?.seen_from_root(repo);
     let (check, runs) = checked?;
     Ok((result_of(job, trial, check, &runs)?, put_back))
 }

@@ -41,6 +41,8 @@ impl JobState {
             self.sitting.inquiry = Inquiry::default();
             self.sitting.review = None;
             self.sitting.merge = None;
+            self.sitting.objection = None;
+            self.sitting.rewrites_by_hooks = 0;
             self.sitting.answer = None;
             self.sitting.rejections.clear();
         }
@@ -58,6 +60,7 @@ impl JobState {
             let (before, after) = observed.fingerprints;
             self.tally.see_call(before, after, &observed.edits);
             self.changed = after != 0 && (self.changed || before != after);
+            self.note_ticks(&observed.edits);
             self.has_items = observed.plan.total > 0;
         }
     }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod calls;
+mod landing;
 mod proof;
 
 use chrono::TimeDelta;
@@ -85,6 +86,12 @@ impl JobState {
                 self.sitting.merge = Some(merge.clone());
                 self.sitting.inquiry = Inquiry::default();
             }
+            Event::CommitStarted => self.open_step = Some(OpenStep::Commit),
+            Event::CommitEnded(end) => self.end_commit(end),
+            Event::LandingBlocked(blockage) => {
+                self.close_step();
+                self.sitting.blockage = Some(blockage.clone());
+            }
             Event::LandingStarted(finish) => {
                 self.open_step = Some(OpenStep::Landing(finish.clone()));
             }
@@ -104,11 +111,11 @@ impl JobState {
     /// Forgets what a new run must earn or learn for itself.
     pub(in crate::policy) fn enter_new_run(&mut self) {
         // Old claims end no new run, unless all that held them back was a person: by a review
-        // that was due, or by stopping a task at the gate.
+        // that was due, by stopping a task at the gate, or by an edit that was in the work's way.
         let claims_stand = match self.ending.as_ref().map(|ending| ending.outcome) {
             Some(Outcome::NeedsReview) => true,
             Some(Outcome::Stopped) => self.sitting.status == Some(Status::Verifying),
-            _ => false,
+            _ => self.sitting.blockage.is_some(),
         };
         if !claims_stand {
             self.claims.forget();
@@ -158,6 +165,8 @@ impl JobState {
         if self.base != start.base {
             self.ledger = Ledger::starting_at(&start.base);
             self.ledger.is_first_check_stale = self.baseline.is_some();
+            self.ticks_to_commit.clear();
+            self.has_item_commits = false;
         }
         self.parent = start.parent.clone();
         self.base = start.base.clone();
@@ -218,6 +227,11 @@ impl JobState {
         self.close_step();
         if check.occasion == Occasion::Checkout {
             self.baseline.get_or_insert_default().confirm(&check.red);
+            if check.faults_the_worktree {
+                // Once the worktree is mended, its first check must be taken anew.
+                self.baseline = None;
+                self.sitting.unfit_beside = Some(check.clone());
+            }
             // The job has given up its turn to merge, so the base may move.
             self.sitting.merge = None;
             return;
@@ -297,13 +311,6 @@ impl JobState {
         if self.session.is_some() {
             self.session_ends = Some(reason);
         }
-    }
-
-    fn end_landing(&mut self) {
-        if let Some(OpenStep::Landing(finish)) = self.open_step.take() {
-            self.landed = Some(finish);
-        }
-        self.is_cut_off = false;
     }
 
     fn reset_breaker(&mut self) {

@@ -61,7 +61,7 @@ impl Scene {
             root,
             git_dir: top.join(".git"),
             common_dir: top.join(".git"),
-            prefix: prefix.to_owned(),
+            prefix: prefix.into(),
             private: false,
             store: top.join(".git/ralph"),
         };

@@ -93,12 +93,12 @@ async fn a_move_that_cannot_be_made_leaves_all_as_it_was(#[case] path: &str) {
 }
 
 #[tokio::test]
-async fn a_submodule_is_left_alone() {
+async fn the_folder_of_a_submodule_is_left_alone() {
     let new = "rm vendor; git init -q vendor; echo theirs > vendor/a
         git -C vendor -c user.name=A -c user.email=a@b commit -qm start --allow-empty";
     let scene = Scene::new("echo old > vendor", new);
     let before = scene.listing();
-    let plan = scene.plan_of(vec![scene.to_old("vendor"), scene.to_old("vendor/a")]);
+    let plan = scene.plan_of(vec![scene.to_old("vendor")]);
     let _swap = begin(plan).await.unwrap();
     assert_eq!(scene.listing(), before);
 }

@@ -1,0 +1,203 @@
+//! What Ralph knows about the branches that it has made.
+//!
+//! Several projects may share a repository, and each has a journal of its own. So this lies in the
+//! git directory that they all share, with a file for each branch.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::Utc;
+use serde::{Deserialize, Serialize};
+
+use crate::error::problem;
+use crate::journal::lock::Lock;
+use crate::policy::Time;
+use crate::workspace::git::{Repo, locks};
+use crate::{files, folders, text};
+
+const FOLDER: &str = "ralph-branches";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// It holds one task, until that is merged into the base.
+    Task,
+    /// It holds the work of a run with `--worktree`, until a person merges it.
+    Own,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Branch {
+    pub name: String,
+    pub kind: Kind,
+    pub job: String,
+    /// Tells the project apart from the others of its repository.
+    pub project: String,
+    /// The commit after which its work begins that has not been merged.
+    pub start: String,
+    /// Its last commit that is fit for review. What follows is unfinished.
+    pub settled: String,
+    /// Where it stood when Ralph last left it. It is `None` while a job works on it.
+    pub left_at: Option<String>,
+    /// Whether the gate has passed all of its work.
+    pub is_finished: bool,
+    /// Whether all of it has been merged, so that no job comes back to it.
+    pub is_merged: bool,
+    pub used_at: Time,
+}
+
+impl Branch {
+    /// Takes in that the branch is at `tip`. If it has moved since Ralph left it, then a person has
+    /// made commits, and those stay as they are.
+    pub fn follow(&mut self, tip: &str) {
+        if self.left_at.as_ref().is_some_and(|left_at| left_at != tip) {
+            self.settled = tip.to_owned();
+            self.left_at = Some(tip.to_owned());
+            self.is_merged = false;
+        }
+    }
+}
+
+/// The branches of one project.
+#[derive(Clone)]
+pub struct Branches {
+    repo: Repo,
+    project: String,
+}
+
+/// A job's wish for a branch.
+pub struct Wish<'a> {
+    pub name: &'a str,
+    pub kind: Kind,
+    pub job: &'a str,
+    /// The commit that a new branch starts at.
+    pub start: &'a str,
+    /// Whether a branch of that name may be the job's own although no file says so. Release 0.1
+    /// wrote no such files.
+    pub may_exist: bool,
+}
+
+impl Branches {
+    pub fn of(repo: &Repo) -> Self {
+        let store = repo.store.strip_prefix(&repo.common_dir);
+        Self {
+            project: store.unwrap_or(&repo.store).to_string_lossy().into_owned(),
+            repo: repo.clone(),
+        }
+    }
+
+    /// Returns all of them, the one that was used last first.
+    pub fn all(&self) -> Vec<Branch> {
+        let paths = folders::children(&self.repo.common_dir.join(FOLDER));
+        let mut all: Vec<Branch> = paths.into_iter().filter_map(read).collect();
+        all.retain(|branch| branch.project == self.project);
+        all.sort_by_key(|branch| Reverse(branch.used_at));
+        all
+    }
+
+    pub fn named(&self, name: &str) -> Option<Branch> {
+        read(self.file_of(name)).filter(|branch| branch.project == self.project)
+    }
+
+    /// Returns the branch that a job was last on, unless that has been merged.
+    pub fn of_job(&self, kind: Kind, job: &str) -> Option<Branch> {
+        let mut all = self.all().into_iter();
+        all.find(|branch| branch.kind == kind && branch.job == job && !branch.is_merged)
+    }
+
+    /// Returns a branch as it stands in git, with its tip. Returns `None` if git no longer has it.
+    pub async fn current(&self, mut branch: Branch) -> Result<Option<(Branch, String)>> {
+        let Some(tip) = self.repo.tip_of(&branch.name).await? else {
+            return Ok(None);
+        };
+        branch.follow(&tip);
+        Ok(Some((branch, tip)))
+    }
+
+    /// Makes a branch. If its name is taken, it gets a number: `ralph/tax-2`.
+    pub async fn create(&self, wish: Wish<'_>) -> Result<Branch> {
+        let mut number = 1;
+        let mut name = wish.name.to_owned();
+        loop {
+            let tip = self.repo.tip_of(&name).await?;
+            let is_its_own = wish.may_exist && number == 1;
+            if (tip.is_none() || is_its_own)
+                && let Some(branch) = self.claim(&name, &wish, tip.is_some())?
+            {
+                if tip.is_none() {
+                    self.make_ref(&name, wish.start).await?;
+                }
+                return Ok(branch);
+            }
+            number += 1;
+            name = format!("{}-{number}", wish.name);
+        }
+    }
+
+    /// Writes a branch's file, unless the name is another job's.
+    fn claim(&self, name: &str, wish: &Wish, exists: bool) -> Result<Option<Branch>> {
+        let _lock = Lock::wait_for(&self.repo.common_dir.join(FOLDER).join("lock"))?;
+        // Another project may be between writing its file and making its branch.
+        let is_taken = |other: Branch| exists || other.project != self.project;
+        if read(self.file_of(name)).is_some_and(is_taken) {
+            return Ok(None);
+        }
+        let branch = Branch {
+            name: name.to_owned(),
+            kind: wish.kind,
+            job: wish.job.to_owned(),
+            project: self.project.clone(),
+            start: wish.start.to_owned(),
+            settled: wish.start.to_owned(),
+            left_at: (wish.kind == Kind::Own).then(|| wish.start.to_owned()),
+            is_finished: false,
+            is_merged: false,
+            used_at: Utc::now(),
+        };
+        self.save(&branch)?;
+        Ok(Some(branch))
+    }
+
+    async fn make_ref(&self, name: &str, start: &str) -> Result<()> {
+        self.clear_a_stale_lock(name).await;
+        let make = ["branch", "-q", "--no-track", "--", name, start];
+        let Err(error) = self.repo.git(make).run().await else {
+            return Ok(());
+        };
+        let _ = std::fs::remove_file(self.file_of(name));
+        Err(problem(
+            format!("cannot start the branch `{name}`: {error}"),
+            "rename the branch that is in its way, or give another name with `--branch`",
+        ))
+    }
+
+    pub async fn clear_a_stale_lock(&self, name: &str) {
+        let lock = format!("refs/heads/{name}.lock");
+        locks::clear_if_stale(&self.repo.common_dir.join(lock)).await;
+    }
+
+    pub fn save(&self, branch: &Branch) -> Result<()> {
+        files::replace(&self.file_of(&branch.name), serde_json::to_vec(branch)?)
+    }
+
+    /// Deletes a branch, whose work must have been merged.
+    pub async fn delete(&self, name: &str) -> Result<()> {
+        if self.repo.tip_of(name).await?.is_some() {
+            self.clear_a_stale_lock(name).await;
+            self.repo.git(["branch", "-q", "-D", name]).run().await?;
+        }
+        Ok(std::fs::remove_file(self.file_of(name))?)
+    }
+
+    fn file_of(&self, name: &str) -> PathBuf {
+        let file = format!("{}.json", text::slug(name));
+        self.repo.common_dir.join(FOLDER).join(file)
+    }
+}
+
+fn read(path: PathBuf) -> Option<Branch> {
+    if path.extension()? != "json" {
+        return None;
+    }
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+}

@@ -1,0 +1,219 @@
+//! Turns the work in a worktree into one commit of the user's.
+//!
+//! The worker's own commits are replaced by that one, and are kept under `refs/ralph/`.
+//!
+//! - `staging` chooses what goes into a commit.
+//! - `as_user` runs git with the user's name, signature and hooks.
+//! - `history` reads a branch's commits, and makes them anew.
+
+pub mod as_user;
+pub mod history;
+mod staging;
+
+use anyhow::{Result, bail};
+
+pub use self::staging::{Staging, modified, note_check};
+use super::{Committed, JobWork};
+use crate::policy::commits::Message;
+use crate::policy::event::Objection;
+use crate::workspace::git::{RALPHS_EMAIL, Repo, locks};
+use crate::workspace::secrets;
+
+/// The work on a branch that is checked out in a job's worktree.
+pub struct Committer<'a> {
+    work: JobWork<'a>,
+    repo: &'a Repo,
+    branch: &'a str,
+}
+
+/// A commit that is to be made.
+pub struct Order<'a> {
+    /// The commit that it follows, or else replaces.
+    pub on: &'a str,
+    /// A commit that it also descends from.
+    pub merges: Option<&'a str>,
+    /// With `None`, the work joins the commit `on`.
+    pub message: Option<Message>,
+}
+
+impl<'a> Committer<'a> {
+    /// Takes over from the worker, which may have left a lock behind, or left the branch.
+    pub async fn open(work: JobWork<'a>, branch: &'a str) -> Result<Self> {
+        let repo = &work.place.project.repo;
+        let branch_lock = repo.common_dir.join(format!("refs/heads/{branch}.lock"));
+        locks::clear_if_stale(&branch_lock).await;
+        locks::clear_if_stale(&repo.git_dir.join("index.lock")).await;
+        locks::clear_if_stale(&repo.git_dir.join("HEAD.lock")).await;
+        let committer = Self { work, repo, branch };
+        committer.return_to_the_branch().await?;
+        Ok(committer)
+    }
+
+    /// A worker may have detached HEAD, or made a branch of its own. If that only adds to Ralph's
+    /// branch, Ralph's follows it.
+    async fn return_to_the_branch(&self) -> Result<()> {
+        let branch = self.branch;
+        if self.repo.branch().await?.as_deref() == Some(branch) {
+            return Ok(());
+        }
+        let name = format!("refs/heads/{branch}");
+        if !self.repo.is_ancestor(&name, "HEAD").await? {
+            let top = self.repo.top().display();
+            bail!("the worker has left the branch {branch} in {top}");
+        }
+        self.repo.git(["update-ref", &name, "HEAD"]).run().await?;
+        self.repo.git(["symbolic-ref", "HEAD", &name]).run().await?;
+        Ok(())
+    }
+
+    pub fn staging(&self) -> Staging<'a> {
+        Staging::of(self.work)
+    }
+
+    pub async fn head(&self) -> Result<String> {
+        self.repo.git(["rev-parse", "HEAD"]).text().await
+    }
+
+    /// Returns the commit after `settled` from which on the branch may be rewritten.
+    pub async fn last_fixed_commit(&self, settled: &str) -> Result<String> {
+        let pushed = history::last_pushed(self.repo, settled, "HEAD").await?;
+        Ok(pushed.unwrap_or_else(|| settled.to_owned()))
+    }
+
+    /// Makes the commit, with the user's hooks. If one of them objects, the branch stays as it was.
+    pub async fn commit(&self, order: Order<'_>) -> Result<Committed> {
+        let head = self.head().await?;
+        let staging = self.staging();
+        let mut committed = Committed {
+            left_out: staging.stage_for(order.merges.unwrap_or(order.on)).await?,
+            ..Committed::default()
+        };
+        let folders = staging.nested_repositories(order.on).await?;
+        if !folders.is_empty() {
+            committed.objection = Some(Objection::Nested { folders });
+            return Ok(committed);
+        }
+        let workers_subject = self.keep_the_workers_commits(order.on, &head).await?;
+        if order.merges.is_none() && self.staged().await? == self.repo.tree_of(order.on).await? {
+            self.move_to(order.on).await?;
+            return Ok(committed);
+        }
+
+        match self.try_each_way(&order, workers_subject).await {
+            Ok(None) => committed.subject = Some(self.drop_what_a_hook_has_added(&order).await?),
+            Ok(Some(output)) => committed.objection = Some(Objection::Hook { output }),
+            Err(error) => return self.move_to(&head).await.and(Err(error)),
+        }
+        if committed.objection.is_some() {
+            self.move_to(&head).await?;
+        }
+        Ok(committed)
+    }
+
+    /// Tries the commit as a person would. Returns the words of the hook that keeps refusing it.
+    async fn try_each_way(
+        &self,
+        order: &Order<'_>,
+        workers_subject: Option<String>,
+    ) -> Result<Option<String>> {
+        let base = order.merges.unwrap_or(order.on);
+        let tree = self.staged().await?;
+        let mut refusal = self.try_once(order, order.message.as_ref()).await?;
+
+        // A formatter mends the files, and fails so that they are staged again.
+        if refusal.is_some() {
+            self.staging().stage_for(base).await?;
+            if self.staged().await? != tree {
+                refusal = self.try_once(order, order.message.as_ref()).await?;
+            }
+        }
+        // The project may want subjects of a certain form, which the worker's own have had.
+        if refusal.is_some()
+            && let (Some(message), Some(subject)) = (&order.message, workers_subject)
+        {
+            let message = Message {
+                subject,
+                ..message.clone()
+            };
+            refusal = self.try_once(order, Some(&message)).await?;
+        }
+        Ok(refusal)
+    }
+
+    async fn try_once(
+        &self,
+        order: &Order<'_>,
+        message: Option<&Message>,
+    ) -> Result<Option<String>> {
+        self.move_to(order.on).await?;
+        if let Some(other) = order.merges {
+            std::fs::write(self.repo.git_dir.join("MERGE_HEAD"), format!("{other}\n"))?;
+        }
+        let text = message.map(|message| self.text_of(message));
+        as_user::commit(self.repo, self.work.folder, text.as_deref()).await
+    }
+
+    /// A hook may stage every file, Ralph's among them. Returns the subject of the commit.
+    async fn drop_what_a_hook_has_added(&self, order: &Order<'_>) -> Result<String> {
+        let mut commit = history::read(self.repo, "HEAD").await?;
+        let base = order.merges.unwrap_or(order.on);
+        self.staging().unstage_what_stays_out(base).await?;
+        let tree = self.staged().await?;
+        if tree != commit.tree {
+            commit.tree = tree;
+            self.move_to(&commit.make(self.repo).await?).await?;
+        }
+        Ok(Message::parse(&commit.message).subject)
+    }
+
+    /// Keeps unfinished work in one commit after `on`. No hook is asked, since it must be kept
+    /// whatever state it is in.
+    pub async fn keep(&self, on: &str, message: &Message) -> Result<()> {
+        self.staging().stage_for(on).await?;
+        self.keep_the_workers_commits(on, &self.head().await?)
+            .await?;
+        let tree = self.staged().await?;
+        if tree == self.repo.tree_of(on).await? {
+            return self.move_to(on).await;
+        }
+        let text = self.text_of(message);
+        let commit = as_user::keep(self.repo.top(), &tree, &[on], &text).await?;
+        self.move_to(&commit).await
+    }
+
+    /// Returns the subject of the worker's last commit after `on`, if it has made any.
+    async fn keep_the_workers_commits(&self, on: &str, head: &str) -> Result<Option<String>> {
+        let mut commits = history::between(self.repo, on, head).await?;
+        commits.retain(|commit| {
+            let message = Message::parse(&commit.message);
+            let is_ralphs = message.is_unfinished() || !message.parts.is_empty();
+            commit.author.email != RALPHS_EMAIL && !is_ralphs
+        });
+        let Some(last) = commits.last() else {
+            return Ok(None);
+        };
+        history::keep(self.repo, "worker", self.branch, head).await?;
+        Ok(Some(Message::parse(&last.message).subject))
+    }
+
+    fn text_of(&self, message: &Message) -> String {
+        let message = Message {
+            project: history::name_of_the_project(self.repo),
+            ..message.clone()
+        };
+        secrets::of_project(self.repo).over(&message.text())
+    }
+
+    async fn staged(&self) -> Result<String> {
+        self.repo.git(["write-tree"]).text().await
+    }
+
+    /// Moves the branch, and leaves the files and the index as they are.
+    pub async fn move_to(&self, commit: &str) -> Result<()> {
+        if self.repo.git_dir.join("MERGE_HEAD").exists() {
+            self.repo.git(["merge", "--quit"]).run().await?;
+        }
+        self.repo.git(["update-ref", "HEAD", commit]).run().await?;
+        Ok(())
+    }
+}
