@@ -60,7 +60,7 @@ pub(super) async fn check_out(
             notices.extend(Box::pin(check_out(&theirs, &ours, &commit, &[], git_admin)).await?);
         } else {
             let _admin = git_admin.lock().await;
-            notices.extend(clone_submodule(folder, &path).await);
+            notices.extend(clone_submodule(source, folder, &path).await);
         }
     }
     Ok(notices)
@@ -122,7 +122,10 @@ pub(super) async fn detach(source: &Path, folder: &Path) -> Result<()> {
 }
 
 /// Gets a submodule from its remote, since the user's checkout lacks it.
-async fn clone_submodule(folder: &Path, path: &Path) -> Option<Notice> {
+async fn clone_submodule(source: &Path, folder: &Path, path: &Path) -> Option<Notice> {
+    // A relative address starts from the checkout. If this fails, the next command says why.
+    let register = Git::at(source, ["submodule", "init", "-q", "--"]);
+    let _ = register.args([path]).run().await;
     let update = ["submodule", "update", "-q", "--init", "--recursive", "-f"];
     let update = Git::at(folder, update).args(["--"]).args([path]);
     let error = update.run().await.err()?;

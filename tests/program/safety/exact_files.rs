@@ -71,7 +71,7 @@ fn a_check_that_floods_its_log_keeps_both_ends_within_the_limit() {
         &format!("ralph --goal A --keep-logs-mb 1 --verify '{check}'"),
     );
 
-    let log = world.read(".ralph/logs/verify-1.log");
-    assert!(log.starts_with("first") && log.ends_with("last\n"));
+    let log = world.sh("cat .ralph/logs/verify-goal-*-1.log");
+    assert!(log.starts_with("first") && log.ends_with("last"));
     assert!(log.len() <= 1 << 20, "{}", log.len());
 }
