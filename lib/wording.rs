@@ -215,12 +215,14 @@ pub struct LeftOut {
     pub why: WhyLeftOut,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WhyLeftOut {
     Secrets,
     Huge,
     /// It holds instructions for Ralph.
     Instructions,
+    /// It is the edited copy of a file that the user keeps out of git.
+    Untracked,
 }
 
 impl Notice {

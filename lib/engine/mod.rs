@@ -79,7 +79,13 @@ pub async fn work_plan(
         Some(branch) => Rc::new(OwnBranch::new(project, settings, &branch).await?),
         None => Rc::new(InPlace),
     };
-    let source = PlanSource::new(run.recorder.clone(), project, settings)?;
+    let mut source = PlanSource::new(run.recorder.clone(), project, settings)?;
+    if let Some(earlier) = whereabouts(project, &run.state())
+        && let Some(layout) = earlier.layout
+        && landing.own_branch() == Some(&earlier.branch)
+    {
+        source.count_in(&layout)?;
+    }
     scheduler::perform(&run, Rc::new(source), landing).await
 }
 

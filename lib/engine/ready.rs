@@ -10,16 +10,13 @@ use super::folder::{Folder, SLOT_VARIABLE};
 use super::run::Run;
 use crate::exec::process::Program;
 use crate::landing::Place;
-use crate::landing::worktrees::Worktree;
+use crate::landing::worktrees::{Setup, Worktree};
 use crate::policy::check::{Check, Occasion};
 use crate::policy::conclusion::{Fault, Scope};
 use crate::policy::event::Event;
 use crate::project::dependencies::{self, Copies};
 use crate::text;
 use crate::wording::Phrase;
-
-/// Stands for the digest of a setup that has failed, and that the next job tries again.
-const FAILED: u64 = 0;
 
 /// Opens the folder of a place that no job works in, and makes it ready.
 pub(super) async fn open(run: &Run, job: &str, place: &Place) -> Result<Folder> {
@@ -44,7 +41,7 @@ pub(super) async fn make_ready(run: &Run, folder: &mut Folder, place: &Place) ->
     let folders = dependencies::folders(copies).await?;
     let own_setup = folder.settings.worktree_setup.clone();
     let note = worktree.note();
-    if note.setup.is_none() && own_setup.is_none() {
+    if note.setup == Setup::NotRun && own_setup.is_none() {
         copy_environments(copies, &folders).await?;
     }
     set_variables(folder, copies, &folders, note.slot);
@@ -54,8 +51,8 @@ pub(super) async fn make_ready(run: &Run, folder: &mut Folder, place: &Place) ->
     let provided: Vec<String> = provided.cloned().collect();
     folder.workspace.check_artifacts.extend(provided);
 
-    let wanted = Some(digest(copies, &folders, own_setup.as_deref()));
-    if note.setup == wanted || folder.tried_setup == wanted {
+    let wanted = digest(copies, &folders, own_setup.as_deref());
+    if note.setup == Setup::Done(wanted) || folder.tried_setup == Some(wanted) {
         return Ok(());
     }
     let installs = dependencies::installs(copies, &folders).into_iter();
@@ -68,7 +65,7 @@ pub(super) async fn make_ready(run: &Run, folder: &mut Folder, place: &Place) ->
         let setup = set_up(run, folder, worktree, &scripts).await?;
         has_passed = setup.passed();
         // Any other failure may do no harm, and the check will show whether it does.
-        if !has_passed && own_setup.is_some() && note.setup.is_none() {
+        if !has_passed && own_setup.is_some() && note.setup == Setup::NotRun {
             return Err(setup_failed(run, &setup).into());
         }
     }
@@ -76,7 +73,12 @@ pub(super) async fn make_ready(run: &Run, folder: &mut Folder, place: &Place) ->
     // The setup may have written a lock file itself.
     let done = digest(copies, &folders, own_setup.as_deref());
     folder.tried_setup = Some(done);
-    worktree.change_note(|note| note.setup = Some(if has_passed { done } else { FAILED }))
+    let setup = if has_passed {
+        Setup::Done(done)
+    } else {
+        Setup::Failed
+    };
+    worktree.change_note(|note| note.setup = setup)
 }
 
 async fn copy_environments(copies: Copies<'_>, folders: &BTreeSet<PathBuf>) -> Result<()> {
@@ -120,7 +122,11 @@ async fn set_up(
     folder.workspace.snapshot().await?;
     let job = folder.job.clone();
     run.recorder.record(&job, request.started(&run.recorder))?;
+    let edited_before = worktree.edited_copies();
     let (setup, _) = checks::run(run, folder, &request).await?;
+    let mut edited_by_it = worktree.edited_copies();
+    edited_by_it.retain(|path| !edited_before.contains(path));
+    worktree.note_as_unedited(edited_by_it)?;
     run.recorder
         .record(&job, Event::CheckEnded(setup.clone()))?;
     worktree.change_note(|note| note.provided.extend(setup.artifacts.iter().cloned()))?;

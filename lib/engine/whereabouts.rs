@@ -19,7 +19,7 @@ pub struct Whereabouts {
 pub fn whereabouts(project: &Project, state: &State) -> Option<Whereabouts> {
     let name = state.run.start.branch.as_ref()?;
     let branch = Branches::of(&project.repo).named(name)?;
-    if branch.is_merged {
+    if branch.is_merged() {
         return None;
     }
     let worktrees = Worktrees::of(project).ok()?;

@@ -8,6 +8,7 @@ use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
@@ -195,6 +196,11 @@ pub(crate) fn copy_if_different(from: &Path, to: &Path) -> Result<bool> {
         fs::copy(from, to).with_context(cannot_copy)?;
     }
     Ok(true)
+}
+
+/// Returns when a file was last written, if it exists.
+pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
+    path.symlink_metadata().ok()?.modified().ok()
 }
 
 /// Moves a file or a folder, and creates the folder that it goes into.

@@ -41,8 +41,8 @@ pub struct Branch {
     pub left_at: Option<String>,
     /// Whether the gate has passed all of its work.
     pub is_finished: bool,
-    /// Whether all of it has been merged, so that no job comes back to it.
-    pub is_merged: bool,
+    /// The commit with which all of it was merged. No job comes back to it after that.
+    pub merged_as: Option<String>,
     pub used_at: Time,
 }
 
@@ -53,7 +53,25 @@ impl Branch {
         if self.left_at.as_ref().is_some_and(|left_at| left_at != tip) {
             self.settled = tip.to_owned();
             self.left_at = Some(tip.to_owned());
-            self.is_merged = false;
+            self.merged_as = None;
+        }
+    }
+
+    /// Returns whether the job that worked in its worktree was killed.
+    pub fn was_never_left(&self) -> bool {
+        self.left_at.is_none()
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.merged_as.is_some()
+    }
+
+    /// Returns the branch as it is once its settled work has landed as `commit`.
+    pub fn after_a_merge(&self, commit: &str, has_more: bool) -> Self {
+        Self {
+            start: self.settled.clone(),
+            merged_as: (!has_more).then(|| commit.to_owned()),
+            ..self.clone()
         }
     }
 }
@@ -102,7 +120,7 @@ impl Branches {
     /// Returns the branch that a job was last on, unless that has been merged.
     pub fn of_job(&self, kind: Kind, job: &str) -> Option<Branch> {
         let mut all = self.all().into_iter();
-        all.find(|branch| branch.kind == kind && branch.job == job && !branch.is_merged)
+        all.find(|branch| branch.kind == kind && branch.job == job && !branch.is_merged())
     }
 
     /// Returns a branch as it stands in git, with its tip. Returns `None` if git no longer has it.
@@ -151,7 +169,7 @@ impl Branches {
             settled: wish.start.to_owned(),
             left_at: (wish.kind == Kind::Own).then(|| wish.start.to_owned()),
             is_finished: false,
-            is_merged: false,
+            merged_as: None,
             used_at: Utc::now(),
         };
         self.save(&branch)?;

@@ -153,6 +153,8 @@ pub struct Committed {
     pub to_land: Option<String>,
     pub objection: Option<Objection>,
     pub left_out: Vec<LeftOut>,
+    /// The folder to which some of those have been moved.
+    pub set_aside: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

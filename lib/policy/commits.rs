@@ -12,7 +12,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::plan::MAX_ITEM_BYTES;
-use crate::text;
+use crate::text::{self, re};
 
 const ITEM: &str = "Ralph-Item: ";
 const TASK: &str = "Ralph-Task: ";
@@ -21,6 +21,8 @@ const UNDOES: &str = "Ralph-Undoes: ";
 /// Starts the subject of work that is only being kept.
 const UNFINISHED: &str = "Unfinished: ";
 const MAX_SUBJECT_BYTES: usize = 72;
+/// The start of a subject by the rules of Conventional Commits, such as `fix(cart): `.
+const CONVENTIONAL: &str = r"^[a-z]+(?:\([^)]*\))?!?: ";
 
 /// What a commit is the work for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -152,6 +154,24 @@ pub fn with_paragraph(message: &str, paragraph: &str) -> String {
     joined.trim_end().to_owned() + "\n"
 }
 
+/// Returns a subject in the form of the project's `latest` ones. If most of those follow
+/// Conventional Commits, it does too, with the type that the worker has given its own commit.
+pub fn in_the_usual_form(subject: &str, latest: &[String], workers: Option<&str>) -> String {
+    let conventional = re!(CONVENTIONAL);
+    let following = latest.iter().filter(|one| conventional.is_match(one));
+    if following.count() * 2 <= latest.len() || conventional.is_match(subject) {
+        return subject.to_owned();
+    }
+    let (first_word, rest) = subject.split_at(subject.find(' ').unwrap_or(subject.len()));
+    let first_word = first_word.to_lowercase();
+    let kind = match workers.and_then(|workers| conventional.find(workers)) {
+        Some(kind) => kind.as_str(),
+        None if first_word == "fix" => "fix: ",
+        None => "feat: ",
+    };
+    shorten(format!("{kind}{first_word}{rest}").trim_end_matches('.'))
+}
+
 /// Cuts a title down to a subject, between two words.
 fn shorten(title: &str) -> String {
     if title.len() <= MAX_SUBJECT_BYTES {
@@ -187,6 +207,19 @@ mod tests {
         let message = Message::titled(&title);
         assert_eq!(message.subject, format!("{}…", "word ".repeat(14).trim()));
         assert_eq!(message.body, title.trim());
+    }
+
+    #[rstest]
+    #[case::no_convention("Start", None, "Add VAT.")]
+    #[case::conventional("chore: start", None, "feat: add VAT")]
+    #[case::the_workers_type("chore: start", Some("fix(tax): wip"), "fix(tax): add VAT")]
+    fn a_subject_has_the_projects_form(
+        #[case] latest: &str,
+        #[case] workers: Option<&str>,
+        #[case] expected: &str,
+    ) {
+        let subject = in_the_usual_form("Add VAT.", &[latest.to_owned()], workers);
+        assert_eq!(subject, expected);
     }
 
     #[rstest]

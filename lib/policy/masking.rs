@@ -44,6 +44,13 @@ pub fn holds_secrets(path: &str) -> bool {
     re!(SECRETS_FILE).is_match(path) && !re!(SAMPLE_FILE).is_match(path)
 }
 
+/// Returns the password of an address such as `postgres://shop:PASSWORD@host/db`.
+fn password_in(address: &str) -> Option<&str> {
+    let (_scheme, rest) = address.split_once("://")?;
+    let (login, _host) = rest.split('/').next()?.rsplit_once('@')?;
+    login.split_once(':').map(|(_user, password)| password)
+}
+
 /// Masks the values that it has learned, and whatever has the shape of a secret.
 #[derive(Clone, Debug, Default)]
 pub struct Mask {
@@ -51,12 +58,18 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// Learns a variable's value, if its name is that of a secret.
+    /// Learns a variable's value if its name is that of a secret, and any password in an address.
     pub fn learn(&mut self, name: &str, value: &str) {
-        if secrets::is_secret_name(name)
-            && value.len() >= MIN_VALUE_BYTES
-            && !re!(PLAIN_VALUE).is_match(value)
-        {
+        if secrets::is_secret_name(name) {
+            self.learn_a_value(value);
+        }
+        if let Some(password) = password_in(value) {
+            self.learn_a_value(password);
+        }
+    }
+
+    fn learn_a_value(&mut self, value: &str) {
+        if value.len() >= MIN_VALUE_BYTES && !re!(PLAIN_VALUE).is_match(value) {
             self.values.push(value.to_owned());
         }
     }
@@ -146,6 +159,7 @@ mod tests {
 
     #[rstest]
     #[case::quoted("export DB_PASSWORD='blue-horse' # mine", "got [secret] on 8080")]
+    #[case::in_an_address("DB=postgres://shop:blue-horse@db:5432/a", "got [secret] on 8080")]
     #[case::no_secret_name("ANIMAL=blue-horse", "got blue-horse on 8080")]
     #[case::too_short("PIN_SECRET=8080", "got blue-horse on 8080")]
     fn the_value_of_a_secret_is_masked_wherever_it_stands(#[case] file: &str, #[case] shown: &str) {

@@ -66,8 +66,9 @@ async fn for_a_change(flags: &Flags) -> Result<(Project, Settings)> {
 }
 
 fn exit_code(verdict: &Verdict) -> u8 {
-    match verdict {
-        Verdict::Fails(_) => Outcome::Stuck.exit_code(),
-        _ => exit::SUCCESS,
+    if verdict.is_bad() {
+        Outcome::Stuck.exit_code()
+    } else {
+        exit::SUCCESS
     }
 }

@@ -41,17 +41,34 @@ pub fn merged(merged: &Merged) {
         "on the merged files",
         &format!("on {into}"),
     ));
-    if matches!(merged.verdict, Verdict::Fails(_)) {
+    if merged.verdict.is_bad() {
         show(&Line::bad("Not merged", format!("{into} is as it was")));
-        let next = "mend your branch, or take an item out with `ralph undo`, and merge again";
+        let next = match merged.verdict {
+            Verdict::CannotTell(_) => {
+                "give worktrees what they lack, with `worktree_setup` or `.worktreeinclude`, \
+                 and merge again"
+            }
+            _ => "mend your branch, or take an item out with `ralph undo`, and merge again",
+        };
         return say("Next", next);
     }
-    let commits = count(merged.subjects.len(), "commit");
+    let commits = match merged.subjects.len() {
+        0 => "it had the work already".to_owned(),
+        commits => count(commits, "commit"),
+    };
     let subjects = text::some_of(merged.subjects.iter().cloned(), COMMITS_SHOWN);
     show(&Line::good("Merged", format!("{branch} into {into}: {commits}")).with(subjects));
     if !merged.was_judged {
         let text = "its run did not finish, so no trial has proven this work";
         show(&Line::caution("Warning", text));
+    }
+    for path in &merged.submodules {
+        let text = format!("the submodule {path} has moved; push it before you push {into}");
+        show(&Line::caution("Note", text));
+    }
+    for path in &merged.lock_files {
+        let text = format!("{path} has changed; install the dependencies in your checkout");
+        show(&Line::caution("Note", text));
     }
     if merged.has_more {
         say(
@@ -114,6 +131,11 @@ fn check(verdict: &Verdict, here: &str, there: &str) -> Line {
         Verdict::Fails(check) => {
             let text = format!("{here}, {}", words::check_verdict(&check.summary));
             Line::bad("Failing", text).with(words::check_evidence(check))
+        }
+        Verdict::CannotTell(check) => {
+            let verdict = words::check_verdict(&check.summary);
+            let text = format!("{here}, {verdict}; the worktree lacks something that it needs");
+            Line::bad("Unchecked", text).with(words::check_evidence(check))
         }
     }
 }

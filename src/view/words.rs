@@ -200,7 +200,7 @@ pub fn check_evidence(check: &Check) -> Vec<String> {
 }
 
 /// Returns the last few lines that are not blank, in their order.
-fn last_lines(output: &str) -> Vec<String> {
+pub fn last_lines(output: &str) -> Vec<String> {
     let mut lines: Vec<String> = output
         .lines()
         .rev()

@@ -44,8 +44,9 @@ pub(super) async fn commit_the_finish(job: &mut Job) -> Result<Option<String>> {
     }
     if job.state().sitting.rewrites_by_hooks > MAX_REWRITES {
         return Err(of_one_task(problem(
-            "a git hook and the check keep changing each other's files",
-            "have git ignore the files that they write, and run the same command again",
+            "the files that pass the check keep differing from those that can be committed",
+            "have git ignore what a hook or the check writes, or commit yourself a file that \
+             was left out; then run the same command again",
         )));
     }
     let finished = finished(job);
@@ -79,6 +80,9 @@ fn finished(job: &Job) -> Finished {
 async fn record(job: &mut Job, committed: Committed) -> Result<()> {
     for file in committed.left_out {
         job.run.warn_once(job.id(), &Notice::LeftOut(file))?;
+    }
+    if let Some(folder) = committed.set_aside {
+        job.run.warn_once(job.id(), &Notice::SetAside(folder))?;
     }
     // A hook may have changed files, or written its own.
     let (tree, artifacts) = job.folder.workspace.snapshot_after_a_check(&[]).await?;

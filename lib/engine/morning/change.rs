@@ -21,17 +21,26 @@ use crate::policy::steering::Delivery;
 use crate::policy::tasks::Status;
 use crate::project::Project;
 use crate::project::queue::{self, Queue};
+use crate::project::settings::Settings;
+use crate::workspace::snapshot::Workspace;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Change {
-    /// The branch that moves, from one commit to another.
-    pub branch: String,
+    pub what: Moving,
     pub from: String,
     pub to: String,
     pub then: Sequel,
 }
 
-/// What must follow once the branch has moved.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Moving {
+    /// This branch moves from one commit to another.
+    Branch(String),
+    /// The checkout's files move from one snapshot to another.
+    Files,
+}
+
+/// What must follow once the move is made.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Sequel {
     /// The work of `source` has landed. `rest` is what is known of that branch from now on.
@@ -50,15 +59,12 @@ pub(super) enum Sequel {
 }
 
 /// Takes hold of a project, and completes whatever a Ralph that was killed has left half done.
-pub(in crate::engine) async fn take_hold(project: &Project) -> Result<Hold> {
+pub(super) async fn take_hold(project: &Project) -> Result<Hold> {
     let mut hold = Hold::take(project).await?;
     Base::complete_an_interrupted_move(&project.repo).await?;
     if let Ok(json) = fs::read(file_of(project)) {
         let change: Change = serde_json::from_slice(&json)?;
-        let base = change.base(project).await?;
-        Base::complete_an_interrupted_move(&base.repo).await?;
-        // If the branch has not begun to move, nothing has changed, and the user can ask again.
-        if change.has_moved(&base).await? {
+        if change.complete(project).await? {
             change.then.carry_out(project, &mut hold.journal).await?;
         }
         fs::remove_file(file_of(project))?;
@@ -67,12 +73,40 @@ pub(in crate::engine) async fn take_hold(project: &Project) -> Result<Hold> {
 }
 
 impl Change {
-    /// Moves the branch, and does what must follow. If the move is refused, nothing has changed.
+    /// Makes the move, and does what must follow. If the move is refused, nothing has changed.
     pub async fn make(&self, project: &Project, journal: &mut Journal) -> Result<()> {
-        let base = self.base(project).await?;
         files::replace(&file_of(project), serde_json::to_vec(self)?)?;
-        let branch = &self.branch;
-        let refusal = match base.advance(&self.from, &self.to).await? {
+        let refusal = match &self.what {
+            Moving::Branch(branch) => self.move_branch(project, branch).await?,
+            Moving::Files => self.move_files(project).await.map(|()| None)?,
+        };
+        if refusal.is_none() {
+            self.then.carry_out(project, journal).await?;
+        }
+        fs::remove_file(file_of(project))?;
+        refusal.map_or(Ok(()), Err)
+    }
+
+    /// Completes a move that was cut off. Returns false if it had not begun, so that nothing has
+    /// changed and the user can ask again.
+    async fn complete(&self, project: &Project) -> Result<bool> {
+        let Moving::Branch(branch) = &self.what else {
+            return self.move_files(project).await.map(|()| true);
+        };
+        let base = base_of(project, branch).await?;
+        Base::complete_an_interrupted_move(&base.repo).await?;
+        if !base.holds(&self.to).await? {
+            return Ok(false);
+        }
+        // An undo of the last commit goes back to one that the branch has had all along.
+        let goes_forward = base.repo.is_ancestor(&self.from, &self.to).await?;
+        Ok(goes_forward || !base.holds(&self.from).await?)
+    }
+
+    /// Returns the refusal, if there is one.
+    async fn move_branch(&self, project: &Project, branch: &str) -> Result<Option<anyhow::Error>> {
+        let base = base_of(project, branch).await?;
+        Ok(match base.advance(&self.from, &self.to).await? {
             Moved::Yes => None,
             Moved::TooLate => Some(problem(
                 format!("{branch} has moved during the check, so nothing was changed"),
@@ -82,35 +116,45 @@ impl Change {
                 format!("{branch} is left as it is: {cause}"),
                 "commit or stash what is in the way, and run the same command again",
             )),
-        };
-        if refusal.is_none() {
-            self.then.carry_out(project, journal).await?;
-        }
-        fs::remove_file(file_of(project))?;
-        refusal.map_or(Ok(()), Err)
+        })
     }
 
-    async fn has_moved(&self, base: &Base) -> Result<bool> {
-        // An undo of the last commit goes back to one that the branch has had all along.
-        let goes_forward = base.repo.is_ancestor(&self.from, &self.to).await?;
-        Ok(base.holds(&self.to).await? && (goes_forward || !base.holds(&self.from).await?))
-    }
-
-    /// Returns the branch, with the folder in which it may be checked out.
-    async fn base(&self, project: &Project) -> Result<Base> {
-        let worktrees = Worktrees::of(project)?;
-        let repo = match worktrees.of_branch(&self.branch) {
-            Some(worktree) if worktree.top.exists() => {
-                Project::of(worktrees.layout_in(&worktree)).await?.repo
-            }
-            _ => project.repo.clone(),
-        };
-        let branch = self.branch.clone();
-        Ok(Base { repo, branch })
+    async fn move_files(&self, project: &Project) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let scope = project.scope(&Settings::default());
+        let workspace = Workspace::open(project.repo.clone(), scope, scratch.path()).await?;
+        workspace.move_files(&self.from, &self.to).await
     }
 }
 
+/// Returns a branch, with the folder in which it may be checked out.
+async fn base_of(project: &Project, branch: &str) -> Result<Base> {
+    let worktrees = Worktrees::of(project)?;
+    let repo = match worktrees.of_branch(branch) {
+        Some(worktree) if worktree.top.exists() => {
+            Project::of(worktrees.layout_in(&worktree)).await?.repo
+        }
+        _ => project.repo.clone(),
+    };
+    let branch = branch.to_owned();
+    Ok(Base { repo, branch })
+}
+
 impl Sequel {
+    /// Returns what follows when the settled work of a branch has landed as `commit`.
+    pub async fn of_a_merge(
+        project: &Project,
+        source: Branch,
+        commit: &str,
+        has_more: bool,
+    ) -> Result<Self> {
+        Ok(Self::Merged {
+            parts: instructions::items_on(project, &source).await?,
+            rest: Box::new(source.after_a_merge(commit, has_more)),
+            source,
+        })
+    }
+
     pub async fn carry_out(&self, project: &Project, journal: &mut Journal) -> Result<()> {
         let branches = Branches::of(&project.repo);
         match self {

@@ -5,11 +5,14 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
+use super::by_hand::take_in_merges;
 use super::session::Session;
 use crate::landing::branches::{Branch, Branches};
+use crate::landing::committing::history;
 use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::recorder::Listener;
+use crate::workspace::git::{Git, Repo};
 
 /// A worktree, a branch, or a branch with its worktree.
 pub struct Cleaned {
@@ -38,13 +41,16 @@ pub async fn clean(
     settings: Settings,
     listener: Rc<dyn Listener>,
 ) -> Result<Vec<Cleaned>> {
-    let session = Session::open(project, settings, listener).await?;
-    let cleaned = clean_in(&session).await;
+    let mut session = Session::open(project, settings, listener).await?;
+    let cleaned = clean_in(&mut session).await;
     session.close(cleaned).await
 }
 
-async fn clean_in(session: &Session) -> Result<Vec<Cleaned>> {
+async fn clean_in(session: &mut Session) -> Result<Vec<Cleaned>> {
     let is_a_dry_run = session.run.settings.dry_run;
+    if !is_a_dry_run {
+        take_in_merges(&session.run.project, &mut session.hold.journal).await?;
+    }
     let branches = Branches::of(&session.run.project.repo);
     let mut found = Vec::new();
     for branch in branches.all() {
@@ -85,11 +91,7 @@ async fn fate_of(session: &Session, branches: &Branches, branch: Branch) -> Resu
     let name = branch.name.clone();
     // A person may have deleted the branch already.
     let Some((branch, tip)) = branches.current(branch).await? else {
-        let has_files = session
-            .worktrees
-            .of_branch(&name)
-            .is_some_and(|one| one.top.exists());
-        return Ok(if has_files {
+        return Ok(if session.worktree_with_files(&name).is_some() {
             Fate::BranchIsGone
         } else {
             Fate::Merged(None)
@@ -98,8 +100,7 @@ async fn fate_of(session: &Session, branches: &Branches, branch: Branch) -> Resu
     if repo.branch().await? == Some(name.clone()) {
         return Ok(Fate::CheckedOut);
     }
-    let was_merged = branch.is_merged && tip == branch.settled;
-    if !was_merged && !repo.is_ancestor(&tip, "HEAD").await? {
+    if !has_landed(repo, &branch, &tip).await? || has_other_commits(session, &name, &tip).await? {
         return Ok(Fate::Unmerged);
     }
     let uncommitted = session.uncommitted_on(&name).await?;
@@ -108,6 +109,29 @@ async fn fate_of(session: &Session, branches: &Branches, branch: Branch) -> Resu
     } else {
         Fate::Uncommitted(uncommitted)
     })
+}
+
+/// Returns whether all of a branch's work is on another one. The one that it was merged into may
+/// have been deleted or reset since.
+async fn has_landed(repo: &Repo, branch: &Branch, tip: &str) -> Result<bool> {
+    if let Some(commit) = branch.merged_as.as_ref().filter(|_| tip == branch.settled)
+        && history::is_on_a_branch(repo, commit, &branch.name).await?
+    {
+        return Ok(true);
+    }
+    match repo.git(["merge-base", "HEAD", tip]).answer().await? {
+        Some(fork_point) => history::is_in_head(repo, &fork_point, tip).await,
+        None => Ok(false),
+    }
+}
+
+/// Returns whether a person has left the branch in its worktree, and has made commits there.
+async fn has_other_commits(session: &Session, name: &str, tip: &str) -> Result<bool> {
+    let Some(worktree) = session.worktree_with_files(name) else {
+        return Ok(false);
+    };
+    let others = ["rev-list", "-1", "HEAD", "--not", tip, "--branches"];
+    Ok(!Git::at(&worktree.top, others).text().await?.is_empty())
 }
 
 async fn remove(session: &Session, branches: &Branches, name: &str) -> Result<Option<PathBuf>> {

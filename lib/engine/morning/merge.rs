@@ -4,23 +4,24 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::change::{Change, Sequel};
+use super::change::{Change, Moving, Sequel};
 use super::finding::unmerged_branches;
 use super::session::{Session, Verdict};
 use crate::error::problem;
 use crate::landing::Place;
 use crate::landing::base::Base;
 use crate::landing::branches::{Branch, Kind};
-use crate::landing::committing::{as_user, history};
-use crate::landing::own_branch::instructions;
-use crate::policy::commits::Message;
+use crate::landing::committing::as_user;
+use crate::landing::committing::history::{self, Commit};
 use crate::policy::event::QUEUE;
 use crate::policy::state::State;
 use crate::policy::suspects::OWN_BRANCH;
 use crate::project::Project;
+use crate::project::dependencies;
 use crate::project::settings::Settings;
 use crate::recorder::Listener;
 use crate::text;
+use crate::workspace::submodules;
 
 const FILES_NAMED: usize = 5;
 
@@ -34,6 +35,10 @@ pub struct Merged {
     pub was_judged: bool,
     /// Whether the branch has more work, which is not finished and stays there.
     pub has_more: bool,
+    /// The submodules that the work has moved. Their new commits may be on no remote.
+    pub submodules: Vec<String>,
+    /// The lock files that it has changed, so that the checkout's dependencies are out of date.
+    pub lock_files: Vec<String>,
 }
 
 /// Merges the branch with this name, or that of the task with this id, or else the latest.
@@ -58,42 +63,39 @@ async fn merge_in(session: &mut Session, name: Option<&str>) -> Result<Merged> {
         return Err(problem(cause, "switch to the branch that it is to land on"));
     }
     let from = base.commit().await?;
-    let commits = history::between(&project.repo, &branch.start, &branch.settled).await?;
-    let subjects = commits
-        .iter()
-        .map(|one| Message::parse(&one.message).subject);
+    let mut commits = Vec::new();
+    if !history::is_in_head(&project.repo, &branch.start, &branch.settled).await? {
+        commits = history::not_in_head(&project.repo, &branch.start, &branch.settled).await?;
+    }
     let has_more = tip != branch.settled || !session.uncommitted_on(&branch.name).await?.is_empty();
 
     let slot = session.worktrees.open_for_a_look(&from).await?;
-    let to = combine(session, &slot, &branch, &base).await?;
+    let to = combine(session, &slot, &branch, &commits, &base).await?;
+    // If a person has merged the branch already, then only its start lacks the work.
+    let without = if to == from { &branch.start } else { &from };
+    let changed = project.repo.changed_paths(&[without, &to]).await?;
+    let listed = submodules::listed(project.repo.top()).await;
+    let is_a_submodule = |path: &&String| listed.contains(&project.repo.seen_from_top(path));
+    let is_a_lock_file = |path: &&String| dependencies::is_a_lock_file(path);
     let merged = Merged {
         branch: branch.name.clone(),
         into: base.branch.clone(),
-        subjects: subjects.collect(),
-        verdict: session.check_in(&slot, &from).await?,
+        subjects: commits.iter().map(Commit::subject).collect(),
+        verdict: session.check_in(&slot, without).await?,
         was_judged: branch.is_finished || branch.job == QUEUE,
         has_more,
+        submodules: changed.iter().filter(is_a_submodule).cloned().collect(),
+        lock_files: changed.iter().filter(is_a_lock_file).cloned().collect(),
     };
-    if matches!(merged.verdict, Verdict::Fails(_)) {
+    if merged.verdict.is_bad() {
         return Ok(merged);
     }
 
-    let rest = Branch {
-        start: branch.settled.clone(),
-        is_merged: !has_more,
-        ..branch.clone()
-    };
-    let then = Sequel::Merged {
-        parts: instructions::items_on(project, &branch).await?,
-        source: branch,
-        rest: Box::new(rest),
-    };
-    let branch = base.branch;
     let change = Change {
-        branch,
+        what: Moving::Branch(base.branch),
+        then: Sequel::of_a_merge(project, branch, &to, has_more).await?,
         from,
         to,
-        then,
     };
     change.make(project, &mut session.hold.journal).await?;
     Ok(merged)
@@ -144,30 +146,35 @@ fn refuse_if_suspect(branch: &Branch, state: &State) -> Result<()> {
     }
 }
 
-/// Puts the branch's commits on the base, which the slot has checked out. Returns the last.
-async fn combine(session: &Session, slot: &Place, branch: &Branch, base: &Base) -> Result<String> {
+/// Puts a branch's `commits` on the base, which the slot has checked out. Returns the last.
+async fn combine(
+    session: &Session,
+    slot: &Place,
+    branch: &Branch,
+    commits: &[Commit],
+    base: &Base,
+) -> Result<String> {
     let repo = &slot.project.repo;
-    let Branch {
-        name,
-        start,
-        settled,
-        ..
-    } = branch;
+    let (name, settled) = (&branch.name, &branch.settled);
     let from = base.commit().await?;
-    if base.holds(settled).await? {
+    let Some(first) = commits.first() else {
         return Ok(from);
-    }
+    };
+    // It may have started from another branch of the user's, whose commits must not come along.
+    let starts_on_the_base = base.holds(&first.parents[0]).await?;
     let mut to = settled.clone();
-    // The branch may have started from another one of the user's, whose commits must not come along.
-    if !base.holds(start).await? || !repo.is_ancestor(&from, settled).await? {
-        let commits = history::between(repo, start, settled).await?;
-        let is_pushed = history::last_pushed(repo, start, settled).await?.is_some();
-        let has_merges = commits.iter().any(|commit| commit.parents.len() > 1);
+    if !starts_on_the_base || !repo.is_ancestor(&from, settled).await? {
+        let is_pushed = history::last_pushed(repo, &branch.start, settled)
+            .await?
+            .is_some();
+        let is_a_merge = |commit: &Commit| commit.parents.len() > 1;
         let subject = format!("Merge branch '{name}'");
-        let mut command = vec!["merge", "-q", "--no-ff", "-m", &subject, settled];
-        if !is_pushed && !has_merges {
-            command = vec!["cherry-pick", "--keep-redundant-commits"];
-            command.extend(commits.iter().map(|commit| commit.id.as_str()));
+        let mut command = vec!["cherry-pick", "--keep-redundant-commits"];
+        if starts_on_the_base && (is_pushed || commits.iter().any(is_a_merge)) {
+            command = vec!["merge", "-q", "--no-ff", "-m", &subject, settled];
+        } else {
+            let plain = commits.iter().filter(|commit| !is_a_merge(commit));
+            command.extend(plain.map(|commit| commit.id.as_str()));
         }
         if let Some(said) = as_user::combine(repo.top(), &command).await? {
             let files = repo.changed_paths(&["--diff-filter=U"]).await?;

@@ -16,7 +16,7 @@ use crate::folders;
 use crate::landing::JobWork;
 use crate::landing::Place;
 use crate::landing::committing::Staging;
-use crate::landing::worktrees::{Worktree, Worktrees};
+use crate::landing::worktrees::{Setup, Worktree, Worktrees};
 use crate::policy::check::{Baseline, Check, Occasion};
 use crate::policy::event::{Event, RUN};
 use crate::policy::proof::{Rigour, Runs};
@@ -31,6 +31,14 @@ pub enum Verdict {
     /// It fails, but with no error that it did not show without the work.
     NoWorse(Check),
     Fails(Check),
+    /// It fails without the work too, but only for something that the worktree lacks.
+    CannotTell(Check),
+}
+
+impl Verdict {
+    pub fn is_bad(&self) -> bool {
+        matches!(self, Self::Fails(_) | Self::CannotTell(_))
+    }
 }
 
 pub(super) struct Session {
@@ -102,10 +110,24 @@ impl Session {
             let run = runs.of(script);
             run.is_some_and(|run| baseline.excuses(run, errors, &before, Rigour::Off))
         };
-        Ok(match check.red.iter().all(is_excused) {
-            true => Verdict::NoWorse(check),
-            false => Verdict::Fails(check),
+        Ok(if !check.red.iter().all(is_excused) {
+            Verdict::Fails(check)
+        } else if self.lacks_something(slot).await? {
+            Verdict::CannotTell(check)
+        } else {
+            Verdict::NoWorse(check)
         })
+    }
+
+    /// Returns whether a check that is red in a slot may be so only there.
+    async fn lacks_something(&self, slot: &Place) -> Result<bool> {
+        let setup = slot.worktree.as_ref().map(|one| one.note().setup);
+        if setup == Some(Setup::Failed) {
+            return Ok(true);
+        }
+        let mut checkout = Folder::of_checkout(&self.run, RUN).await?;
+        let (check, _) = self.check(&mut checkout).await?;
+        Ok(check.passed())
     }
 
     /// Runs the project's check in a folder.
@@ -138,22 +160,19 @@ impl Session {
         Ok(Look { place, folder })
     }
 
+    /// Returns the worktree of a branch, unless its folder is gone.
+    pub fn worktree_with_files(&self, branch: &str) -> Option<Worktree> {
+        let worktree = self.worktrees.of_branch(branch);
+        worktree.filter(|one| one.top.exists())
+    }
+
     /// Returns the uncommitted work in the worktree of a branch.
     pub async fn uncommitted_on(&self, branch: &str) -> Result<Vec<String>> {
-        match self
-            .worktrees
-            .of_branch(branch)
-            .filter(|one| one.top.exists())
-        {
-            Some(worktree) => {
-                self.look_into(&worktree)
-                    .await?
-                    .staging()
-                    .uncommitted_work()
-                    .await
-            }
-            None => Ok(Vec::new()),
-        }
+        let Some(worktree) = self.worktree_with_files(branch) else {
+            return Ok(Vec::new());
+        };
+        let look = self.look_into(&worktree).await?;
+        look.staging().uncommitted_work().await
     }
 }
 

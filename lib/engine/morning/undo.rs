@@ -8,16 +8,15 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::change::{Change, Sequel};
+use super::by_hand::take_in_merges;
+use super::change::{Change, Moving, Sequel};
 use super::finding::{self, Found, Home};
+use super::removal::{Removal, take_out};
 use super::session::{Session, Verdict};
 use crate::engine::folder::Folder;
-use crate::engine::ready;
 use crate::error::problem;
-use crate::landing::Place;
 use crate::landing::base::Base;
 use crate::landing::branches::{Branch, Kind};
-use crate::landing::committing::as_user;
 use crate::landing::committing::history::{self, Commit};
 use crate::policy::commits::{Message, Part};
 use crate::policy::event::RUN;
@@ -26,10 +25,8 @@ use crate::project::settings::Settings;
 use crate::recorder::Listener;
 use crate::text;
 use crate::wording::{Moment, Phrase, ToWorker};
-use crate::workspace::snapshot::{TakenOut, Workspace};
 
 const FILES_NAMED: usize = 5;
-const MAX_HOOK_BYTES: usize = 600;
 
 pub struct Undone {
     /// All that was opened again. Items that were ticked in one loop go together.
@@ -65,97 +62,170 @@ pub async fn undo(
 async fn undo_in(session: &mut Session, name: &str, note: Option<&str>) -> Result<Undone> {
     let run = session.run.clone();
     let project = &run.project;
+    take_in_merges(project, &mut session.hold.journal).await?;
     let Found { parts, home } =
         finding::find(project, &run.settings, &session.hold.journal, name).await?;
     let message = note.map(|note| {
         let work = Message::of_items(parts.clone()).subject;
-        run.recorder
-            .wording()
-            .to_worker(ToWorker::Redo { work: &work, note })
+        let wording = run.recorder.wording();
+        wording.to_worker(ToWorker::Redo { work: &work, note })
     });
     let mut checkout = Folder::of_checkout(&run, RUN).await?;
     let artifacts = &session.hold.journal.state.check_artifacts;
-    checkout
-        .workspace
-        .inherit_check_artifacts(artifacts)
-        .await?;
+    let workspace = &mut checkout.workspace;
+    workspace.inherit_check_artifacts(artifacts).await?;
 
-    let (commit, own, base, from) = match home {
-        Home::Files(before, after) => {
-            let then = Sequel::Undone {
-                own: None,
-                parts: parts.clone(),
-                message,
-            };
-            let way_back =
-                undo_in_place(session, &checkout.workspace, name, (&before, &after)).await?;
-            then.carry_out(project, &mut session.hold.journal).await?;
-            let verdict = check_in_place(session, &mut checkout).await?;
-            return Ok(Undone {
-                parts,
-                branch: None,
-                way_back,
-                verdict,
-            });
-        }
-        Home::OwnBranch(commit, branch, tip) => {
-            refuse_if_unsettled(session, &branch).await?;
-            (commit, Some(*branch.clone()), branch.name, tip)
-        }
-        Home::UsersBranch(commit) => {
-            let base = Base::open(&project.repo).await?;
-            let tip = base.commit().await?;
-            (commit, None, base.branch, tip)
-        }
-    };
-
-    let removal = Removal {
-        workspace: &checkout.workspace,
-        commit: &commit,
+    let undoing = Undoing {
+        session,
+        checkout,
         name,
-    };
-    let slot = session.worktrees.open_for_a_look(&from).await?;
-    let (to, own, way_back) = match own {
-        Some(own) if removal.can_drop(&from).await? => removal.drop_from(own, &from).await?,
-        own => {
-            let to = removal.revert(session, &slot, &from).await?;
-            (
-                to.clone(),
-                own.map(|own| Branch {
-                    settled: to.clone(),
-                    ..own
-                }),
-                WayBack::Reverted(to),
-            )
-        }
-    };
-    if let Some(worktree) = &slot.worktree {
-        session.worktrees.fill(worktree, &to).await?;
-    }
-    let verdict = session.check_in(&slot, &commit.parents[0]).await?;
-
-    let own = own.map(|own| Branch {
-        left_at: Some(to.clone()),
-        ..own
-    });
-    let then = Sequel::Undone {
-        own,
-        parts: parts.clone(),
+        parts,
         message,
     };
-    let change = Change {
-        branch: base.clone(),
-        from,
-        to,
-        then,
-    };
-    change.make(project, &mut session.hold.journal).await?;
-    Ok(Undone {
-        parts,
-        branch: Some(base),
-        way_back,
-        verdict,
-    })
+    match home {
+        Home::Files(before, after) => undoing.in_the_files(&before, &after).await,
+        Home::OwnBranch(commit, branch, tip) => undoing.on_own_branch(&commit, *branch, tip).await,
+        Home::UsersBranch(commit) => undoing.on_users_branch(&commit).await,
+    }
+}
+
+/// An undo that is under way.
+struct Undoing<'a> {
+    session: &'a mut Session,
+    checkout: Folder,
+    /// The item's number or the task's id, as the user gave it.
+    name: &'a str,
+    parts: Vec<Part>,
+    /// What the worker is told.
+    message: Option<String>,
+}
+
+impl Undoing<'_> {
+    async fn in_the_files(mut self, before: &str, after: &str) -> Result<Undone> {
+        let (run, workspace) = (&self.session.run, &self.checkout.workspace);
+        let from = workspace.snapshot().await?;
+        let to = take_out(workspace, self.name, (before, after), &from).await?;
+        let label = run.recorder.phrase(Phrase::Checkpoint {
+            task: None,
+            moment: Moment::BeforeUndo(self.name),
+        });
+        let checkpoints = run.checkpoints(&workspace.repo).await?;
+        let exact = workspace.exact(&from).await?;
+        let checkpoint = checkpoints.save(&exact, &label).await?;
+
+        self.make(Moving::Files, from, to, None).await?;
+        Ok(Undone {
+            verdict: check_in_place(self.session, &mut self.checkout).await?,
+            parts: self.parts,
+            branch: None,
+            way_back: WayBack::Checkpoint(checkpoint),
+        })
+    }
+
+    async fn on_own_branch(
+        mut self,
+        commit: &Commit,
+        mut own: Branch,
+        tip: String,
+    ) -> Result<Undone> {
+        refuse_if_unsettled(self.session, &own).await?;
+        let removal = self.removal(commit, &tip);
+        let name = own.name.clone();
+        if !removal.can_drop().await? {
+            return self.revert(commit, name, tip, Some(own)).await;
+        }
+        let dropped = removal.drop(&own.settled).await?;
+        let repo = &self.session.run.project.repo;
+        let way_back = WayBack::Kept(history::keep(repo, "undone", &name, &tip).await?);
+        let slot = self.session.worktrees.open_for_a_look(&dropped.tip).await?;
+        let verdict = self.session.check_in(&slot, &commit.parents[0]).await?;
+
+        own.settled = dropped.settled;
+        own.left_at = Some(dropped.tip.clone());
+        let what = Moving::Branch(name.clone());
+        self.make(what, tip, dropped.tip, Some(own)).await?;
+        Ok(self.ended_on(name, way_back, verdict))
+    }
+
+    async fn on_users_branch(self, commit: &Commit) -> Result<Undone> {
+        let project = &self.session.run.project;
+        // The worker would find the item's code on that branch, and tick it with no work.
+        if let Some(waiting) = finding::branch_built_on(project, &self.parts).await? {
+            return Err(problem(
+                format!("{waiting} has more work that builds on this; nothing was undone"),
+                "let a run finish that branch, merge it, and undo the item then",
+            ));
+        }
+        let base = Base::open(&project.repo).await?;
+        let tip = base.commit().await?;
+        self.revert(commit, base.branch, tip, None).await
+    }
+
+    /// Adds a commit to `branch` that reverts this one. `own` is that branch, if it is Ralph's.
+    async fn revert(
+        mut self,
+        commit: &Commit,
+        branch: String,
+        tip: String,
+        mut own: Option<Branch>,
+    ) -> Result<Undone> {
+        let worktrees = &self.session.worktrees;
+        let slot = worktrees.open_for_a_look(&tip).await?;
+        let removal = self.removal(commit, &tip);
+        let to = removal.revert(self.session, &slot).await?;
+        if let Some(worktree) = &slot.worktree {
+            worktrees.fill(worktree, &to).await?;
+        }
+        let verdict = self.session.check_in(&slot, &commit.parents[0]).await?;
+
+        if let Some(own) = &mut own {
+            own.settled.clone_from(&to);
+            own.left_at = Some(to.clone());
+        }
+        let what = Moving::Branch(branch.clone());
+        self.make(what, tip, to.clone(), own).await?;
+        Ok(self.ended_on(branch, WayBack::Reverted(to), verdict))
+    }
+
+    fn removal<'a>(&'a self, commit: &'a Commit, tip: &'a str) -> Removal<'a> {
+        Removal {
+            workspace: &self.checkout.workspace,
+            commit,
+            tip,
+            name: self.name,
+        }
+    }
+
+    async fn make(
+        &mut self,
+        what: Moving,
+        from: String,
+        to: String,
+        own: Option<Branch>,
+    ) -> Result<()> {
+        let then = Sequel::Undone {
+            own,
+            parts: self.parts.clone(),
+            message: self.message.take(),
+        };
+        let change = Change {
+            what,
+            from,
+            to,
+            then,
+        };
+        let Session { run, hold, .. } = self.session;
+        change.make(&run.project, &mut hold.journal).await
+    }
+
+    fn ended_on(self, branch: String, way_back: WayBack, verdict: Verdict) -> Undone {
+        Undone {
+            parts: self.parts,
+            branch: Some(branch),
+            way_back,
+            verdict,
+        }
+    }
 }
 
 async fn refuse_if_unsettled(session: &Session, branch: &Branch) -> Result<()> {
@@ -182,117 +252,6 @@ async fn refuse_if_unsettled(session: &Session, branch: &Branch) -> Result<()> {
             worktree.top.display()
         ),
     ))
-}
-
-/// A commit that is to be taken out.
-struct Removal<'a> {
-    workspace: &'a Workspace,
-    commit: &'a Commit,
-    /// The item's number or the task's id, as the user gave it.
-    name: &'a str,
-}
-
-impl Removal<'_> {
-    async fn can_drop(&self, tip: &str) -> Result<bool> {
-        let (repo, parent) = (&self.workspace.repo, &self.commit.parents[0]);
-        let commits = history::between(repo, parent, tip).await?;
-        let has_merges = commits.iter().any(|commit| commit.parents.len() > 1);
-        Ok(!has_merges && history::last_pushed(repo, parent, tip).await?.is_none())
-    }
-
-    /// Makes the later commits of a branch anew, without this one. Returns the new tip too.
-    async fn drop_from(
-        &self,
-        mut branch: Branch,
-        tip: &str,
-    ) -> Result<(String, Option<Branch>, WayBack)> {
-        let (repo, parent) = (&self.workspace.repo, &self.commit.parents[0]);
-        let mut later = Vec::new();
-        for mut commit in history::between(repo, &self.commit.id, tip).await? {
-            commit.tree = self.out_of(&commit.tree).await?;
-            later.push((commit, true));
-        }
-        let ids = history::restack(repo, parent, &later).await?;
-        let settled = later
-            .iter()
-            .position(|(commit, _)| commit.id == branch.settled);
-        branch.settled = settled.map_or(parent, |place| &ids[place]).clone();
-        let kept = history::keep(repo, "undone", &branch.name, tip).await?;
-        Ok((
-            ids.last().unwrap_or(parent).clone(),
-            Some(branch),
-            WayBack::Kept(kept),
-        ))
-    }
-
-    /// Makes the commit that reverts this one, in a slot that has `tip` checked out.
-    async fn revert(&self, session: &Session, slot: &Place, tip: &str) -> Result<String> {
-        let repo = &slot.project.repo;
-        let tree = self.out_of(&repo.tree_of(tip).await?).await?;
-        let folder = ready::open(&session.run, RUN, slot).await?;
-        repo.git(["read-tree", "-u", "--reset", &tree])
-            .run()
-            .await?;
-        let reverted = Message::parse(&self.commit.message);
-        let message = Message {
-            subject: format!("Revert \"{}\"", reverted.subject),
-            undoes: Some(self.commit.id.clone()),
-            ..reverted
-        };
-        if let Some(said) = as_user::commit(repo, &folder, Some(&message.text())).await? {
-            let said = text::line(&said, MAX_HOOK_BYTES);
-            let cause = format!("a git hook refuses the revert, so nothing was undone: {said}");
-            return Err(problem(cause, "revert the commit by hand"));
-        }
-        repo.git(["rev-parse", "HEAD"]).text().await
-    }
-
-    async fn out_of(&self, tree: &str) -> Result<String> {
-        let work = (self.commit.parents[0].as_str(), self.commit.tree.as_str());
-        take_out(self.workspace, self.name, work, tree).await
-    }
-}
-
-async fn take_out(
-    workspace: &Workspace,
-    name: &str,
-    (before, after): (&str, &str),
-    tree: &str,
-) -> Result<String> {
-    match workspace.take_out(before, after, tree).await? {
-        TakenOut::Tree(tree) => Ok(tree),
-        TakenOut::Entangled(files) => {
-            let files = text::some_of(files, FILES_NAMED).join(", ");
-            let name = text::excerpt(name);
-            Err(problem(
-                format!(
-                    "later work has changed the lines of `{name}` in {files}; nothing was undone"
-                ),
-                "undo the later items first, or have the worker take it out: `ralph steer \"…\"`",
-            ))
-        }
-    }
-}
-
-async fn undo_in_place(
-    session: &Session,
-    workspace: &Workspace,
-    name: &str,
-    work: (&str, &str),
-) -> Result<WayBack> {
-    let present = workspace.snapshot().await?;
-    let wanted = take_out(workspace, name, work, &present).await?;
-    let label = session.run.recorder.phrase(Phrase::Checkpoint {
-        task: None,
-        moment: Moment::BeforeUndo(name),
-    });
-    let checkpoints = session.run.checkpoints(&workspace.repo).await?;
-    let checkpoint = checkpoints
-        .save(&workspace.exact(&present).await?, &label)
-        .await?;
-    let changes = workspace.changes(&present, &wanted).await?;
-    workspace.restore(&wanted, &changes).await?;
-    Ok(WayBack::Checkpoint(checkpoint))
 }
 
 async fn check_in_place(session: &Session, checkout: &mut Folder) -> Result<Verdict> {

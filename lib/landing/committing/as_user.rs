@@ -15,7 +15,7 @@ use crate::exec::process::{self, Captured, Program};
 use crate::exec::stop::{self, Interrupted};
 use crate::landing::WorkFolder;
 use crate::text;
-use crate::workspace::git::{Git, RALPHS_IDENTITY, Repo, as_path};
+use crate::workspace::git::{Git, RALPHS_IDENTITY, Repo, as_path, records};
 
 /// How long git may take where it runs no hook.
 const TIME_LIMIT: Duration = Duration::from_mins(2);
@@ -73,13 +73,10 @@ pub async fn commit(
 /// Returns that folder in the main checkout, if it is needed.
 async fn hooks_of_the_checkout(repo: &Repo) -> Result<Option<String>> {
     // Git's own answer would be the setting with which Ralph turns the hooks off.
-    let list = repo.git(["config", "--type=path", "--get-all", "core.hooksPath"]);
-    let settings = list.run().await?;
-    let Some(hooks) = settings
-        .trim_ascii_end()
-        .rsplit(|byte| *byte == b'\n')
-        .nth(1)
-    else {
+    let list = repo.git(["config", "-z", "--type=path", "--get-all"]);
+    let settings = list.args(["core.hooksPath"]).run().await?;
+    let settings: Vec<&[u8]> = records(&settings).collect();
+    let [.., hooks, _ralphs] = settings[..] else {
         return Ok(None);
     };
     let hooks = as_path(hooks);

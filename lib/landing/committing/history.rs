@@ -38,6 +38,10 @@ impl Commit {
         })
     }
 
+    pub fn subject(&self) -> String {
+        self.message.lines().next().unwrap_or_default().to_owned()
+    }
+
     /// Makes a commit with these fields, signed anew, and returns its id.
     pub async fn make(&self, repo: &Repo) -> Result<String> {
         let parents: Vec<&str> = self.parents.iter().map(String::as_str).collect();
@@ -63,7 +67,47 @@ pub async fn between(repo: &Repo, from: &str, to: &str) -> Result<Vec<Commit>> {
     log(repo, &["--reverse", "--first-parent", to, "--not", from]).await
 }
 
-/// Returns the last of those commits that a remote is known to have.
+/// Does as [`between`], without the commits that the branch which is checked out has. A person may
+/// have rebased the other onto it, or merged the two.
+pub async fn not_in_head(repo: &Repo, from: &str, to: &str) -> Result<Vec<Commit>> {
+    let range = ["--reverse", "--first-parent", to, "--not", from, "HEAD"];
+    log(repo, &range).await
+}
+
+/// Returns whether the branch that is checked out has all the work after `from` and up to `to`. It
+/// may have been merged, rebased, or squashed into one commit.
+pub async fn is_in_head(repo: &Repo, from: &str, to: &str) -> Result<bool> {
+    // `git cherry` starts a line with `+` for each commit whose change HEAD lacks.
+    let lacks_none_up_to = async |tip: &str| -> Result<bool> {
+        let listing = repo.git(["cherry", "HEAD", tip, from]).text().await?;
+        Ok(!listing.lines().any(|line| line.starts_with('+')))
+    };
+    let commits = not_in_head(repo, from, to).await?;
+    let Some((first, last)) = commits.first().zip(commits.last()) else {
+        return Ok(true);
+    };
+    // It passes over merges, though they may hold changes of their own.
+    let has_merges = commits.iter().any(|commit| commit.parents.len() > 1);
+    if !has_merges && lacks_none_up_to(to).await? {
+        return Ok(true);
+    }
+    let Some(parent) = first.parents.first() else {
+        return Ok(false);
+    };
+    let squash = ["commit-tree", &last.tree, "-p", parent, "-m", "All in one"];
+    lacks_none_up_to(&repo.git(squash).as_ralph().text().await?).await
+}
+
+/// Returns whether a commit is part of any branch but `other_than`, of the user's or of a remote's.
+pub async fn is_on_a_branch(repo: &Repo, commit: &str, other_than: &str) -> Result<bool> {
+    let list = repo.git(["for-each-ref", "--format=%(refname)", "--contains", commit]);
+    // Git fails if it has collected the commit.
+    let names = list.args(["refs/heads/", "refs/remotes/"]).answer().await?;
+    let own = format!("refs/heads/{other_than}");
+    Ok(names.is_some_and(|names| names.lines().any(|name| name != own)))
+}
+
+/// Returns the last of the commits after `from` and up to `to` that a remote is known to have.
 pub async fn last_pushed(repo: &Repo, from: &str, to: &str) -> Result<Option<String>> {
     let list = async |more: &[&str]| {
         let list = repo.git(["rev-list", "--first-parent", to, "--not", from]);
@@ -74,11 +118,18 @@ pub async fn last_pushed(repo: &Repo, from: &str, to: &str) -> Result<Option<Str
     Ok(pushed.map(str::to_owned))
 }
 
+/// A commit that is to be made anew on another parent.
+pub struct Restacked {
+    pub commit: Commit,
+    /// Whether its tree or its message has been changed.
+    pub is_changed: bool,
+}
+
 /// Makes `commits` anew, each on the one before and the first on `onto`. One that would come out the
 /// same is kept. Returns the id that each has now.
-pub async fn restack(repo: &Repo, onto: &str, commits: &[(Commit, bool)]) -> Result<Vec<String>> {
+pub async fn restack(repo: &Repo, onto: &str, commits: &[Restacked]) -> Result<Vec<String>> {
     let mut ids: Vec<String> = Vec::new();
-    for (commit, is_changed) in commits {
+    for Restacked { commit, is_changed } in commits {
         let parent = ids.last().map_or(onto, String::as_str);
         if !is_changed && commit.parents[0] == parent {
             ids.push(commit.id.clone());

@@ -12,12 +12,16 @@ mod staging;
 
 use anyhow::{Result, bail};
 
-pub use self::staging::{Staging, modified, note_check};
+use self::history::Commit;
+pub use self::staging::{Staging, note_check};
 use super::{Committed, JobWork};
-use crate::policy::commits::Message;
+use crate::policy::commits::{self, Message};
 use crate::policy::event::Objection;
 use crate::workspace::git::{RALPHS_EMAIL, Repo, locks};
 use crate::workspace::secrets;
+
+/// How many of the latest commits show what form the project's subjects have.
+const LATEST_COMMITS: &str = "--max-count=20";
 
 /// The work on a branch that is checked out in a job's worktree.
 pub struct Committer<'a> {
@@ -81,7 +85,7 @@ impl<'a> Committer<'a> {
     }
 
     /// Makes the commit, with the user's hooks. If one of them objects, the branch stays as it was.
-    pub async fn commit(&self, order: Order<'_>) -> Result<Committed> {
+    pub async fn commit(&self, mut order: Order<'_>) -> Result<Committed> {
         let head = self.head().await?;
         let staging = self.staging();
         let mut committed = Committed {
@@ -99,6 +103,13 @@ impl<'a> Committer<'a> {
             return Ok(committed);
         }
 
+        if let Some(message) = &mut order.message {
+            let range = [LATEST_COMMITS, "--no-merges", order.on];
+            let latest = history::log(self.repo, &range).await?;
+            let latest: Vec<String> = latest.iter().map(Commit::subject).collect();
+            let workers = workers_subject.as_deref();
+            message.subject = commits::in_the_usual_form(&message.subject, &latest, workers);
+        }
         match self.try_each_way(&order, workers_subject).await {
             Ok(None) => committed.subject = Some(self.drop_what_a_hook_has_added(&order).await?),
             Ok(Some(output)) => committed.objection = Some(Objection::Hook { output }),
@@ -163,7 +174,7 @@ impl<'a> Committer<'a> {
             commit.tree = tree;
             self.move_to(&commit.make(self.repo).await?).await?;
         }
-        Ok(Message::parse(&commit.message).subject)
+        Ok(commit.subject())
     }
 
     /// Keeps unfinished work in one commit after `on`. No hook is asked, since it must be kept
@@ -193,7 +204,7 @@ impl<'a> Committer<'a> {
             return Ok(None);
         };
         history::keep(self.repo, "worker", self.branch, head).await?;
-        Ok(Some(Message::parse(&last.message).subject))
+        Ok(Some(last.subject()))
     }
 
     fn text_of(&self, message: &Message) -> String {

@@ -5,14 +5,16 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::Result;
 
 use super::as_user;
+use crate::files::modified;
 use crate::landing::JobWork;
+use crate::landing::worktrees::Worktree;
 use crate::policy::commits::Message;
 use crate::policy::masking::holds_secrets;
+use crate::project::dependencies::is_a_lock_file;
 use crate::wording::{LeftOut, WhyLeftOut};
 use crate::workspace::git::{Git, Repo, as_input, as_path, records};
 use crate::workspace::snapshot::{MAX_UNTRACKED_BYTES, Workspace, is_link_to_dependencies};
@@ -32,6 +34,7 @@ pub struct Staging<'a> {
     repo: &'a Repo,
     workspace: &'a Workspace,
     title: &'a str,
+    worktree: Option<&'a Worktree>,
     provided: BTreeSet<String>,
 }
 
@@ -49,6 +52,7 @@ impl<'a> Staging<'a> {
             repo: &work.place.project.repo,
             workspace: work.folder.workspace(),
             title: work.title,
+            worktree: work.place.worktree.as_ref(),
             provided: note.unwrap_or_default().provided,
         }
     }
@@ -57,6 +61,10 @@ impl<'a> Staging<'a> {
     pub async fn stage_for(&self, parent: &str) -> Result<Vec<LeftOut>> {
         let mut left_out = self.stage().await?;
         left_out.extend(self.unstage_what_stays_out(parent).await?);
+        for path in self.worktree.iter().flat_map(|one| one.edited_copies()) {
+            let (path, why) = (self.repo.name_of(path), WhyLeftOut::Untracked);
+            left_out.push(LeftOut { path, why });
+        }
         Ok(left_out)
     }
 
@@ -127,8 +135,7 @@ impl<'a> Staging<'a> {
         let size = on_disk.symlink_metadata().map_or(0, |found| found.len());
         let holds_it = |provided: &String| Path::new(name).starts_with(provided);
         // A lock file that the setup wrote may become work, as one that a check wrote may.
-        let is_a_lock_file = name.ends_with(".lock") || name.contains("-lock.");
-        let is_provided = self.provided.iter().any(holds_it) && !is_a_lock_file;
+        let is_provided = self.provided.iter().any(holds_it) && !is_a_lock_file(name);
         if is_provided || is_link_to_dependencies(&on_disk) {
             Verdict::Out
         } else if holds_secrets(name) {
@@ -180,8 +187,12 @@ impl<'a> Staging<'a> {
 
     /// Moves the files that are left out of commits into `folder`. Returns whether there were any.
     pub async fn set_aside(&self, folder: &Path) -> Result<bool> {
-        let left_out = self.stage_for("HEAD").await?;
-        for file in &left_out {
+        self.move_away(&self.stage_for("HEAD").await?, folder)
+    }
+
+    /// Moves these files into `folder`, which must be new. Returns whether there were any.
+    pub fn move_away(&self, left_out: &[LeftOut], folder: &Path) -> Result<bool> {
+        for file in left_out {
             let path = self.repo.seen_from_top(&file.path);
             let on_disk = self.repo.top().join(&path);
             if on_disk.symlink_metadata().is_ok() {
@@ -267,8 +278,4 @@ impl<'a> Staging<'a> {
         let folder = self.repo.top().join(below);
         Git::at(&folder, ["-c", "core.sparseCheckout=false"]).args(args)
     }
-}
-
-pub fn modified(path: &Path) -> Option<SystemTime> {
-    path.symlink_metadata().ok()?.modified().ok()
 }

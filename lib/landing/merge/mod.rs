@@ -21,6 +21,7 @@ use super::{Committed, Finished, JobWork, Landed, Landing, Leaving, Place};
 use crate::policy::event::{Finish, Merge};
 use crate::project::Project;
 use crate::text;
+use crate::wording::WhyLeftOut;
 
 pub struct MergeIntoBranch {
     base: Base,
@@ -124,6 +125,13 @@ impl Landing for MergeIntoBranch {
             committed = task.commit(onto, finished).await?;
         }
         if committed.objection.is_none() {
+            // The check may have passed only thanks to these, so it must run again without them.
+            let mut secrets = committed.left_out.clone();
+            secrets.retain(|file| file.why == WhyLeftOut::Secrets);
+            let aside = self.worktrees.folder_for_left_out_files(&name);
+            let has_any = task.committer.staging().move_away(&secrets, &aside)?;
+            committed.set_aside = has_any.then_some(aside);
+
             branch.start.clone_from(onto);
             branch.settled = task.committer.head().await?;
             branch.is_finished = true;

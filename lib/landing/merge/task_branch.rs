@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, bail};
 
+use crate::files::modified;
 use crate::landing::base::Base;
-use crate::landing::committing::{Committer, Order, as_user, modified};
+use crate::landing::committing::{Committer, Order, as_user};
 use crate::landing::worktrees::follow_submodules;
 use crate::landing::{Committed, Finished, JobWork};
 use crate::policy::commits::{Message, Part};

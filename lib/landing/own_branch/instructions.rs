@@ -134,14 +134,14 @@ pub fn set_items(layout: &Layout, items: &[Part], mark: Mark) -> Result<()> {
     let mut markdown = before.clone();
     let plan = Plan::parse(&before, &[]);
     for wanted in items {
-        let Some((_, item)) = plan.find(wanted) else {
-            continue;
-        };
-        markdown = match (mark, item.done) {
-            (Mark::Done, false) => ticking::tick(&markdown, &item.text),
-            (Mark::Open, true) => ticking::reopen(&markdown, &item.text),
-            _ => continue,
-        };
+        let done = mark == Mark::Done;
+        if let Some((Part::Item { number, .. }, item)) = plan.find(wanted)
+            && item.done != done
+        {
+            let above = plan.items[..number - 1].iter();
+            let earlier = above.filter(|other| other.text == item.text).count();
+            markdown = ticking::mark(&markdown, &item.text, earlier, done);
+        }
     }
     if markdown == before {
         return Ok(());

@@ -14,6 +14,7 @@ use chrono::Utc;
 
 pub use self::naming::branch_for;
 use super::branches::{Branch, Branches};
+use super::committing::history::Restacked;
 use super::committing::{Committer, Order, as_user, history};
 use super::worktrees::{Home, Worktrees};
 use super::{Committed, Finished, JobWork, Landed, Landing, Leaving, Place};
@@ -96,12 +97,12 @@ impl OwnBranch {
                 commit.message = commits::with_paragraph(&commit.message, proof);
             }
             let is_changed = commit.message != before;
-            commits.push((commit, is_changed));
+            commits.push(Restacked { commit, is_changed });
         }
-        let Some((first, _)) = commits.first() else {
+        let Some(first) = commits.first() else {
             return Ok(settled);
         };
-        let ids = history::restack(repo, &first.parents[0], &commits).await?;
+        let ids = history::restack(repo, &first.commit.parents[0], &commits).await?;
         Ok(ids.last().cloned().unwrap_or(settled))
     }
 }
@@ -128,9 +129,10 @@ impl Landing for OwnBranch {
 
     async fn commit_items(&self, work: JobWork<'_>, items: Vec<Part>) -> Result<Committed> {
         self.change_branch(|branch| branch.is_finished = false)?;
-        let committer = Committer::open(work, &self.name).await?;
-        self.settle(&committer, Some(Message::of_items(items)))
-            .await
+        let message = Message::of_items(items);
+        let title = &message.subject.clone();
+        let committer = Committer::open(JobWork { title, ..work }, &self.name).await?;
+        self.settle(&committer, Some(message)).await
     }
 
     async fn commit(&self, work: JobWork<'_>, finished: &Finished) -> Result<Committed> {
@@ -156,11 +158,13 @@ impl Landing for OwnBranch {
     }
 
     async fn leave(&self, work: JobWork<'_>, _leaving: Leaving) -> Result<Option<PathBuf>> {
-        let committer = Committer::open(work, &self.name).await?;
-        let settled = committer.last_fixed_commit(&self.branch()?.settled).await?;
         let plan = work.place.project.layout.read_plan(&self.settings)?;
-        let open_item = plan.open().next().filter(|_| self.settings.goal.is_none());
-        let title = open_item.map_or(work.title, |item| &item.text);
+        // With no item open, it is the finish that has been refused.
+        let item = plan.open().next().or(plan.items.last());
+        let item = item.filter(|_| self.settings.goal.is_none());
+        let title = item.map_or(work.title, |item| &item.text);
+        let committer = Committer::open(JobWork { title, ..work }, &self.name).await?;
+        let settled = committer.last_fixed_commit(&self.branch()?.settled).await?;
         committer
             .keep(&settled, &Message::unfinished(title))
             .await?;

@@ -30,7 +30,7 @@ pub async fn branch_for(
     }
     let branches = Branches::of(&project.repo);
     for branch in branches.all() {
-        let is_its_own = branch.kind == Kind::Own && branch.job == job && !branch.is_merged;
+        let is_its_own = branch.kind == Kind::Own && branch.job == job && !branch.is_merged();
         let is_wanted = match &settings.branch {
             Some(name) => *name == branch.name,
             None => job != MAIN || instructions::is_the_same_work(project, &branch)?,

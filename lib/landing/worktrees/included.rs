@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::Worktree;
 use crate::files;
-use crate::workspace::git::{Repo, as_path, records};
+use crate::workspace::git::{Git, Repo, as_path, records};
 
 const LIST: &str = ".worktreeinclude";
 const USUAL_PATTERN: &str = ".env*";
@@ -24,8 +25,38 @@ const LARGE_FOLDERS: [&str; 8] = [
 /// So many paths fit on any system's command line.
 const PATHS_PER_COMMAND: usize = 250;
 
-/// Copies them from the checkout into the worktree at `top`. Returns their paths from the root.
-pub(super) async fn copy(checkout: &Repo, top: &Path) -> Result<BTreeSet<String>> {
+/// Copies them from the checkout into a worktree, but for those that have been edited there.
+pub(super) async fn copy(checkout: &Repo, worktree: &Worktree) -> Result<()> {
+    let mut paths = listed_anywhere(checkout).await?;
+    // A copy over a file that the worktree's commit has would count as work, and be committed.
+    let tracked = tracked_among(&worktree.top, &paths).await?;
+    let edited = worktree.edited_copies();
+    paths.retain(|path| !tracked.contains(path));
+    paths.retain(|path| !edited.iter().any(|other| Path::new(other) == path));
+
+    let mut copied = Vec::new();
+    for path in paths {
+        if files::copy_if_different(&checkout.top().join(&path), &worktree.top.join(&path))? {
+            copied.push(path.to_string_lossy().into_owned());
+        }
+    }
+    let names = copied.iter().map(|path| checkout.name_of(path));
+    worktree.change_note(|note| note.provided.extend(names))?;
+    worktree.note_as_unedited(copied)
+}
+
+async fn tracked_among(top: &Path, paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
+    let mut tracked = BTreeSet::new();
+    for some in paths.chunks(PATHS_PER_COMMAND) {
+        let list = Git::at(top, ["--literal-pathspecs", "ls-files", "-z", "--"]);
+        let listing = list.args(some).run().await?;
+        tracked.extend(records(&listing).map(|path| as_path(path).to_owned()));
+    }
+    Ok(tracked)
+}
+
+/// Returns the checkout's files that any of its lists matches, from the top.
+async fn listed_anywhere(checkout: &Repo) -> Result<Vec<PathBuf>> {
     // A project in a monorepo may have a list of its own, whose patterns start at its root.
     let mut folders = vec![checkout.at_top(), checkout.clone()];
     folders.dedup_by(|one, other| one.root == other.root);
@@ -38,16 +69,12 @@ pub(super) async fn copy(checkout: &Repo, top: &Path) -> Result<BTreeSet<String>
         lists.push((checkout.at_top(), USUAL_PATTERN.to_owned()));
     }
 
-    let mut copied = BTreeSet::new();
+    let mut paths = Vec::new();
     for (repo, list) in lists {
-        for path in listed(&repo, &list).await? {
-            let from_top = repo.prefix.join(&path);
-            if files::copy_if_different(&repo.root.join(&path), &top.join(&from_top))? {
-                copied.insert(checkout.name_of(from_top));
-            }
-        }
+        let below = listed(&repo, &list).await?;
+        paths.extend(below.iter().map(|path| repo.prefix.join(path)));
     }
-    Ok(copied)
+    Ok(paths)
 }
 
 /// Returns the untracked files below a repository's root that a list matches.

@@ -22,7 +22,7 @@ use tokio::sync::{Mutex, MutexGuard};
 
 pub use self::checking_out::follow_submodules;
 use self::checking_out::{check_out, is_attached};
-pub use self::worktree::Worktree;
+pub use self::worktree::{Setup, Worktree};
 use super::Place;
 use crate::error::problem;
 use crate::project::Project;
@@ -121,6 +121,7 @@ impl Worktrees {
         let repo = &self.checkout.repo;
         let commit = repo.commit_of(revision).await?;
         let commit = commit.with_context(|| format!("there is no commit {revision}"))?;
+        worktree.change_note(|note| note.copied_at.clear())?;
         let provided = worktree.note().provided.into_iter();
         let to_keep: Vec<PathBuf> = provided.map(|path| repo.seen_from_top(path)).collect();
         let top = &worktree.top;
@@ -129,8 +130,7 @@ impl Worktrees {
     }
 
     async fn place(&self, task: &str, worktree: Worktree, notices: Vec<Notice>) -> Result<Place> {
-        let copied = included::copy(&self.checkout.repo, &worktree.top).await?;
-        worktree.change_note(|note| note.provided.extend(copied))?;
+        included::copy(&self.checkout.repo, &worktree).await?;
         let mut layout = self.layout_in(&worktree);
         folders::create(&layout.root)?;
         layout.root = layout.root.canonicalize()?;

@@ -1,13 +1,14 @@
 //! One worktree, and the note beside its folder that says what it holds.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::files::{self, modified};
 use crate::workspace::git::{Git, as_path, locks};
 
 const NOTE: &str = "json";
@@ -26,11 +27,23 @@ pub struct Note {
     pub slot: u32,
     /// The branch whose work it holds. Without one, it holds nothing of value, and may be half-made.
     pub branch: Option<String>,
-    /// A digest of all that its last setup depended on.
-    pub setup: Option<u64>,
+    pub setup: Setup,
     /// The files that were copied into it or that its setup wrote, from the project's root. They
     /// are no part of any work.
     pub provided: BTreeSet<String>,
+    /// When each copy of an untracked file of the user's was written. Paths are from the top.
+    pub copied_at: BTreeMap<String, SystemTime>,
+}
+
+/// How the installing of a worktree's dependencies has gone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Setup {
+    #[default]
+    NotRun,
+    /// The next job tries again.
+    Failed,
+    /// It has passed, and this is a digest of all that it depended on.
+    Done(u64),
 }
 
 impl Worktree {
@@ -61,6 +74,22 @@ impl Worktree {
         }
         let path = self.top.with_added_extension(NOTE);
         files::replace(&path, serde_json::to_vec(&note)?)
+    }
+
+    /// Returns the copies of the user's files that have been edited here, from the top.
+    pub fn edited_copies(&self) -> Vec<String> {
+        let mut copies = self.note().copied_at;
+        copies.retain(|path, at| modified(&self.top.join(path)).is_some_and(|now| now != *at));
+        copies.into_keys().collect()
+    }
+
+    /// Takes these copies, as they are now, to be unedited.
+    pub fn note_as_unedited(&self, paths: Vec<String>) -> Result<()> {
+        let with_time = |path: String| modified(&self.top.join(&path)).map(|at| (path, at));
+        self.change_note(|note| {
+            note.copied_at
+                .extend(paths.into_iter().filter_map(with_time))
+        })
     }
 
     /// Returns the folder that has Ralph's instructions as they were last given to this worktree.

@@ -8,16 +8,23 @@ const BOX: &str = r"^[\s>]*(?:[-*+]|[0-9]+[.)])\s*\[(\s*[xX]?\s*)\]\s*(.*?)\s*$"
 const HEADING_OF_ADDED_ITEMS: &str = "## Added during the work";
 
 /// Ticks the first open item that has this text.
-pub fn tick(markdown: &str, text: &str) -> String {
-    with_mark(markdown, text, true)
+fn tick(markdown: &str, text: &str) -> String {
+    with_mark(markdown, text, true, |is_done| !is_done)
 }
 
-/// Reopens the first ticked item that has this text.
-pub fn reopen(markdown: &str, text: &str) -> String {
-    with_mark(markdown, text, false)
+/// Ticks or reopens the item that has this text, after `earlier` others that have it too.
+pub fn mark(markdown: &str, text: &str, earlier: usize, done: bool) -> String {
+    let mut places = 0..;
+    with_mark(markdown, text, done, |_| places.next() == Some(earlier))
 }
 
-fn with_mark(markdown: &str, text: &str, done: bool) -> String {
+/// Marks the first item with this text that `is_meant`, which is told whether the item is done.
+fn with_mark(
+    markdown: &str,
+    text: &str,
+    done: bool,
+    mut is_meant: impl FnMut(bool) -> bool,
+) -> String {
     let mut lines: Vec<String> = markdown.split('\n').map(str::to_owned).collect();
     let mut fences = Fences::default();
     for number in 0..lines.len() {
@@ -31,7 +38,7 @@ fn with_mark(markdown: &str, text: &str, done: bool) -> String {
             (beside, _) => beside,
         };
         let is_done = !found[1].trim().is_empty();
-        if own_text == text && is_done != done {
+        if own_text == text && is_meant(is_done) {
             let mark = found.get(1).map_or(0..0, |mark| mark.range());
             lines[number].replace_range(mark, if done { "x" } else { " " });
             break;
@@ -93,6 +100,12 @@ mod tests {
     #[case::absent("- [ ] bb\n", "- [ ] bb\n")]
     fn only_the_box_of_the_item_changes(#[case] plan: &str, #[case] expected: &str) {
         assert_eq!(tick(plan, "b"), expected);
+    }
+
+    #[test]
+    fn of_two_items_with_one_text_the_one_in_its_place_is_reopened() {
+        let plan = mark("- [x] b\n- [x] a\n- [x] b\n", "b", 1, false);
+        assert_eq!(plan, "- [x] b\n- [x] a\n- [ ] b\n");
     }
 
     #[rstest]

@@ -59,6 +59,11 @@ pub async fn folders(copies: Copies<'_>) -> Result<BTreeSet<PathBuf>> {
     Ok(folders)
 }
 
+/// Returns whether a file, by its path, is one that pins a project's dependencies.
+pub fn is_a_lock_file(path: &str) -> bool {
+    path.ends_with(".lock") || path.contains("-lock.")
+}
+
 /// Returns what must be installed in these folders of the worktree.
 pub fn installs(copies: Copies<'_>, folders: &BTreeSet<PathBuf>) -> Vec<Install> {
     let mut installs = Vec::new();

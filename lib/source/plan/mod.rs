@@ -16,6 +16,7 @@ use crate::policy::rules::{Failures, OwnErrors};
 use crate::policy::scheduler::{Offer, Outlook, RunRules};
 use crate::policy::tasks::Task;
 use crate::project::Project;
+use crate::project::layout::Layout;
 use crate::project::settings::Settings;
 use crate::recorder::Recorder;
 use crate::{text, worker};
@@ -116,6 +117,12 @@ impl PlanSource {
             one: OneTask::new(task),
             is_first_run,
         })
+    }
+
+    /// Counts the items in the plan of the worktree that the work carries on in.
+    pub fn count_in(&mut self, layout: &Layout) -> Result<()> {
+        self.plan = layout.read_plan(&self.settings)?.count();
+        Ok(())
     }
 
     pub fn assignment(&self) -> Assignment {

@@ -1,6 +1,7 @@
 //! Takes an earlier piece of work out of a tree, and leaves the later work in it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,6 +9,8 @@ use anyhow::Result;
 use super::editing::REGULAR_FILE;
 use super::{Change, Edit, Workspace};
 use crate::policy::hunks::{self, Hunk};
+
+const CRLF: &[u8] = b"\r\n";
 
 pub enum TakenOut {
     Tree(String),
@@ -42,6 +45,41 @@ impl Workspace {
         self.edited(tree, &edits).await.map(TakenOut::Tree)
     }
 
+    /// Changes the files on disk from the snapshot `from` to `to`. Each keeps its permissions and
+    /// its kind of line end. A file that differs from `from` is left alone, so this can be done again.
+    pub async fn move_files(&self, from: &str, to: &str) -> Result<()> {
+        let on_disk = |change: &Change| self.repo.root.join(&change.raw_path);
+        let mut since = self.changes(from, &self.snapshot().await?).await?;
+        // A kill may have left a file that is missing or empty.
+        since.retain(|change| on_disk(change).metadata().is_ok_and(|file| file.len() > 0));
+        let since: HashSet<&Path> = since.iter().map(|change| &*change.raw_path).collect();
+        let mut changes = self.changes(from, to).await?;
+        changes.retain(|change| !since.contains(&*change.raw_path));
+        changes.retain(|change| change.new.is_some() || on_disk(change).symlink_metadata().is_ok());
+
+        let mut forms = Vec::new();
+        for change in &changes {
+            let path = on_disk(change);
+            let keeps_its_mode = change.old_mode == change.new_mode;
+            if keeps_its_mode && change.new_mode.starts_with(REGULAR_FILE) && path.is_file() {
+                let stored = change.old.as_deref().unwrap_or_default();
+                let stored = self.git(["cat-file", "blob", stored]).run().await?;
+                let git_drops_crlf = has_crlf(&fs::read(&path)?) && !has_crlf(&stored);
+                forms.push((path.metadata()?.permissions(), git_drops_crlf, path));
+            }
+        }
+        self.restore(to, &changes).await?;
+        for (permissions, git_drops_crlf, path) in forms {
+            let content = fs::read(&path)?;
+            if git_drops_crlf && !has_crlf(&content) {
+                let lines: Vec<&[u8]> = content.split(|byte| *byte == b'\n').collect();
+                fs::write(&path, lines.join(CRLF))?;
+            }
+            fs::set_permissions(path, permissions)?;
+        }
+        Ok(())
+    }
+
     /// Returns a file with its `later` change and without the `work`, if the two are apart.
     async fn without(&self, work: &Change, later: &Change) -> Result<Option<Vec<u8>>> {
         let (Some(middle), Some(last)) = (&work.new, &later.new) else {
@@ -72,4 +110,8 @@ impl Workspace {
         let diff = diff.args(["--no-color", "--no-ext-diff", "--no-textconv", from, to]);
         Ok(hunks::parse(&diff.text().await?))
     }
+}
+
+fn has_crlf(content: &[u8]) -> bool {
+    content.windows(CRLF.len()).any(|pair| pair == CRLF)
 }

@@ -5,12 +5,10 @@ use ralph::policy::event::{Blockage, CommitEnd, JobEnd, MAIN, Objection, Subtask
 use ralph::policy::session::SessionEnd;
 use ralph::policy::tasks::Status;
 use ralph::source::plan::GOAL_PREFIX;
-use ralph::text::{count, short_id, some_of};
+use ralph::text::{count, short_id};
 
 use super::Line;
-
-/// How many lines are shown of what a git hook has said.
-const HOOK_LINES_SHOWN: usize = 5;
+use crate::view::words;
 
 pub(super) fn checkpoint(number: u64) -> Line {
     let text = format!("{number} holds the files as they are");
@@ -79,7 +77,7 @@ pub(super) fn committed(end: &CommitEnd) -> Option<Line> {
     Some(match &end.objection {
         None => Line::good("Committed", end.subject.as_ref()?),
         Some(Objection::Hook { output }) => {
-            let said = some_of(output.lines().map(str::to_owned), HOOK_LINES_SHOWN);
+            let said = words::last_lines(output);
             Line::caution("No commit", "a git hook refuses; the worker gets its words").with(said)
         }
         Some(Objection::Nested { folders }) => {

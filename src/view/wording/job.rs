@@ -55,7 +55,7 @@ pub(super) fn refusal(refusal: Refusal, at: &JobContext) -> Explanation {
 fn objection(at: &JobContext) -> Explanation {
     match &at.job.sitting.objection {
         Some(Objection::Hook { output }) => {
-            let said = text::line(output, MAX_GAP_BYTES);
+            let said = text::line(&text::ends(output, MAX_GAP_BYTES / 2), MAX_GAP_BYTES);
             explain(format!("a git hook refuses the commit: {said}"), "")
         }
         _ => explain("the work cannot be committed", ""),

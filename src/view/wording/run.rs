@@ -134,7 +134,7 @@ pub(super) fn with_its_branch(
             .to_owned();
     }
     let has_work = outcome != Outcome::Error || run.state.run.spent.loops > 0;
-    ending.with(has_work.then(|| format!("the work is on the branch {branch}")))
+    ending.with(has_work.then(|| format!("the work was done on the branch {branch}")))
 }
 
 fn tasks_wait_to_land(summary: QueueSummary, run: &RunContext) -> Explanation {

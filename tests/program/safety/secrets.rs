@@ -8,6 +8,20 @@ use crate::kit::{World, assert_has, assert_lacks, exit};
 /// It has no shape that gives it away, and is known only from `.env`.
 const PASSWORD: &str = "blue-horse-77";
 
+#[test]
+fn the_secrets_of_a_package_in_a_folder_below_are_masked_too() {
+    let world = World::with_tasks("- {id: a, title: A}");
+    world.write(
+        "apps/web/.env",
+        format!("DB=postgres://shop:{PASSWORD}@db/shop\n"),
+    );
+    world.always(&format!("touch a; finished 'Signed in with {PASSWORD}'"));
+
+    world.run(exit::OK, "ralph work");
+
+    assert_has(&world.read("CONTEXT.md"), &["Signed in with [secret]"]);
+}
+
 #[rstest]
 fn no_secret_reaches_the_report_the_queues_files_or_a_commit(
     #[values("ralph work", "ralph work --parallel 1")] command: &str,

@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use super::{BRANCH, finished_shop, worktree};
+use super::{BRANCH, WORKER, finished_shop, shop, worktree};
 use crate::kit::{World, assert_has, exit};
 
 fn leftovers(world: &World) -> String {
@@ -53,4 +53,54 @@ fn what_a_person_has_added_since_the_merge_is_kept(
     world.run(exit::OK, "ralph clean");
 
     world.sh(&format!("test -e {folder}/own"));
+}
+
+#[test]
+fn work_that_was_merged_into_a_branch_that_is_gone_is_kept() {
+    let world = finished_shop();
+    world.sh("git switch -qc trial");
+    world.run(exit::OK, "ralph merge");
+    world.sh("git switch -q main && git branch -qD trial");
+
+    assert_has(&world.run(exit::OK, "ralph clean"), &["Kept", "not merged"]);
+}
+
+#[test]
+fn a_commit_on_no_branch_keeps_its_worktree() {
+    let world = finished_shop();
+    let folder = worktree(&world);
+    world.run(exit::OK, "ralph merge");
+    world.sh(&format!(
+        "cd {folder}; git switch -qd; git commit -q --allow-empty -m own"
+    ));
+
+    assert_has(&world.run(exit::OK, "ralph clean"), &["Kept", "not merged"]);
+}
+
+#[test]
+fn an_edit_to_a_copied_file_outlives_a_restart_and_its_worktree() {
+    let world = shop();
+    world.sh("echo .env >> .git/info/exclude; echo A=1 > .env");
+    world.on_call(1, &format!("echo B=2 >> .env\n{WORKER}"));
+    let console = world.run(exit::BUDGET, "ralph --worktree --max-loops 1");
+    world.run(exit::OK, "ralph");
+    world.run(exit::OK, "ralph merge");
+
+    world.run(exit::OK, "ralph clean");
+
+    assert_has(&console, &["your own copy lacks the edit"]);
+    assert_eq!(world.sh("find ~ -name .env | xargs cat"), "A=1\nB=2");
+}
+
+#[test]
+fn a_branch_is_given_up_as_the_manual_says() {
+    let world = finished_shop();
+    let folder = worktree(&world);
+    world.sh(&format!(
+        "git worktree remove --force {folder}; git branch -qD {BRANCH}"
+    ));
+
+    world.run(exit::OK, "ralph clean");
+
+    assert_eq!(leftovers(&world), "");
 }

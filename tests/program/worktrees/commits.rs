@@ -249,3 +249,39 @@ fn a_link_to_dependencies_is_never_part_of_the_work() {
 
     assert_eq!(files_on(&world, "main"), ".gitignore a tasks/queue.md");
 }
+
+#[test]
+fn a_task_does_not_land_if_its_check_needs_a_file_that_is_left_out() {
+    let world = World::with_tasks("- {id: a, title: A, verify_cmd: 'test -e test.env'}");
+    world.always("touch a test.env; finished");
+
+    let (code, _) = world.start(IN_A_SLOT).outcome();
+
+    assert_ne!(code, exit::OK);
+    assert!(!world.has("a"));
+}
+
+#[test]
+fn the_owners_secrets_are_not_copied_over_a_file_that_the_branch_tracks() {
+    let world = shop();
+    world.sh("echo KEY=sample > .env; git add .env; git commit -qm sample");
+    world.run(exit::BUDGET, "ralph --worktree --max-loops 1");
+    world.sh("git rm -q .env; git commit -qm gone; echo KEY=real > .env");
+
+    world.run(exit::OK, "ralph");
+
+    assert_eq!(world.sh(&format!("git show {BRANCH}:.env")), "KEY=sample");
+}
+
+#[test]
+fn subjects_follow_conventional_commits_where_the_project_does() {
+    let world = shop();
+    world.sh("git commit -q --amend -m 'chore: start'");
+
+    world.run(exit::OK, "ralph --worktree");
+
+    assert_eq!(
+        subjects(&world, &format!("main..{BRANCH}")),
+        ["feat: write a", "feat: write b", "feat: write c"]
+    );
+}

@@ -115,6 +115,23 @@ fn every_restart_after_a_kill_completes_the_undo() {
 }
 
 #[test]
+fn every_restart_after_a_kill_completes_the_undo_in_place() {
+    fn new_world() -> World {
+        let world = shop();
+        world.run(exit::OK, "ralph");
+        world
+    }
+
+    kill_at_any_moment(new_world, "ralph redo 2 again", |world| {
+        once_more(world, "ralph redo 2 again", "no work for `2`");
+
+        assert_eq!(world.status()["messages_waiting"], 1);
+        assert_eq!(world.read("index"), "start\na\nc\n");
+        assert_has(&world.read("@fix_plan.md"), &["[ ] write b"]);
+    });
+}
+
+#[test]
 fn every_restart_after_a_kill_completes_the_merge() {
     fn new_world() -> World {
         let world = finished_shop();

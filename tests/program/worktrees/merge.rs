@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use super::{BRANCH, WORKER, finished_shop, shop, subjects};
+use super::{WORKER, finished_shop, shop, subjects};
 use crate::kit::{PLAN, World, assert_has, assert_lacks, exit};
 
 /// Describes all that a refusal must leave as it is.
@@ -97,14 +97,27 @@ fn a_merge_that_cannot_stand_changes_nothing(
 }
 
 #[test]
-fn a_branch_that_the_owner_has_merged_by_hand_is_only_ticked_off() {
+fn a_check_that_is_red_only_in_the_worktree_excuses_nothing() {
     let world = finished_shop();
-    world.sh(&format!("git merge -q --no-ff -m by-hand {BRANCH}"));
+    world.sh("echo data >> .git/info/exclude; touch data");
+    world.sh("echo 'test -e data' > tests/own.sh; git add tests; git commit -qm own");
+    let before = checkout(&world);
 
-    world.run(exit::OK, "ralph merge");
+    assert_has(&world.run(exit::STUCK, "ralph merge"), &["worktree_setup"]);
 
-    assert_eq!(subjects(&world, "-1 main"), ["by-hand"]);
-    assert_lacks(&world.read("@fix_plan.md"), &["[ ]"]);
+    assert_eq!(checkout(&world), before);
+}
+
+#[test]
+fn a_merge_names_the_lock_file_that_it_has_changed() {
+    let world = shop();
+    world.on_call(1, &format!("touch Cargo.lock\n{WORKER}"));
+    world.run(exit::OK, "ralph --worktree");
+
+    assert_has(
+        &world.run(exit::OK, "ralph merge"),
+        &["Cargo.lock has changed"],
+    );
 }
 
 #[test]

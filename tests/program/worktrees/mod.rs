@@ -1,5 +1,6 @@
 //! Work in a worktree: `--worktree`, what makes a worktree ready, its commits, and the morning's verbs.
 
+mod by_hand;
 mod clean;
 mod commits;
 mod kills;

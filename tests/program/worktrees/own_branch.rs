@@ -150,7 +150,7 @@ fn a_queue_gets_one_branch_with_a_commit_for_each_task() {
     let world = World::with_tasks("- {id: a, title: A}\n- {id: b, title: B}");
 
     let console = world.run(exit::OK, "ralph work --worktree --verify 'test -e tasks'");
-    assert_has(&console, &["the work is on the branch ralph/tasks-a"]);
+    assert_has(&console, &["the work was done on the branch ralph/tasks-a"]);
     assert!(!world.has("a"));
     world.run(exit::OK, "ralph merge");
 

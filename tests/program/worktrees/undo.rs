@@ -1,5 +1,6 @@
 //! `ralph undo` and `ralph redo`.
 
+use indoc::indoc;
 use rstest::rstest;
 
 use super::{BRANCH, IN_A_SLOT, WORKER, finished_shop, shop, subjects, worktree};
@@ -135,4 +136,69 @@ fn an_item_is_not_undone_twice() {
         &world.run(exit::ERROR, "ralph undo 3"),
         &["no work for `3`"],
     );
+}
+
+#[test]
+fn an_item_that_a_waiting_branch_builds_on_is_refused() {
+    let world = shop();
+    world.on_call(2, "echo half > b; going");
+    world.run(exit::BUDGET, "ralph --worktree --max-loops 2");
+    world.run(exit::OK, "ralph merge");
+
+    assert_has(&world.run(exit::ERROR, "ralph undo 1"), &["builds on this"]);
+}
+
+#[test]
+fn an_open_item_does_not_stand_for_one_of_an_earlier_plan() {
+    let world = finished_shop();
+    world.run(exit::OK, "ralph merge");
+    world.write("@fix_plan.md", "- [ ] write a manual\n");
+
+    assert_has(
+        &world.run(exit::ERROR, "ralph undo 1"),
+        &["no work for `1`"],
+    );
+}
+
+#[test]
+fn a_second_undo_of_a_task_leaves_the_owners_new_file() {
+    let world = World::with_tasks("- {id: a, title: A}");
+    world.always("touch a; finished");
+    world.run(exit::OK, IN_A_SLOT);
+    world.run(exit::OK, "ralph undo a");
+    world.sh("touch a");
+
+    world.run(exit::ERROR, "ralph undo a");
+
+    assert!(world.has("a"));
+}
+
+#[test]
+fn a_task_that_has_landed_is_not_looked_for_on_the_branch_of_one_that_failed() {
+    let world = World::with_tasks(
+        "- {id: a, title: A}\n- {id: b, title: B, max_retries: 0, verify_cmd: 'test ! -e a'}",
+    );
+    world.always(indoc! {r#"
+        [ $RALPH_JOB = a ] || until [ -e "$RALPH_CHECKOUT/a" ]; do sleep 0.05; done
+        touch $RALPH_JOB; finished
+    "#});
+    world.run(exit::STUCK, "ralph work --parallel 2");
+
+    world.run(exit::OK, "ralph undo a");
+
+    assert!(!world.has("a"));
+}
+
+#[test]
+fn a_file_keeps_its_mode_and_its_line_ends_through_an_undo_in_place() {
+    let world = shop();
+    world.run(exit::OK, "ralph");
+    world.write(".git/info/attributes", "index text\n");
+    world.write("index", "start\r\na\r\nb\r\nc\r\n");
+    world.sh("chmod 600 index");
+
+    world.run(exit::OK, "ralph undo 2");
+
+    assert_eq!(world.read("index"), "start\r\na\r\nc\r\n");
+    assert_eq!(world.sh("find index -perm 600"), "index");
 }
