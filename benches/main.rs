@@ -18,6 +18,7 @@ mod process;
 mod proof_cost;
 mod queue;
 mod reading;
+mod unattended;
 mod views;
 mod worktrees;
 
@@ -30,6 +31,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("large-output", loops::memory_with_a_large_output),
     ("proof", proof_cost::cost_of_proof),
     ("views", views::views_of_a_long_history),
+    ("unattended", unattended::unattended),
     ("plan", reading::large_plans),
     ("pdf", reading::large_pdfs),
     ("parallel", queue::parallel_speed_up),

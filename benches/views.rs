@@ -84,7 +84,7 @@ pub fn views_of_a_long_history() {
 }
 
 /// Returns the command that Ralph has told the worker's CLI to run at each tool call, as words.
-fn hook_command(world: &World) -> Vec<String> {
+pub fn hook_command(world: &World) -> Vec<String> {
     let arguments = world.args(1);
     let (_, after_the_flag) = arguments.split_once("--settings\n").unwrap();
     let settings: Value = serde_json::from_str(after_the_flag.lines().next().unwrap()).unwrap();

@@ -17,15 +17,19 @@ use crate::policy::job::JobState;
 use crate::policy::outcome::{Ending, Outcome, Reason};
 use crate::policy::plan::Plan;
 use crate::policy::proof::{Findings, ItemProof, Summary};
+use crate::policy::questions::{OpenQuestion, Questions};
 use crate::policy::results::BadReport;
 use crate::policy::rules::Rules;
 use crate::policy::scheduler::RunConclusion;
 use crate::policy::shell::Forbidden;
+use crate::policy::shell::approval::{self, Obstacle};
 use crate::policy::state::State;
 use crate::policy::steering::Message;
 use crate::policy::suspects::{Finding, Suspect};
 use crate::policy::tasks::{PartResult, Status, Task};
+use crate::policy::wait::Wait;
 use crate::room::letter::Sections;
+use crate::worker::Billing;
 
 pub trait Wording {
     fn phrase(&self, phrase: Phrase) -> String;
@@ -86,6 +90,9 @@ pub enum Phrase<'a> {
     Cost(&'a Spent),
     /// The text of the desktop notice at a run's end.
     RunEnded(&'a Ending),
+    Question(&'a OpenQuestion),
+    LongWait(Wait),
+    Obstacle(&'a Obstacle),
     /// What became of a call that was under way when Ralph died.
     CallCutOff,
     /// Why a call that went silent at once counts as failed.
@@ -113,8 +120,18 @@ pub enum ToWorker<'a> {
     Message(&'a Message),
     /// Messages that arrive in the middle of a call.
     Steering(&'a [Message]),
+    Answer {
+        question: &'a str,
+        answer: &'a str,
+    },
+    /// These commands still run in the background, though the worker has ended its loop.
+    TasksStillRun(&'a [String]),
     /// Why a guard rail denies a command.
     Forbidden(&'a Forbidden),
+    /// Why a command that the CLI would deny is not approved either.
+    NotApproved(&'a approval::Refusal),
+    /// A subagent is to work somewhere else than in the job's folder.
+    AgentElsewhere,
     /// The user's `before_tool` hook denies a tool, in these words.
     DeniedByHook(&'a str),
     /// The owner has taken this work out, and wants it done again with this note in mind.
@@ -168,6 +185,11 @@ pub enum Notice {
         cause: String,
     },
     UnpricedCall,
+    Billing(Billing),
+    /// Calls are paid overage from here on, as the settings allow.
+    OnOverage,
+    /// The ntfy server cannot be used, for this cause.
+    NtfyFails(String),
     /// The worker deleted these instructions, and Ralph has put them back.
     InstructionsRestored(Vec<String>),
     /// An answer cannot be used for this reason, and the question is asked again.
@@ -229,7 +251,11 @@ impl Notice {
     pub(crate) fn is_warning(&self) -> bool {
         !matches!(
             self,
-            Self::QueueRefilled | Self::QueueIdle | Self::EditsOfTheOwner(_) | Self::SetAside(_)
+            Self::QueueRefilled
+                | Self::QueueIdle
+                | Self::Billing(_)
+                | Self::EditsOfTheOwner(_)
+                | Self::SetAside(_)
         )
     }
 }
@@ -238,6 +264,7 @@ impl Notice {
 pub struct JobContext<'a> {
     pub job: &'a JobState,
     pub rules: &'a Rules,
+    pub questions: &'a Questions,
     pub suspects: &'a [Suspect],
     /// What proves the work that was finished before this job's end.
     pub earlier_proof: &'a Summary,

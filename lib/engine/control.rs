@@ -9,11 +9,13 @@ use crate::exec::keeper;
 use crate::journal::{Journal, lock};
 use crate::policy::event::{Event, MAIN, RUN, Record};
 use crate::policy::job::{JobState, OpenCall};
+use crate::policy::questions::OpenQuestion;
 use crate::policy::session::SessionEnd;
 use crate::policy::state::State;
 use crate::policy::steering::Delivery;
 use crate::project::Project;
 use crate::room::servers::stores;
+use crate::wording::{ToWorker, Wording};
 
 const MAX_MESSAGE_BYTES: usize = 100_000;
 
@@ -70,12 +72,7 @@ impl Control {
 
     /// Sends a message to the job `task`, or else to every job.
     pub fn steer(&mut self, text: &str, mode: Delivery, task: Option<&str>) -> Result<Arrival> {
-        if text.trim().is_empty() || text.len() > MAX_MESSAGE_BYTES {
-            return Err(problem(
-                "a message must hold some text, and at most 100 kB",
-                "put a long text in a file of the project, and name that file",
-            ));
-        }
+        refuse_if_empty_or_huge(text)?;
         let message = Event::MessageSent {
             text: text.trim().to_owned(),
             mode,
@@ -84,6 +81,36 @@ impl Control {
         };
         self.send(RUN, message)?;
         Ok(self.arrival(mode, task))
+    }
+
+    /// Answers an open question.
+    pub fn answer(
+        &mut self,
+        question: &OpenQuestion,
+        answer: &str,
+        wording: &dyn Wording,
+    ) -> Result<()> {
+        refuse_if_empty_or_huge(answer)?;
+        let (is_live, unattended) = (self.is_live, &self.unattended);
+        let mut is_taken = false;
+        let mut show = |record: &Record, state: &State| {
+            if !is_live {
+                unattended(record, state);
+            }
+        };
+        self.journal.decide(&question.job, &mut show, |state| {
+            let events = events_of_an_answer(state, question, answer.trim(), wording, is_live);
+            is_taken = !events.is_empty();
+            events
+        })?;
+        if !is_taken {
+            let cause = "that question has just been answered";
+            return Err(problem(
+                cause,
+                "`ralph steer` sends the worker any further words",
+            ));
+        }
+        Ok(())
     }
 
     fn arrival(&self, mode: Delivery, task: Option<&str>) -> Arrival {
@@ -152,6 +179,40 @@ impl Control {
         }
         Ok(())
     }
+}
+
+fn refuse_if_empty_or_huge(text: &str) -> Result<()> {
+    if text.trim().is_empty() || text.len() > MAX_MESSAGE_BYTES {
+        return Err(problem(
+            "a message must hold some text, and at most 100 kB",
+            "put a long text in a file of the project, and name that file",
+        ));
+    }
+    Ok(())
+}
+
+/// Returns the events that answer a question, or none if it is no longer open.
+pub(super) fn events_of_an_answer(
+    state: &State,
+    question: &OpenQuestion,
+    answer: &str,
+    wording: &dyn Wording,
+    live: bool,
+) -> Vec<Event> {
+    let id = question.id;
+    if !state.questions.all().iter().any(|open| open.id == id) {
+        return Vec::new();
+    }
+    let message = Event::MessageSent {
+        text: wording.to_worker(ToWorker::Answer {
+            question: &question.query.text,
+            answer,
+        }),
+        mode: Delivery::Steer,
+        task: Some(question.job.clone()),
+        live,
+    };
+    vec![Event::QuestionAnswered { id }, message]
 }
 
 /// Describes each suspect change that stands, and each ending that only a person can overrule.

@@ -9,6 +9,7 @@ use crate::exec::hook::{Trouble, UserHook};
 use crate::exec::process::{self, Program};
 use crate::policy::event::{Event, RUN, RunEnd};
 use crate::policy::outcome::Reason;
+use crate::policy::wait::Wait;
 use crate::source::Alert;
 use crate::text;
 use crate::wording::{Notice, Phrase};
@@ -37,7 +38,6 @@ pub(super) async fn on_start(run: &Run, start: &Event) {
 }
 
 pub(super) async fn on_end(run: &Run, end: &RunEnd) {
-    notify(run, &run.recorder.phrase(Phrase::RunEnded(&end.ending))).await;
     if let Some(command) = &run.settings.on_end {
         let event = json!(Event::RunEnded(end.clone()));
         call(run, RUN, "on_end", command, event).await;
@@ -55,6 +55,19 @@ pub(super) async fn alert(run: &Run, job: &str, alert: &Alert) {
             "task_id": alert.task_id,
         });
         call(run, job, "on_wait", command, event).await;
+    }
+}
+
+/// Tells `on_wait` that the run waits for an answer.
+pub(super) async fn on_wait_for_an_answer(run: &Run, wait: Wait) {
+    let question = run.state().questions_of_the_run().next().cloned();
+    if let Some((command, question)) = run.settings.on_wait.as_ref().zip(question) {
+        let mut event = json!(Event::WaitStarted(wait));
+        event["outcome"] = json!(Reason::Blocked);
+        event["why"] = run.recorder.phrase(Phrase::Question(&question)).into();
+        event["question"] = question.query.text.into();
+        event["choices"] = question.query.choices.into();
+        call(run, &question.job, "on_wait", command, event).await;
     }
 }
 
@@ -101,7 +114,7 @@ pub(super) async fn call(
 }
 
 /// Shows a desktop notice if `notify` is set. Where there is no program for that, the bell rings.
-async fn notify(run: &Run, message: &str) {
+pub(super) async fn notify(run: &Run, message: &str) {
     if !run.settings.notify {
         return;
     }

@@ -8,6 +8,8 @@
 //! Each function of this file starts one kind of run: it picks a source and a landing, and leaves
 //! the rest to those three.
 
+pub mod allowing;
+mod announcer;
 mod checkout;
 mod checks;
 pub mod control;
@@ -20,6 +22,7 @@ mod holdout;
 mod hooks;
 mod logs;
 pub mod morning;
+mod phone;
 pub(crate) mod question;
 mod ready;
 mod review;

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::Duration;
 
 use anyhow::Result;
-use chrono::{Local, Utc};
+use chrono::{Local, NaiveTime, Utc};
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::OnceCell;
@@ -24,9 +25,10 @@ use crate::landing::Landing;
 use crate::policy::budget::Caps;
 use crate::policy::conclusion::Halt;
 use crate::policy::event::{Event, Mode, RUN, RunStart};
-use crate::policy::reset;
+use crate::policy::quota::QuotaRules;
 use crate::policy::state::State;
 use crate::policy::wait::{Wait, WaitKind};
+use crate::policy::{Time, between, reset};
 use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::recorder::{Listener, Recorder};
@@ -38,6 +40,8 @@ use crate::workspace::git::{Repo, state_folder};
 use crate::workspace::secrets;
 
 const SCRATCH: &str = "scratch";
+/// Timers stand still while a laptop sleeps, so even a long wait looks at the clock this often.
+const LONGEST_REST: Duration = Duration::from_secs(5);
 
 /// A run, with where its tasks come from and where their work goes.
 #[derive(Clone)]
@@ -55,6 +59,8 @@ pub(super) struct Run {
     pub settings: Settings,
     /// The folder of the run's journal.
     pub store: PathBuf,
+    /// The folder of files such as `status.json`.
+    pub output_folder: PathBuf,
     pub recorder: Rc<Recorder>,
     pub logs: Logs,
     pub company: Company,
@@ -86,6 +92,7 @@ impl Run {
             store: hold.store,
             recorder: Rc::new(Recorder::new(hold.journal, listener)),
             logs: Logs::new(hold.output_folder.join("logs"), settings.keep_logs_mb),
+            output_folder: hold.output_folder,
             company: Company::default(),
             head: HeadWatch::of(&project.repo),
             damaged_journal: hold.damaged,
@@ -127,6 +134,12 @@ impl Run {
             plan,
             caps: self.caps(mode),
             rate: settings.rate(),
+            quota: QuotaRules {
+                max_share: settings.max_quota,
+                fresh_by: settings.fresh_by.and_then(next_time),
+                allows_overage: settings.overage,
+            },
+            answer_timeout_secs: settings.answer_timeout.map(|time| time.as_secs_f64()),
         });
         self.recorder.record(RUN, start.clone())?;
 
@@ -146,9 +159,7 @@ impl Run {
         if settings.given.contains_key("max_runtime") {
             caps.max_runtime_secs = runtime;
         }
-        if let Some(time) = settings.until {
-            caps.until = reset::next(time, Utc::now(), &Local, |_| true);
-        }
+        caps.until = settings.until.and_then(next_time);
         let last_run = &self.state().run;
         if last_run.is_open() {
             caps = caps.or(last_run.start.caps);
@@ -178,8 +189,17 @@ impl Run {
         }
     }
 
+    /// Returns for how long nothing can happen without an event, if the whole run is in a long wait.
+    pub fn rest(&self) -> Option<Duration> {
+        let left = between(Utc::now(), self.state().run.waiting()?.until);
+        (left > LONGEST_REST).then_some(LONGEST_REST)
+    }
+
     /// Uses up one start of a call, or returns how long to wait if `burst` leaves none.
-    pub fn take_a_start(&self) -> Result<(), Wait> {
+    pub fn take_a_start(&self, state: &State) -> Result<(), Wait> {
+        if state.run.is_waived(WaitKind::Pacing, Utc::now()) {
+            return Ok(());
+        }
         self.pace.check().map_err(|not_yet| Wait {
             until: Utc::now() + not_yet.wait_time_from(self.pace.clock().now()),
             reason: WaitKind::Pacing,
@@ -222,6 +242,11 @@ impl Run {
         }
         self.checkpoints.get_or_try_init(open).await.cloned()
     }
+}
+
+/// Returns when the local clock next shows a time.
+fn next_time(time: NaiveTime) -> Option<Time> {
+    reset::next(time, Utc::now(), &Local, |_| true)
 }
 
 /// Paths in this folder go into command lines and variables, so it must have a name that is text.

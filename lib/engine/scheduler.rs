@@ -8,21 +8,25 @@ use anyhow::Result;
 use chrono::Utc;
 use tokio::task::{self, JoinSet};
 
+use super::announcer::Announcer;
 use super::run::{Engine, Run, halt_for};
 use super::{checkout, driver, hooks};
 use crate::exec::{keeper, process};
 use crate::landing::Landing;
 use crate::policy::between;
-use crate::policy::event::{Event, RUN, RunEnd};
+use crate::policy::event::{Event, Mode, RUN, RunEnd};
 use crate::policy::outcome::Ending;
 use crate::policy::scheduler::{self, Offer, RunConclusion, RunStep};
 use crate::policy::tasks::Task;
+use crate::roster;
 use crate::source::Source;
 use crate::wording::{Moment, Notice, Phrase, RunContext};
 use crate::workspace::snapshot::Exact;
 
 /// How often the journal is read, and a source with nothing to give is asked again.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
+/// How often the journal is read during a long wait, which should cost next to nothing.
+const LOOK_WHILE_RESTING: Duration = Duration::from_millis(500);
 /// For how many failed tasks the run's ending names the branch that keeps their work.
 const KEPT_BRANCHES_NAMED: usize = 20;
 
@@ -34,6 +38,10 @@ pub(super) async fn perform(
 ) -> Result<Ending> {
     let git_keeper = keeper::guard_git()?;
     let start = run.record_start(&*source, &*landing)?;
+    if run.lock.is_some() && run.state().run.start.mode != Mode::Question {
+        // A run that cannot be listed works all the same.
+        let _ = roster::enter(&run.project.layout.root, &run.store, &run.output_folder);
+    }
     let watcher = task::spawn_local(keep_up(run.clone()));
     let mut awake = None;
     if run.settings.keep_awake {
@@ -41,6 +49,7 @@ pub(super) async fn perform(
     }
     run.logs.prune(run, 0).await;
     hooks::on_start(run, &start).await;
+    let announcer = Announcer::start(run).await;
 
     let engine = Engine {
         run: run.clone(),
@@ -55,6 +64,7 @@ pub(super) async fn perform(
     // A stop that has come by now must not be taken for one that is aimed at `on_end`.
     run.catch_up();
     let end = record_end(&engine, &conclusion).await?;
+    announcer.finish(&end.ending).await;
     hooks::on_end(run, &end).await;
 
     watcher.abort();
@@ -69,7 +79,8 @@ pub(super) async fn perform(
 /// Takes in a person's orders whatever the jobs are busy with, so that nothing delays a stop.
 async fn keep_up(run: Rc<Run>) {
     loop {
-        tokio::time::sleep(LOOK_EVERY).await;
+        let pause = run.rest().map_or(LOOK_EVERY, |_| LOOK_WHILE_RESTING);
+        tokio::time::sleep(pause).await;
         run.catch_up();
     }
 }
@@ -119,6 +130,10 @@ impl<'a> Scheduler<'a> {
                 RunStep::Start(id) => self.start(id)?,
                 RunStep::Refill => self.refill().await?,
                 RunStep::Inspect => checkout::inspect(self.engine).await?,
+                RunStep::AwaitAnswer(wait) => {
+                    run.recorder.record(RUN, Event::WaitStarted(wait))?;
+                    hooks::on_wait_for_an_answer(run, wait).await;
+                }
                 RunStep::Wait => self.wait().await?,
                 RunStep::End(conclusion) => return Ok(conclusion),
             }
@@ -164,6 +179,8 @@ impl<'a> Scheduler<'a> {
     async fn wait(&mut self) -> Result<()> {
         self.passed_over.clear();
         self.engine.source.keep_watch();
+        let run = &self.engine.run;
+        let rest = run.rest();
         tokio::select! {
             Some(joined) = self.jobs.join_next_with_id() => match joined {
                 Ok((id, result)) => {
@@ -172,7 +189,8 @@ impl<'a> Scheduler<'a> {
                 }
                 Err(panic) => std::panic::resume_unwind(panic.into_panic()),
             },
-            () = tokio::time::sleep(LOOK_EVERY) => Ok(()),
+            () = tokio::time::sleep(rest.unwrap_or(LOOK_EVERY)) => Ok(()),
+            () = run.recorder.next_event(), if rest.is_some() => Ok(()),
         }
     }
 }

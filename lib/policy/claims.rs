@@ -94,6 +94,10 @@ impl Claims {
         }
     }
 
+    pub(super) fn says_blocked(&self) -> bool {
+        self.last.status == Some(Status::Blocked)
+    }
+
     pub fn is_blocked(&self) -> bool {
         self.blocked_loops >= BLOCKED_LOOPS
     }

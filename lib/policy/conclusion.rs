@@ -9,6 +9,7 @@ use super::outcome::{Ending, Outcome, Reason};
 use super::rules::{Failures, OwnErrors};
 use super::session::SessionEnd;
 use super::tasks::{Phase, Status};
+use super::wait::Wait;
 
 #[derive(Clone, Debug)]
 pub enum Conclusion {
@@ -38,6 +39,8 @@ pub enum Conclusion {
     WorktreeUnfit,
 
     Stuck(Stuck),
+    /// All that is left of its work waits for the owner's answer.
+    NeedsAnswer,
     /// A task's finish was refused once more than it has retries.
     OutOfRetries,
     /// A task that was split still has gaps, after every round of refinement.
@@ -61,6 +64,10 @@ pub enum Conclusion {
 pub enum Halt {
     Stopped,
     CapReached(Cap),
+    /// The next call would have to wait until after this cap on time.
+    WaitOutlasts(Wait, Cap),
+    /// The next call would start a five-hour window that lasts past this time.
+    WindowWouldLast(Time),
     Error(Fault),
     /// An ending that another job has met, taken over as it is.
     TakenOver(Ending),
@@ -99,7 +106,8 @@ impl Halt {
     pub fn outcome_and_reason(&self) -> (Outcome, Reason) {
         match self {
             Self::Stopped => (Outcome::Stopped, Reason::Stopped),
-            Self::CapReached(cap) => (Outcome::Budget, cap.reason()),
+            Self::CapReached(cap) | Self::WaitOutlasts(_, cap) => (Outcome::Budget, cap.reason()),
+            Self::WindowWouldLast(_) => (Outcome::Budget, Reason::FreshBy),
             Self::Error(fault) => match fault.scope {
                 Scope::Run => (Outcome::Error, Reason::Error),
                 Scope::Task => (Outcome::Error, Reason::TaskFault),
@@ -124,6 +132,7 @@ impl Conclusion {
             Self::NeedsApproval => (Outcome::NeedsReview, Reason::NeedsApproval),
             Self::WaitsToLand => (Outcome::Stuck, Reason::WaitsToLand),
             Self::WorktreeUnfit => (Outcome::Error, Reason::Error),
+            Self::NeedsAnswer => (Outcome::Stuck, Reason::Blocked),
             Self::Stuck(stuck) if stuck.was_denied => (Outcome::Stuck, Reason::PermissionDenied),
             Self::Stuck(stuck) if stuck.is_blocked => (Outcome::Stuck, Reason::Blocked),
             Self::Stuck(_) => (Outcome::Stuck, Reason::StagnationDetected),

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::secrets;
 use crate::text::re;
 
-const MASKED: &str = "[secret]";
+pub const MASKED: &str = "[secret]";
 /// A shorter value would be found in ordinary text.
 const MIN_VALUE_BYTES: usize = 6;
 
@@ -19,10 +19,11 @@ const PLAIN_VALUE: &str = r"^(?:[/$~].*|\./.*|[a-zA-Z]{0,11})$";
 
 /// The fields of an event that hold what a worker or a check has said. No decision needs a secret
 /// from them.
-const FIELDS_WITH_FOREIGN_TEXT: [&str; 17] = [
+const FIELDS_WITH_FOREIGN_TEXT: [&str; 18] = [
     "answer",
     "asked",
     "assumptions",
+    "choices",
     "detail",
     "details",
     "examples",

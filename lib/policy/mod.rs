@@ -33,6 +33,8 @@ pub mod next;
 pub mod outcome;
 pub mod plan;
 pub mod proof;
+pub mod questions;
+pub mod quota;
 pub mod request;
 pub mod reset;
 pub mod results;

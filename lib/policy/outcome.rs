@@ -98,6 +98,7 @@ pub enum Reason {
     MaxRuntime,
     Until,
     MaxTasks,
+    FreshBy,
 
     /// One task reached a cap of its own.
     TaskLimit,

@@ -53,6 +53,8 @@ pub struct Rules {
 
     // How it calls the worker.
     pub call_timeout: Duration,
+    /// Whether its calls may count against a subscription's quota.
+    pub has_quota: bool,
     /// How long a session lasts. With `None`, each loop has a new one.
     pub session_expiry: Option<Duration>,
     /// How many jobs may run side by side, and so share the run's dollars.

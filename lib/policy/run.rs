@@ -10,8 +10,9 @@ use super::event::{Event, JobEnd, Loop, QUESTION, RUN, Record, RunEnd, RunStart}
 use super::outcome::{Ending, Outcome, Reason};
 use super::plan::Count;
 use super::proof::{Trial, TrialResult};
+use super::quota::Standing;
 use super::tasks::{Phase, Status};
-use super::wait::Wait;
+use super::wait::{Wait, WaitKind};
 use super::{Time, keep_last};
 
 /// How many loops the monitor's chart can show.
@@ -39,6 +40,7 @@ pub struct RunState {
     pub loops: VecDeque<Usage>,
     /// The trees before and after the latest loop.
     pub last_diff: Option<(String, String)>,
+    pub quota: Standing,
 
     // What a person, or one of its jobs, has asked of it.
     pub paused: bool,
@@ -48,6 +50,8 @@ pub struct RunState {
     pub urgent_stops: u32,
     /// The ending that one job has met, and that ends them all.
     pub halt: Option<Ending>,
+    /// The waits that a person has ended with `ralph resume`.
+    waived: Vec<Wait>,
 
     // What its jobs share.
     pub last_call_at: Time,
@@ -56,6 +60,8 @@ pub struct RunState {
 
     // What the scheduler knows.
     pub tasks_started: u32,
+    /// Its wait for an answer, while no job is running.
+    pub awaits_answer: Option<Wait>,
     /// The tasks that it has started, and that are not over.
     pub tasks_under_way: BTreeSet<String>,
     /// The finished tasks that wait on their branches, each with its ending. The run goes on without
@@ -130,18 +136,46 @@ impl RunState {
     /// Returns the wait that ends first, if every running job is in one.
     pub fn waiting(&self) -> Option<Wait> {
         let waits: Option<Vec<Wait>> = self.running().map(|row| row.waiting).collect();
-        waits?.into_iter().min_by_key(|wait| wait.until)
+        let first = waits?.into_iter().min_by_key(|wait| wait.until);
+        first.or(self.awaits_answer)
+    }
+
+    /// Returns whether a person has ended a wait of this kind that would not be over yet.
+    pub fn is_waived(&self, kind: WaitKind, now: Time) -> bool {
+        let mut waived = self.waived.iter();
+        waived.any(|wait| wait.reason == kind && now < wait.until)
+    }
+
+    /// Ends the pause, or else every wait. What the account itself has refused is only tried again.
+    fn resume(&mut self, now: Time) {
+        if std::mem::take(&mut self.paused) {
+            return;
+        }
+        self.waived.retain(|wait| now < wait.until);
+        let waits = self.rows.iter().filter_map(|row| row.waiting);
+        for wait in waits.chain(self.awaits_answer) {
+            match wait.reason {
+                WaitKind::UsageLimit | WaitKind::Overage => {
+                    let latest = &mut self.quota.latest;
+                    (latest.five_hour, latest.seven_day, latest.overage_until) = (None, None, None);
+                }
+                WaitKind::Retry => {}
+                _ => self.waived.push(wait),
+            }
+        }
     }
 
     pub(super) fn apply(&mut self, record: &Record) {
         let Record { at, job, event, .. } = record;
         if let Some(call) = event.call_end() {
             self.spent.add(call.usage);
+            self.quota.pay_for(call.usage, *at);
         }
         match event {
             Event::RunStarted(start) => self.start(record, start),
             Event::RunEnded(end) => {
                 self.end = Some(end.clone());
+                self.awaits_answer = None;
                 self.paused = false;
                 self.rows.iter_mut().for_each(Row::rest);
             }
@@ -157,7 +191,9 @@ impl RunState {
             Event::LoopEnded(ended) => self.count_loop(ended),
             Event::SessionEnded { reason } if reason.is_handover() => self.handovers += 1,
             Event::Paused => self.paused = true,
-            Event::Resumed => self.paused = false,
+            Event::Resumed => self.resume(*at),
+            Event::QuotaSeen { quota, is_own } => self.quota.see(*quota, *is_own),
+            Event::WaitStarted(wait) if job == RUN => self.awaits_answer = Some(*wait),
             Event::StopAsked { now } => {
                 self.is_stopping = true;
                 self.urgent_stops += u32::from(*now);
@@ -181,6 +217,7 @@ impl RunState {
             self.halt = None;
             self.waiting_to_land.clear();
             self.merge_turn = None;
+            self.awaits_answer = None;
             self.forget_inspection();
         } else {
             *self = Self {
@@ -208,10 +245,15 @@ impl RunState {
             self.tasks_started += 1;
         }
         self.failed_in_checkout = None;
+        self.awaits_answer = None;
         self.forget_inspection();
     }
 
     fn end_task(&mut self, job: &str, end: &JobEnd) {
+        // A plan that goes on after an answer ends twice, each time with all of its files.
+        if !self.start.mode.has_tasks() {
+            self.files_changed = 0;
+        }
         self.files_changed += end.files_changed;
         let status = Status::after(&end.ending);
         if status.is_over() {

@@ -55,6 +55,7 @@ pub fn rules(job: &str) -> Rules {
         call_timeout: Duration::from_hours(1),
         session_expiry: Some(Duration::from_hours(24)),
         lanes: 1,
+        has_quota: false,
         may_ask_approval: false,
         checks_each_loop: false,
         hooks: Vec::new(),

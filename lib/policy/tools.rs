@@ -78,8 +78,12 @@ impl Tool {
 pub struct Denial {
     /// The tool's name and detail.
     pub what: String,
-    /// The `allowed_tools` rule that would allow it. It is empty if the user's own hook denied it.
+    /// The `allowed_tools` rules that would allow it, with commas between. It is empty if there are
+    /// none, or if the user's own hook denied it.
     pub rule: String,
+    /// Why no rule can help, if none can.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
 }
 
 /// What the worker's hooks have reported during one call.

@@ -15,6 +15,12 @@ pub enum WaitKind {
     Retry,
     /// `burst` spreads the calls over the hour.
     Pacing,
+    /// A window of the subscription is past `max_quota`.
+    Quota,
+    /// Further calls would be paid overage.
+    Overage,
+    /// No work can go on until a person answers a question.
+    Answer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -67,6 +67,7 @@ impl Assignment {
                 .session_continuity
                 .then_some(settings.session_expiry),
             lanes: 1,
+            has_quota: false,
             may_ask_approval: false,
             checks_each_loop: settings.verify_each_loop,
             hooks: hooks(&settings),

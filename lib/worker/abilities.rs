@@ -15,6 +15,10 @@ pub struct Abilities {
     pub names_sessions: bool,
     /// Its output is JSON events. Otherwise it is text, and the live view shows it as it comes.
     pub streams_events: bool,
+    /// It prints those events as they happen, even without `live`.
+    pub always_streams: bool,
+    pub reports_quota: bool,
+    pub has_permission_modes: bool,
     pub reports_cost: bool,
     pub reports_tokens: bool,
     pub limits_turns: bool,
@@ -32,7 +36,25 @@ struct Need {
     remedy: &'static str,
 }
 
-const NEEDS: [Need; 6] = [
+const NEEDS: [Need; 9] = [
+    Need {
+        setting: "max_quota",
+        is_met: |abilities| abilities.reports_quota,
+        lack: "does not report its quota",
+        remedy: "use the claude worker",
+    },
+    Need {
+        setting: "fresh_by",
+        is_met: |abilities| abilities.reports_quota,
+        lack: "does not report its quota",
+        remedy: "end the run in time with `until`",
+    },
+    Need {
+        setting: "permission_mode",
+        is_met: |abilities| abilities.has_permission_modes,
+        lack: "has no such modes",
+        remedy: "use the claude worker",
+    },
     Need {
         setting: "max_cost",
         is_met: |abilities| abilities.reports_cost,

@@ -10,8 +10,12 @@ use serde_json::{Value, json};
 
 use super::reply::MAX_DETAIL_BYTES;
 use crate::files;
+use crate::policy::signals::has_block;
 use crate::policy::tools::Tool;
 use crate::text::{self, digest};
+
+/// What the model answers, when it is reminded of tasks in the background that it waits for.
+pub const WAITING: &str = "WAITING";
 
 /// How much longer the CLI waits for a hook than Ralph waits for the user's. The CLI lets a tool
 /// run when its hook times out, so Ralph's own timeout must come first.
@@ -40,9 +44,13 @@ pub(super) fn settings(command: &str, user_hook_timeout: Duration) -> String {
     let hook = json!({ "type": "command", "command": command, "timeout": timeout });
     let for_every_tool = json!([{ "hooks": [hook] }]);
     let settings = json!({
+        // The user's own settings could turn these off too.
+        "disableAllHooks": false,
         "hooks": {
             "SessionStart": for_every_tool,
             "PreToolUse": for_every_tool,
+            "PermissionRequest": for_every_tool,
+            "Stop": for_every_tool,
             "PostToolUse": for_every_tool,
             "PostToolUseFailure": for_every_tool,
         }
@@ -64,6 +72,10 @@ pub enum Moment {
     BeforeTool(Tool),
     /// The number is a digest of the tool, its input and its result.
     AfterTool(Tool, u64),
+    /// The CLI would deny this tool, since no rule allows it and no person is there to ask.
+    PermissionRequest(Tool),
+    /// The model has given its status block for the first time, while these tasks still run.
+    EndWithTasksLeft(Vec<String>),
 }
 
 /// One event, as the CLI gives it to a hook.
@@ -78,6 +90,12 @@ pub enum Answer {
     Tell(String),
     /// Ends the call, for this reason.
     EndCall(String),
+    /// Grants a request for permission.
+    Grant,
+    /// Refuses such a request, for this reason.
+    Withhold(String),
+    /// Gives the model another turn, with this text.
+    Remind(String),
 }
 
 impl Heard {
@@ -94,8 +112,20 @@ impl Heard {
                 let outcome = digest(format!("{}{response}{error}", tool.input));
                 Some(Moment::AfterTool(tool, outcome))
             }
+            "PermissionRequest" => Some(Moment::PermissionRequest(self.tool())),
+            "Stop" => self.tasks_left().map(Moment::EndWithTasksLeft),
             _ => None,
         }
+    }
+
+    fn tasks_left(&self) -> Option<Vec<String>> {
+        let event = &self.0;
+        let tasks = event["background_tasks"].as_array()?.iter();
+        let running = tasks.filter(|task| task["status"] == "running");
+        let describe = |task: &Value| format!("{} (task {})", detail(task), task["id"]);
+        let tasks: Vec<String> = running.map(describe).collect();
+        let is_due = !tasks.is_empty() && event["stop_hook_active"] != true;
+        (is_due && has_block(event["last_assistant_message"].as_str()?)).then_some(tasks)
     }
 
     /// Returns the use of a tool that the event is about.
@@ -132,6 +162,26 @@ impl Heard {
         self.0["tool_input"]["command"].as_str()
     }
 
+    /// Returns the folder that the worker's shell is in.
+    pub fn folder(&self) -> Option<&Path> {
+        self.0["cwd"].as_str().map(Path::new)
+    }
+
+    /// Returns the file that the tool is about to write.
+    pub fn file_to_write(&self) -> Option<&str> {
+        let input = &self.0["tool_input"];
+        let path = input["file_path"]
+            .as_str()
+            .or(input["notebook_path"].as_str());
+        path.filter(|_| self.0["tool_name"] != "Read")
+    }
+
+    /// Whether the tool starts a subagent in a worktree of its own, or on another machine.
+    pub fn starts_an_agent_elsewhere(&self) -> bool {
+        let is_an_agent = matches!(self.0["tool_name"].as_str(), Some("Agent" | "Task"));
+        is_an_agent && self.0["tool_input"]["isolation"].is_string()
+    }
+
     /// Returns the path of the file in which the CLI records the session.
     pub fn transcript(&self) -> Option<String> {
         self.0["transcript_path"].as_str().map(str::to_owned)
@@ -145,6 +195,7 @@ impl Heard {
     /// Returns what the hook must print to give `answer` to this event.
     pub fn answer(&self, answer: &Answer) -> String {
         let event_name = &self.0["hook_event_name"];
+        let decision = |decision: Value| json!({ "hookSpecificOutput": { "hookEventName": event_name, "decision": decision } });
         let reply = match answer {
             Answer::Deny(reason) => json!({
                 "hookSpecificOutput": {
@@ -159,6 +210,9 @@ impl Heard {
                     "additionalContext": text,
                 }
             }),
+            Answer::Grant => decision(json!({ "behavior": "allow" })),
+            Answer::Withhold(reason) => decision(json!({ "behavior": "deny", "message": reason })),
+            Answer::Remind(text) => json!({ "decision": "block", "reason": text }),
             Answer::EndCall(reason) => json!({ "continue": false, "stopReason": reason }),
         };
         reply.to_string()

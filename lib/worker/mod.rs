@@ -27,6 +27,7 @@ use serde_json::Value;
 
 pub use self::abilities::{Abilities, check_abilities};
 pub use self::call::Call;
+pub use self::claude::UsersSettings;
 pub use self::identity::identity;
 pub use self::permissions::allowed_rules;
 pub use self::reply::{Draft, Finished, Live, Reply};
@@ -34,6 +35,17 @@ pub use self::sandbox::sandbox_for;
 use crate::exec::process::Program;
 use crate::policy::session::Session;
 use crate::project::settings::Settings;
+
+/// What a worker's calls are billed to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Billing {
+    /// A subscription, with the name of its plan if that is known.
+    Subscription(Option<String>),
+    /// An API key, which comes from this source.
+    ApiKey(String),
+    /// The account at this other provider, such as a cloud.
+    Provider(String),
+}
 
 /// What Ralph must know of one coding agent's CLI. The caller runs the programs that it describes.
 ///
@@ -47,6 +59,16 @@ pub trait Worker {
 
     /// Returns what a user should know at the start of a run.
     fn remarks(&self, settings: &Settings) -> Vec<String>;
+
+    /// Returns what its calls are billed to, if the CLI says.
+    fn billing(&self) -> Option<Billing> {
+        None
+    }
+
+    /// Returns a digest that names the subscription whose quota its calls may use, if they may use one.
+    fn subscription(&self) -> Option<u64> {
+        None
+    }
 
     /// Returns what to type when the worker is not signed in.
     fn sign_in(&self) -> &'static str;

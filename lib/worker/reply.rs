@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::claude;
 use crate::policy::budget::Usage;
 use crate::policy::failure::Failure;
+use crate::policy::quota::Quota;
 use crate::policy::session::Context;
 use crate::policy::tools::Denial;
 
@@ -43,6 +44,10 @@ pub struct Draft {
     pub(super) reply: Reply,
     /// The worker has given its result, and has not gone on working since.
     pub complete: bool,
+    /// Commands of the worker's still run in the background, and its CLI stays for them.
+    pub has_background_tasks: bool,
+    /// The model has ended its turn to wait for them.
+    pub awaits_background_tasks: bool,
     /// The output is a stream of events, not plain text.
     pub(super) structured: bool,
     /// What the claude worker must remember between events, besides the reply.
@@ -55,6 +60,7 @@ pub enum Live {
     Text(String),
     Reasoning(String),
     Tool { name: String, detail: String },
+    Quota(Quota),
 }
 
 /// How a worker's process ended, and the last of what it printed.

@@ -147,11 +147,32 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// List the live and recent runs of all projects
+    Ps {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Answer the worker's question; with no text, list the open ones
+    Answer {
+        text: Vec<String>,
+        /// Which of several: its number in the list, or its task's id
+        #[arg(long, visible_alias = "task", value_name = "N")]
+        to: Option<String>,
+    },
+    /// List what the latest run was denied, and add the rules that you choose
+    Allow {
+        /// A number from the list, or a rule such as 'Bash(curl *)'
+        #[arg(value_name = "RULE")]
+        rules: Vec<String>,
+        /// Add all that were lacking, but for those that can destroy or publish work
+        #[arg(long)]
+        all: bool,
+    },
     /// Send the worker a message, or change its thinking level
     Steer(SteerArgs),
     /// Hold the run after the running call
     Pause,
-    /// Carry a paused run on
+    /// Carry a paused run on, or end its wait
     Resume,
     /// End the run after the running call
     Stop {

@@ -18,8 +18,9 @@ Usage: ralph [OPTIONS]            work this project's plan to an outcome
        ralph COMMAND [--help]
 
 Start   setup NAME, enable, import SOURCE, migrate, doctor, demo
-Look    --status [--json], --circuit-status, monitor, report, stats
-Act     steer TEXT, pause, resume, stop, --reset-circuit, --reset-session
+Look    --status [--json], --circuit-status, monitor, report, stats, ps
+Act     steer TEXT, answer TEXT, allow, pause, resume, stop
+Reset   --reset-circuit, --reset-session
 Review  diff, merge, undo ITEM, redo, clean, accept, review, --rollback [N]
 Queue   task add|list|…, decompose SOURCE, work [--parallel N], room …
 

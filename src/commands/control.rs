@@ -5,6 +5,7 @@ use ralph::engine::control::{self, Arrival, Control, Runs};
 use ralph::engine::rollback;
 use ralph::error::problem;
 use ralph::policy::event::{Event, RUN, Record};
+use ralph::policy::questions::OpenQuestion;
 use ralph::policy::state::State;
 use ralph::policy::steering::Delivery;
 use ralph::project::Project;
@@ -37,6 +38,49 @@ pub async fn steer(args: SteerArgs) -> Result<u8> {
         view::control::message_sent(arrival);
     }
     Ok(exit::SUCCESS)
+}
+
+/// `ralph answer`: answers the open question, or the one that `to` names. With no text, lists them.
+pub async fn answer(text: &str, to: Option<&str>) -> Result<u8> {
+    let mut control = open_control().await?;
+    if text.is_empty() {
+        view::questions::list(control.state());
+        return Ok(exit::SUCCESS);
+    }
+    let question = question_named(control.state(), to)?;
+    control.answer(&question, text, &English)?;
+    view::questions::answered(&question, lock_of(&control));
+    Ok(exit::SUCCESS)
+}
+
+/// Finds a question by the id of its task, or by its number in the list.
+fn question_named(state: &State, name: Option<&str>) -> Result<OpenQuestion> {
+    let open: Vec<&OpenQuestion> = state.questions_of_the_run().collect();
+    let found = match (name, &open[..]) {
+        (_, []) => {
+            let hint = "`ralph steer \"…\"` sends the worker any other message";
+            return Err(problem("no question is open here", hint));
+        }
+        (None, [only]) => Some(only),
+        (None, _) => None,
+        (Some(name), _) => {
+            let place = name
+                .parse::<usize>()
+                .ok()
+                .and_then(|one| one.checked_sub(1));
+            let by_number = place.and_then(|place| open.get(place));
+            by_number.or(open.iter().find(|question| question.job == name))
+        }
+    };
+    found.map(|question| (*question).clone()).ok_or_else(|| {
+        problem(
+            format!(
+                "it is not clear which question that is for, with {} open",
+                open.len()
+            ),
+            "`ralph answer` lists them; add `--to` with a number or a task's id",
+        )
+    })
 }
 
 /// Sends a message without printing anything, and returns when it will reach the worker.

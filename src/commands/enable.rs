@@ -9,8 +9,8 @@ use ralph::authoring::scaffold::Seed;
 use ralph::error::problem;
 use ralph::project::layout::Layout;
 use ralph::project::settings::{self, Settings};
-use ralph::text;
 
+use super::ask;
 use super::here;
 use crate::args::Flags;
 use crate::args::enable::{EnableArgs, PlanSource};
@@ -231,12 +231,4 @@ fn requirements_document(args: &EnableArgs, layout: &Layout) -> Result<ItemSourc
     };
     let hint = "give its path with `--prd FILE`";
     Err(Refusal::new(NO_DOCUMENT, cause, hint))
-}
-
-/// Prints a question, and reads one line of answer.
-fn ask(question: &str) -> Result<String> {
-    eprint!("{} ", text::plain(question));
-    let mut answer = String::new();
-    stdin().read_line(&mut answer)?;
-    Ok(answer.trim().to_owned())
 }

@@ -3,6 +3,7 @@
 //! A command gathers data from the library, has `view` print it, and returns its exit code.
 //! An error that it returns is printed by `exit::report`.
 
+mod allow;
 mod control;
 mod decompose;
 mod doctor;
@@ -11,6 +12,7 @@ mod inspect;
 mod manual;
 mod monitor;
 mod morning;
+mod ps;
 mod report;
 mod review;
 mod room;
@@ -26,6 +28,7 @@ use anyhow::{Context, Result};
 use ralph::policy::event::Event;
 use ralph::project::Project;
 use ralph::project::settings::{self, Settings};
+use ralph::text;
 use ralph::workspace::swap;
 
 use self::enable::Questions;
@@ -101,7 +104,10 @@ async fn run_subcommand(command: Command, leading: RunArgs) -> Result<u8> {
         Command::Monitor { follow } => monitor::run(follow).await,
         Command::Report(args) => report::run(args).await,
         Command::Stats { json } => stats::run(format(json)).await,
+        Command::Ps { json } => ps::run(format(json)),
 
+        Command::Answer { text, to } => control::answer(&text.join(" "), to.as_deref()).await,
+        Command::Allow { rules, all } => allow::run(rules, all).await,
         Command::Steer(args) => control::steer(args).await,
         Command::Pause => control::order(Event::Paused).await,
         Command::Resume => control::order(Event::Resumed).await,
@@ -146,4 +152,12 @@ async fn project_and_settings(flags: &Flags) -> Result<(Project, Settings)> {
     let project = project().await?;
     let settings = settings::load(&project.layout.root, &flags.0)?;
     Ok((project, settings))
+}
+
+/// Prints a question, and reads one line of answer.
+fn ask(question: &str) -> Result<String> {
+    eprint!("{} ", text::plain(question));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(answer.trim().to_owned())
 }

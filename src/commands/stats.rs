@@ -17,7 +17,7 @@ use crate::exit;
 use crate::view::console::Format;
 use crate::view::files::METRICS;
 use crate::view::stats::{self, Totals};
-use crate::view::status::iso;
+use crate::view::words::iso;
 
 /// The bash tool's variable for the folder whose metrics are to be read.
 const METRICS_FOLDER_VARIABLE: &str = "RALPH_DIR";

@@ -4,6 +4,7 @@
 //! `words` puts the library's values into words, `lines` does the same for events, and `console`
 //! prints. Most of the other modules hold the output of one command, or of a few related ones.
 
+pub mod allow;
 pub mod breaker;
 pub mod console;
 pub mod control;
@@ -17,6 +18,9 @@ pub mod monitor;
 pub mod morning;
 pub mod overview;
 pub mod proof;
+pub mod ps;
+pub mod questions;
+pub mod quota;
 pub mod recovery;
 pub mod report;
 pub mod room;

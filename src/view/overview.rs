@@ -15,7 +15,7 @@ use ralph::text::{count, quantity, seconds, span};
 use crate::view::lines::{self, Line, Tone};
 use crate::view::state::{ending, focused_job, focused_row, has_started, has_tasks};
 use crate::view::status::Status;
-use crate::view::{breaker, console, proof, tasks, words};
+use crate::view::{breaker, console, proof, questions, quota, tasks, words};
 
 const SUSPECTS_SHOWN: usize = 5;
 const MESSAGES_SHOWN: usize = 3;
@@ -42,11 +42,14 @@ pub fn lines(state: &State, status: &Status, cooldown: Duration) -> Vec<Line> {
     if status.proof.out_of_date {
         lines.push(Line::caution("Out of date", proof::OUT_OF_DATE));
     }
+    lines.extend(questions::lines(state));
     lines.extend(progress(state, status, now));
     if let Some(branch) = &status.branch {
         lines.push(Line::good("Branch", branch).with(&status.worktree));
     }
     lines.push(spent(state, status));
+    let quota = quota::summary(&state.run.quota, now);
+    lines.extend(quota.map(|summary| Line::good("Quota", summary)));
     lines.extend(latest_check(state));
     lines.push(breaker::state_line(job, cooldown));
     lines.push(session(job, state, now));
@@ -89,6 +92,8 @@ pub fn headline(state: &State, status: &Status) -> Line {
     }
     if state.run.paused {
         lines::paused()
+    } else if let Some(wait) = &state.run.awaits_answer {
+        lines::waiting(wait, Utc::now())
     } else if has_tasks(state) {
         Line::good("Running", "waiting for a task")
     } else {

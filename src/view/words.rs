@@ -1,6 +1,6 @@
 //! The words for the library's values, so that every view says the same thing in the same way.
 
-use chrono::Local;
+use chrono::{Local, SecondsFormat};
 use ralph::engine::control::Arrival;
 use ralph::policy::Time;
 use ralph::policy::breaker::{Tally, Trouble};
@@ -10,6 +10,7 @@ use ralph::policy::claims::Proposal;
 use ralph::policy::event::{Cut, RunEnd, RunStart};
 use ralph::policy::outcome::Outcome;
 use ralph::policy::plan::Count;
+use ralph::policy::shell::approval::Obstacle;
 use ralph::policy::suspects::{Finding, Kind};
 use ralph::policy::tasks::Phase;
 use ralph::policy::tools::Denial;
@@ -48,6 +49,9 @@ pub fn wait_reason(kind: WaitKind) -> &'static str {
         WaitKind::HourlyLimit => "the hourly limit is used up",
         WaitKind::UsageLimit => "the account's usage limit is reached",
         WaitKind::Retry => "the last call failed",
+        WaitKind::Quota => "the subscription's quota is past `max_quota`",
+        WaitKind::Overage => "the quota is used up, and further calls would be paid overage",
+        WaitKind::Answer => "the worker needs an answer; give it with `ralph answer`",
         WaitKind::Pacing => "calls are spread over the hour",
     }
 }
@@ -83,6 +87,7 @@ pub fn cut(cut: Cut) -> &'static str {
         Cut::Idle => "cut off at `idle_timeout`, having gone silent",
         Cut::ToolLoop => "cut off for repeating one tool call, with the same result each time",
         Cut::Budget => "cut off when time ran out",
+        Cut::Overage => "cut off at the first sign of paid overage",
         Cut::Interrupt => "interrupted by a message",
         Cut::Stop => "stopped on request",
     }
@@ -95,11 +100,31 @@ pub fn denial(denial: &Denial) -> String {
 
 /// Names a denied tool call and what would allow it, for a place that is labelled already.
 pub fn denied_call(denial: &Denial) -> String {
-    let Denial { what, rule } = denial;
-    if rule.is_empty() {
-        format!("{what}, by the `before_tool` hook")
-    } else {
-        format!("{what}; allowed_tools = [{rule:?}] would allow it")
+    let Denial { what, rule, why } = denial;
+    match why {
+        Some(why) => format!("{what}; no rule can help: {why}"),
+        None if rule.is_empty() => format!("{what}, by the `before_tool` hook"),
+        None => format!("{what}; allowed_tools = [{rule:?}] would allow it"),
+    }
+}
+
+/// Says why no rule can allow a command.
+pub fn obstacle(obstacle: &Obstacle) -> String {
+    match obstacle {
+        Obstacle::Syntax => "it has syntax or an option that Ralph cannot follow".into(),
+        Obstacle::Computed => "what it runs or writes is known only once it runs".into(),
+        Obstacle::Outside(path) => format!("{} is outside the project", excerpt(path)),
+        Obstacle::Protected(path) => format!("only a person may change {}", excerpt(path)),
+        Obstacle::Variable(name) => format!("{} changes what other programs run", excerpt(name)),
+        Obstacle::OnlyAlone(command) => {
+            format!(
+                "`{}` runs only as a plain command of its own",
+                excerpt(command)
+            )
+        }
+        Obstacle::UsersRule(rule) => {
+            format!("the settings of Claude Code hold back {}", excerpt(rule))
+        }
     }
 }
 
@@ -286,4 +311,9 @@ pub fn set_aside(folder: &std::path::Path) -> String {
         "the files that were left out are kept in {}",
         folder.display()
     )
+}
+
+/// Formats a time as the bash tool's timestamps are, such as `2026-03-01T14:02:00+00:00`.
+pub fn iso(at: Time) -> String {
+    at.to_rfc3339_opts(SecondsFormat::Secs, false)
 }

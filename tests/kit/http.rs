@@ -65,13 +65,25 @@ fn content_length(head: &httparse::Request) -> Option<usize> {
 
 /// Sends a whole response. It asks clients not to retry, so that a failure reaches Ralph at once.
 pub fn respond(stream: &mut TcpStream, status: u16, content_type: &str, body: impl AsRef<[u8]>) {
+    respond_with(stream, status, content_type, &[], body);
+}
+
+/// Does the same, with more lines in the response's head.
+pub fn respond_with(
+    stream: &mut TcpStream,
+    status: u16,
+    content_type: &str,
+    headers: &[String],
+    body: impl AsRef<[u8]>,
+) {
     let body = body.as_ref();
+    let more: String = headers.iter().map(|line| format!("{line}\r\n")).collect();
     let head = format!(
         "HTTP/1.1 {status} X\r\n\
          content-type: {content_type}\r\n\
          content-length: {}\r\n\
          x-should-retry: false\r\n\
-         connection: close\r\n\r\n",
+         {more}connection: close\r\n\r\n",
         body.len()
     );
     // A client that has been killed in the meantime is part of many tests.

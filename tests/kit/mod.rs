@@ -20,6 +20,7 @@ pub mod documents;
 pub mod exit;
 pub mod http;
 pub mod model;
+pub mod ntfy;
 pub mod terminal;
 
 mod assertions;

@@ -13,5 +13,6 @@ mod safety;
 mod settings;
 mod start;
 mod steering;
+mod unattended;
 mod wording;
 mod worktrees;

@@ -3,11 +3,15 @@
 //!
 //! A run of a real CLI is slow, so one run often serves several assertions.
 
+mod background;
 mod cli;
 mod failures;
 mod finish;
+mod permissions;
 mod project;
 mod proof;
+mod subscription;
 mod team;
 mod tools;
+mod users_setup;
 mod worktrees;

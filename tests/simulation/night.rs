@@ -176,6 +176,7 @@ impl Night {
                 RunStep::Inspect => self.inspect()?,
                 RunStep::Wait => self.let_a_job_act()?,
                 RunStep::Refill => unreachable!("no source here offers that"),
+                RunStep::AwaitAnswer(_) => unreachable!("no worker here asks a question"),
                 RunStep::End(conclusion) => return self.end(&conclusion),
             }
         }

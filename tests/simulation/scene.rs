@@ -156,6 +156,7 @@ impl Scene {
             call_timeout: Duration::from_hours(1),
             session_expiry: Some(Duration::from_hours(24)),
             lanes: self.run_rules().lanes,
+            has_quota: false,
             may_ask_approval: false,
             checks_each_loop: self.checks_each_loop,
             hooks: self.hooks.clone(),

@@ -74,13 +74,13 @@ pub(super) async fn make(
     step: &Step,
     request: &CallRequest,
 ) -> Result<Option<CallResult>> {
-    let logs = job.run.logs.for_call(job.settings().live);
+    let logs = job.run.logs.for_call(job.logs_a_stream());
     let start = call_start(job, request, &logs);
     let mut program = command_line(job, request, &start)?;
     program.set("RALPH_JOB", text::line(job.id(), MAX_JOB_ID_BYTES));
     program.set("RALPH_CALL_ROLE", request.role);
 
-    job.begin(step, || match job.run.take_a_start() {
+    job.begin(step, |state| match job.run.take_a_start(state) {
         Ok(()) => Event::CallStarted(start.clone()),
         Err(wait) => Event::WaitStarted(wait),
     })?;

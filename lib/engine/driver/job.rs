@@ -22,6 +22,7 @@ use crate::policy::plan::Plan;
 use crate::policy::proof::Runs;
 use crate::policy::request;
 use crate::policy::rules::Rules;
+use crate::policy::state::State;
 use crate::policy::step::Step;
 use crate::policy::suspects::Watch;
 use crate::policy::tasks::Task;
@@ -84,6 +85,7 @@ impl Job {
         rules.lanes = engine.source.rules().lanes;
 
         let worker = open_worker(run, &task, &settings).await?;
+        rules.has_quota = worker.subscription().is_some();
         let place = landing
             .open(&task.id, &project)
             .await
@@ -163,13 +165,13 @@ impl Job {
 
     /// Records the start of `step`, unless the core has changed its mind: a person may have sent a
     /// message or an order since it was asked. Returns whether the step has started.
-    pub fn begin(&self, step: &Step, start: impl FnOnce() -> Event) -> Result<bool> {
+    pub fn begin(&self, step: &Step, start: impl FnOnce(&State) -> Event) -> Result<bool> {
         let mut has_begun = false;
         self.run.recorder.decide(self.id(), |state| {
             // Only a new event may change its mind, and not the time that the step took to prepare.
             let now = self.asked_at.get().max(state.at);
             has_begun = next(state, &self.rules, now).is_like(step);
-            Vec::from_iter(has_begun.then(start))
+            Vec::from_iter(has_begun.then(|| start(state)))
         })?;
         Ok(has_begun)
     }
@@ -253,6 +255,11 @@ impl Job {
         }
     }
 
+    /// Returns whether a call's output is a stream of events, from which its result is taken.
+    pub fn logs_a_stream(&self) -> bool {
+        self.settings().live || self.worker.abilities().always_streams
+    }
+
     /// Returns whether the job works in the folder in which the run was started.
     pub fn is_in_the_checkout(&self) -> bool {
         self.folder.root() == self.run.project.layout.root
@@ -297,7 +304,10 @@ async fn open_worker(run: &Run, task: &Task, settings: &Settings) -> Result<Rc<d
     for remark in worker.remarks(settings) {
         run.warn_once(RUN, &Notice::PassedOn(remark))?;
     }
-    if settings.skip_permissions && !settings.sandbox {
+    if let Some(billing) = worker.billing() {
+        run.warn_once(RUN, &Notice::Billing(billing))?;
+    }
+    if settings.skips_permissions() && !settings.sandbox {
         run.warn_once(RUN, &Notice::PermissionsUnchecked)?;
     }
     Ok(worker)

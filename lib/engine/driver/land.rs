@@ -42,7 +42,7 @@ pub(super) async fn land(job: &mut Job, pass: Pass) -> Result<()> {
     let finish = Finish { pass, onto, commit };
     // If a git hook has refused the work or changed it, the core has changed its mind. Otherwise
     // the finish stands from here on. A message that comes later waits for the next job.
-    if !job.begin(&Step::Land(pass), || Event::LandingStarted(finish.clone()))? {
+    if !job.begin(&Step::Land(pass), |_| Event::LandingStarted(finish.clone()))? {
         return Ok(());
     }
     let landed = job.landing.land(&job.place, &finish).await;

@@ -149,11 +149,15 @@ fn about_the_last_loop(job: &Job) -> Value {
     let state = job.state();
     let was_circling = state.cut == Some(Cut::ToolLoop);
     let denials = state.denials.iter().map(|denial| &denial.what);
+    let whole_state = job.run.state();
+    let questions = whole_state.questions.of(job.id());
+    let questions: Vec<&String> = questions.map(|open| &open.query.text).collect();
     json!({
+        "questions": questions,
         "summary": state.recent.back(),
         "looped_on": state.looped_on.as_ref().filter(|_| was_circling),
         "timed_out": matches!(state.cut, Some(Cut::Timeout | Cut::Idle)),
-        "asked": state.claims.last.question,
+        "asked": state.claims.last.question && state.claims.last.asked.is_none(),
         "denials": denials.collect::<Vec<_>>(),
     })
 }

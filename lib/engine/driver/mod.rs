@@ -16,6 +16,7 @@ mod message;
 mod observe;
 mod owners_edits;
 mod proof;
+mod quota;
 mod recover;
 mod reply;
 mod review;
@@ -67,6 +68,7 @@ pub(super) async fn work(engine: &Engine, task: &Task, assigned: Result<Assignme
 async fn take_steps(job: &mut Job) -> Result<Option<End>> {
     loop {
         job.run.catch_up();
+        quota::take_in_the_reports_of_others(job)?;
         let step = job.next();
         if job.is_in_the_checkout() && !matches!(step, Step::Start { .. } | Step::End(_)) {
             job.run.head.refuse_if_moved()?;
@@ -101,9 +103,10 @@ async fn take_steps(job: &mut Job) -> Result<Option<End>> {
 /// Waits for another event, or until the given time.
 async fn wait(job: &Job, until: Option<Time>) {
     let left = until.map_or(LONGEST_SLEEP, |until| between(Utc::now(), until));
+    let longest = job.run.rest().unwrap_or(LONGEST_SLEEP);
     let next_event = job.run.recorder.next_event();
     // Running out of time is as good a reason to look again as an event is.
-    let _ = tokio::time::timeout(left.min(LONGEST_SLEEP), next_event).await;
+    let _ = tokio::time::timeout(left.min(longest), next_event).await;
 }
 
 fn end_for(error: &anyhow::Error, failures: Failures) -> End {

@@ -55,6 +55,7 @@ pub(super) fn explain(
     word(&JobContext {
         job: &state,
         rules: &job.rules,
+        questions: &job.run.state().questions,
         suspects: job.run.state().suspects_of(&state),
         earlier_proof: &job.run.state().proof,
         plan,

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use chrono::Utc;
 
 use super::job::Job;
+use super::quota;
 use crate::exec::stop;
 use crate::policy::event::{Cut, Event};
 use crate::policy::step::Step;
@@ -24,6 +25,8 @@ const USUAL_IDLE_TIMEOUT: Duration = Duration::from_mins(15);
 const LOOK_FOR_SILENCE_EVERY: Duration = Duration::from_millis(500);
 /// How long a CLI may stay after it has given its result.
 const GRACE_AFTER_RESULT: Duration = Duration::from_secs(5);
+/// The same, if it stays for tasks in the background that the model says it does not wait for.
+const GRACE_FOR_FORGOTTEN_TASKS: Duration = Duration::from_secs(30);
 /// How many pieces of output one look reads, so that a flood holds up no other job.
 const PIECES_A_LOOK: usize = 64;
 const MAX_TOOL_NAME_BYTES: usize = 80;
@@ -74,7 +77,12 @@ impl<'a> CallWatch<'a> {
             _ => None,
         };
         if self.output.draft.complete {
-            let lingers = between(self.last_output_at, Utc::now()) >= GRACE_AFTER_RESULT;
+            let grace = if self.output.draft.has_background_tasks {
+                GRACE_FOR_FORGOTTEN_TASKS
+            } else {
+                GRACE_AFTER_RESULT
+            };
+            let lingers = between(self.last_output_at, Utc::now()) >= grace;
             let cannot_wait = matches!(cut, Some(Cut::Stop | Cut::Timeout));
             return (lingers || cannot_wait).then_some(WhyEnded::AfterItsResult);
         }
@@ -83,7 +91,8 @@ impl<'a> CallWatch<'a> {
     }
 
     fn has_gone_silent(&mut self) -> bool {
-        if self.looked_for_silence_at.elapsed() < LOOK_FOR_SILENCE_EVERY {
+        let is_too_soon = self.looked_for_silence_at.elapsed() < LOOK_FOR_SILENCE_EVERY;
+        if is_too_soon || self.output.draft.awaits_background_tasks {
             return false;
         }
         self.looked_for_silence_at = Instant::now();
@@ -135,6 +144,11 @@ fn has_a_person_switched_branch(job: &Job) -> bool {
 /// Shows what the worker has just said or done. For a worker that has no hooks, this is also how
 /// the journal learns of its tools.
 pub(super) fn show(job: &Job, live: Live) {
+    if let Live::Quota(quota) = live {
+        // A journal that cannot be written fails the end of the call.
+        let _ = quota::report(job, quota);
+        return;
+    }
     let listener = &job.run.recorder.listener;
     listener.live(job.id(), &live, &job.run.state());
     if let Live::Tool { name, detail } = live

@@ -9,6 +9,7 @@ use super::observe::{self, Heard};
 use super::{message, reply};
 use crate::policy::event::{CallEnd, Event, Loop};
 use crate::policy::next::plan_call;
+use crate::policy::quota::Standing;
 use crate::policy::signals;
 use crate::policy::step::{CallPlan, Step};
 use crate::text;
@@ -41,6 +42,10 @@ pub(super) async fn call(job: &mut Job, plan: CallPlan) -> Result<()> {
     let reading = signals::read(&result.reply.text, &result.reply.fields, &sent);
     let tree = end.observed.as_ref().map(|seen| seen.trees.1.clone());
     let facts = observe::facts(job, tree.unwrap_or_default(), &job.plan()?);
+    let mut quota = Some(job.run.state().run.quota).filter(Standing::is_known);
+    if let Some(quota) = &mut quota {
+        quota.pay_for(end.usage, Utc::now());
+    }
     let ended = Loop {
         number: result.start.number,
         call: end,
@@ -54,6 +59,7 @@ pub(super) async fn call(job: &mut Job, plan: CallPlan) -> Result<()> {
         assumptions: reading.assumptions,
         denials: result.reply.denials,
         cut: result.cut,
+        quota: quota.map(Box::new),
     };
     job.last_loop = Some(ended.clone());
     let events = vec![Event::LoopEnded(ended), Event::FactsObserved(facts)];
@@ -79,7 +85,7 @@ pub(super) fn preview(job: &Job) -> Result<Preview> {
     let allowance = job.settings().max_cost;
     let plan = plan_call(&job.state(), &job.rules, allowance, Utc::now());
     let request = message::compose(job, plan)?;
-    let logs = job.run.logs.for_call(job.settings().live);
+    let logs = job.run.logs.for_call(job.logs_a_stream());
     let start = call::call_start(job, &request, &logs);
     Ok(Preview {
         command_line: call::command_line(job, &request, &start)?.words,

@@ -14,6 +14,7 @@ use super::protocol::{self, Order, RALPH};
 use super::survivors::sweep;
 use crate::exec::GIT_LOCATION_VARIABLES;
 use crate::exec::program::Program;
+use crate::ntfy;
 
 /// Claude Code refuses to start inside a session of its own, which is where some users start
 /// Ralph. It knows that it is in one by these variables.
@@ -90,6 +91,7 @@ fn command(program: &Program, folder: &Path, marker: &str) -> Command {
         command.env_remove(name);
     }
     command.envs(program.env.iter().cloned());
+    command.env_remove(ntfy::TOKEN_VARIABLE);
     command.env_remove(HOLDOUT_VARIABLE);
     command.env("PWD", folder).current_dir(folder);
     // In a group of its own, the keeper hears of Ctrl-C only from Ralph.

@@ -63,7 +63,11 @@ pub(super) fn admit(
     if state.run.paused {
         return Admission::Hold(None);
     }
-    if let Some(wait) = longest_wait(state, job, rules, now) {
+    let wait = longest_wait(state, job, rules, now);
+    if let Some(halt) = too_late(state, rules, wait, now) {
+        return Admission::End(Conclusion::Halt(halt));
+    }
+    if let Some(wait) = wait {
         return Admission::Wait(wait);
     }
     let staggered_start = state.run.last_call_at + STAGGER;
@@ -113,7 +117,23 @@ fn own_cap_reached(job: &JobState, rules: &Rules) -> Option<Cap> {
     is_used_up.then_some(Cap::TaskTime(most))
 }
 
-/// Returns the wait that ends last: for the account's limit, the job's backoff or the hourly limit.
+/// Returns what would forbid the call once its `wait` is over, so that waiting is of no use.
+fn too_late(state: &State, rules: &Rules, wait: Option<Wait>, now: Time) -> Option<Halt> {
+    let run = &state.run;
+    if let Some(wait) = wait
+        && let Some(cap) = run.start.caps.reached_at(run.since, wait.until)
+    {
+        return Some(Halt::WaitOutlasts(wait, cap));
+    }
+    let at = wait.map_or(now, |wait| wait.until);
+    let spoiled = run.start.quota.spoiled_by_a_request(&run.quota.latest, at);
+    spoiled
+        .filter(|_| rules.has_quota)
+        .map(Halt::WindowWouldLast)
+}
+
+/// Returns the wait that ends last: for the account's quota or its limit, the job's backoff or the
+/// hourly limit.
 fn longest_wait(state: &State, job: &JobState, rules: &Rules, now: Time) -> Option<Wait> {
     let account = state.accounts.get(&rules.worker);
     let usage_limit = account.and_then(|account| account.limit);
@@ -122,11 +142,17 @@ fn longest_wait(state: &State, job: &JobState, rules: &Rules, now: Time) -> Opti
         until,
         reason: WaitKind::HourlyLimit,
     });
-    [usage_limit, job.backoff, hourly_limit]
-        .into_iter()
-        .flatten()
-        .filter(|wait| wait.until > now)
-        .max_by_key(|wait| wait.until)
+    let mut waits = Vec::new();
+    if rules.has_quota {
+        waits = state.run.start.quota.waits(&state.run.quota.latest);
+    }
+    waits.extend(
+        [usage_limit, job.backoff, hourly_limit]
+            .into_iter()
+            .flatten(),
+    );
+    waits.retain(|wait| wait.until > now && !state.run.is_waived(wait.reason, now));
+    waits.into_iter().max_by_key(|wait| wait.until)
 }
 
 /// Gives the call its share of the dollars that are neither spent nor handed to another call.

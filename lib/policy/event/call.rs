@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::policy::budget::Usage;
 use crate::policy::plan::{Count, Edits};
+use crate::policy::quota::Standing;
 use crate::policy::session::Session;
 use crate::policy::signals::Signals;
 use crate::policy::suspects::Suspect;
@@ -49,6 +50,8 @@ pub enum Cut {
     ToolLoop,
     /// The run's time, or the task's, ran out.
     Budget,
+    /// The account has gone on to paid overage.
+    Overage,
     Interrupt,
     Stop,
 }
@@ -104,6 +107,8 @@ pub struct Loop {
     pub assumptions: Vec<String>,
     pub denials: Vec<Denial>,
     pub cut: Option<Cut>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quota: Option<Box<Standing>>,
 }
 
 /// An answer that Ralph cannot use.

@@ -23,6 +23,7 @@ use super::effort::Effort;
 use super::failure::Failure;
 use super::outcome::Ending;
 use super::proof::{Excuse, Trial, TrialEnd, Weighing};
+use super::quota::Quota;
 use super::retry::Remedy;
 use super::session::{Session, SessionEnd};
 use super::steering::Delivery;
@@ -106,6 +107,16 @@ pub enum Event {
     },
     WaitStarted(Wait),
     WaitEnded,
+    /// The account's quota is reported: by a call of this run if `is_own`, or else by another run.
+    QuotaSeen {
+        quota: Quota,
+        is_own: bool,
+    },
+    /// The question with this id is on the phone, with buttons that send this key.
+    QuestionPosted {
+        id: i64,
+        key: String,
+    },
 
     // The proof of a finish.
     /// A person has edited the files, or the base has moved. With `changes_work`, that concerns
@@ -220,6 +231,10 @@ pub enum Event {
         task: Option<String>,
         live: bool,
     },
+    /// The answer itself follows as a message.
+    QuestionAnswered {
+        id: i64,
+    },
     EffortSet {
         effort: Effort,
     },
@@ -248,6 +263,8 @@ impl Event {
         !matches!(
             self,
             Self::MessageSent { .. }
+                | Self::QuestionAnswered { .. }
+                | Self::QuestionPosted { .. }
                 | Self::EffortSet { .. }
                 | Self::Paused
                 | Self::Resumed

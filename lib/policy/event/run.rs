@@ -7,6 +7,7 @@ use crate::policy::limiter::Rate;
 use crate::policy::outcome::Ending;
 use crate::policy::plan::Count;
 use crate::policy::proof::Rigour;
+use crate::policy::quota::QuotaRules;
 
 /// What a run works on. Views show it; the loop never asks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +49,11 @@ pub struct RunStart {
     pub plan: Count,
     pub caps: Caps,
     pub rate: Rate,
+    #[serde(default)]
+    pub quota: QuotaRules,
+    /// How long it waits for an answer, when no other work can go on.
+    #[serde(default)]
+    pub answer_timeout_secs: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

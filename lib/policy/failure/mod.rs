@@ -81,6 +81,9 @@ fn status_in(text: &str) -> Option<u64> {
 }
 
 fn kind_of(text: &str, status: Option<u64>) -> Kind {
+    if re!(patterns::PASSES_AFTER_ALL).is_match(text) {
+        return Kind::Transient;
+    }
     // A status cannot tell a usage limit from a busy server, or a full context from a bad request.
     // So the wording of those two goes first.
     if let Some(limit) = kind_of_limit(text) {
@@ -114,7 +117,11 @@ fn kind_of_limit(text: &str) -> Option<Kind> {
     if !re!(patterns::LIMIT_REACHED).is_match(text) || is_limit_on_requests(text) {
         return None;
     }
-    if !has_reset_time && re!(patterns::MONEY).is_match(text) {
+    if !has_reset_time && re!(patterns::QUOTA_OF_THE_MOMENT).is_match(text) {
+        return Some(Kind::Transient);
+    }
+    let may_lift = has_reset_time || re!(patterns::ORGANISATIONS_LIMIT).is_match(text);
+    if !may_lift && re!(patterns::MONEY).is_match(text) {
         return Some(Kind::SpendLimit);
     }
     Some(Kind::UsageLimit)

@@ -46,7 +46,22 @@ pub const ONE_MODEL_LIMIT: &str =
     r"(?i-u)\b(opus|sonnet|haiku|fable)\b[ -~]{0,20}limit|(another|different) model";
 
 /// A model that has too much to do: `529 Overloaded`.
-pub const OVERLOADED: &str = r"(?i-u)overloaded|\b529\b|high (load|demand)";
+pub const OVERLOADED: &str = r"(?i-u)overloaded|\b529\b|high (load|demand)|at capacity";
+
+/// A fault that passes, though its words are those of one that does not.
+pub const PASSES_AFTER_ALL: &str = concat!(
+    r"(?i-u)",
+    // Two processes have raced to renew a login.
+    r"another claude code process is refreshing",
+    // `Selected model is at capacity`
+    r"|\bat capacity",
+);
+
+/// A quota on requests, which a busy service lifts soon: `Quota exceeded. Try again later.`
+pub const QUOTA_OF_THE_MOMENT: &str = r"(?i-u)quota[ -~]*(try again|retry) later";
+
+/// The limit of a team, which an administrator or the turn of the month lifts.
+pub const ORGANISATIONS_LIMIT: &str = r"(?i-u)\borg(ani[sz]ation)?((?u:['’])s)? monthly";
 
 /// A session that cannot go on.
 pub const SESSION_UNUSABLE: &str = concat!(

@@ -67,3 +67,22 @@ fn only_some_failures_concern_one_model(
 ) {
     assert_eq!(Failure::classify(text, status).one_model, one_model);
 }
+
+#[rstest]
+#[case::a_race_for_the_login(
+    "Failed to refresh OAuth token: another Claude Code process is refreshing it",
+    Kind::Transient
+)]
+#[case::a_locked_keychain("Failed to refresh OAuth token: the Keychain is locked", Kind::Auth)]
+#[case::capacity(
+    "Selected model is at capacity. Please try a different model.",
+    Kind::Transient
+)]
+#[case::a_quota(
+    "API Error: 429 Quota exceeded. Please try again later.",
+    Kind::Transient
+)]
+#[case::a_teams_limit("You've hit your organization's monthly spend limit", Kind::UsageLimit)]
+fn what_passes_by_itself_does_not_end_the_night(#[case] text: &str, #[case] kind: Kind) {
+    assert_eq!(Failure::classify(text, None).kind, kind);
+}

@@ -18,7 +18,7 @@ use super::event::{
     Subtask,
 };
 use super::failure::Failure;
-use super::outcome::{Ending, Reason};
+use super::outcome::{Ending, Outcome, Reason};
 use super::proof::{self, Findings, Inquiry, Ledger, Trial, Weighing};
 use super::retry::Streak;
 use super::session::{Session, SessionEnd};
@@ -49,6 +49,8 @@ pub struct JobState {
     pub busy_seconds: f64,
     /// How it last ended, until it is started again.
     pub ending: Option<Ending>,
+    /// Whether a question of its own has an answer that no start has taken up yet.
+    pub is_answered: bool,
 
     // The step that has started and not ended.
     pub call: Option<OpenCall>,
@@ -229,6 +231,12 @@ pub struct Split {
 }
 
 impl JobState {
+    /// Returns whether the job has ended for lack of an answer that has come since.
+    pub fn can_go_on_with_an_answer(&self) -> bool {
+        let is_stuck = |ending: &Ending| ending.outcome == Outcome::Stuck;
+        self.is_answered && self.ending.as_ref().is_some_and(is_stuck)
+    }
+
     /// Returns the latest check, if it ran after the latest loop and on the files as they are.
     pub fn current_check(&self) -> Option<&Check> {
         let facts = self.sitting.facts.as_ref()?;

@@ -52,7 +52,9 @@ pub(super) fn judge_the_loop(at: Situation) -> Option<Step> {
         None => Errors::of(&job.message),
         Some(_) => Errors::default(),
     };
-    let mut excused = ended.was_handover || was_broken_off || job.cut == Some(Cut::Budget);
+    let was_cut_by_a_cap = matches!(job.cut, Some(Cut::Budget | Cut::Overage));
+    let has_asked = job.claims.last.asked.is_some();
+    let mut excused = ended.was_handover || was_broken_off || was_cut_by_a_cap || has_asked;
     if let Some(refused) = &job.refused
         && job.cut.is_none()
     {
@@ -88,6 +90,9 @@ pub(super) fn obey_the_breaker(at: Situation) -> Option<Step> {
     // A message that waits may be just what a blocked worker needs.
     let is_blocked = job.claims.is_blocked() && !job.inbox.has(Stage::Waiting);
 
+    if has_just_been_judged && needs_an_answer(at) {
+        return Some(at.end(Conclusion::NeedsAnswer));
+    }
     if has_just_been_judged && is_blocked && breaker != Breaker::Open {
         return Some(stuck(at, None));
     }
@@ -98,6 +103,15 @@ pub(super) fn obey_the_breaker(at: Situation) -> Option<Step> {
         return Some(Step::record(Event::SessionEnded { reason }));
     }
     (breaker == Breaker::Open).then(|| stuck(at, None))
+}
+
+/// Returns whether the job has no work left but what its open questions hold up.
+fn needs_an_answer(at: Situation) -> bool {
+    let job = at.job;
+    let questions = at.state.questions.of(&at.rules.job).count();
+    // Each question is taken to hold up one item, until the worker shows that it holds up more.
+    let has_other_work = at.facts.plan.open() > questions && !job.claims.is_blocked();
+    questions > 0 && job.claims.says_blocked() && !has_other_work && !job.inbox.has(Stage::Waiting)
 }
 
 fn stuck(at: Situation, refused_until: Option<Time>) -> Step {

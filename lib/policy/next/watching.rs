@@ -27,6 +27,8 @@ pub(super) fn watch(state: &State, job: &JobState, rules: &Rules, now: Time) -> 
         Step::Cancel(Cut::Interrupt)
     } else if is_run_out_of_time(state, now) || is_job_out_of_time(job, call, rules, now) {
         Step::Cancel(Cut::Budget)
+    } else if let Some(cut) = cut_for_the_quota(state, now).filter(|_| rules.has_quota) {
+        Step::Cancel(cut)
     } else if between(call.began, now) >= rules.call_timeout {
         Step::Cancel(Cut::Timeout)
     } else if call.looping.is_some_and(is_circling) {
@@ -34,6 +36,17 @@ pub(super) fn watch(state: &State, job: &JobState, rules: &Rules, now: Time) -> 
     } else {
         Step::Continue
     }
+}
+
+/// A call makes many requests, and any of them may be paid for, or start a new window.
+fn cut_for_the_quota(state: &State, now: Time) -> Option<Cut> {
+    let (allowed, quota) = (state.run.start.quota, &state.run.quota.latest);
+    if quota.is_on_overage(now) && !allowed.allows_overage {
+        return Some(Cut::Overage);
+    }
+    allowed
+        .spoiled_by_a_request(quota, now)
+        .map(|_| Cut::Budget)
 }
 
 fn is_run_out_of_time(state: &State, now: Time) -> bool {

@@ -20,11 +20,11 @@ const TRANSIENT_RETRY_PERIOD: TimeDelta = TimeDelta::hours(6);
 const MAX_ATTEMPTS: u32 = 3;
 
 /// How long after a limit's reset time the next call is made, in case the clocks differ.
-const RESET_MARGIN: TimeDelta = TimeDelta::seconds(5);
+pub(super) const RESET_MARGIN: TimeDelta = TimeDelta::seconds(5);
 /// The wait when a limit still holds after its reset time.
 const WAIT_AFTER_RESET_TIME: TimeDelta = TimeDelta::minutes(5);
 /// The wait when no reset time is known.
-const WAIT_WITHOUT_RESET_TIME: TimeDelta = TimeDelta::minutes(15);
+pub(crate) const WAIT_WITHOUT_RESET_TIME: TimeDelta = TimeDelta::minutes(15);
 /// How long ago a stated time of day may be, and still mean today.
 const LATENESS: TimeDelta = TimeDelta::minutes(15);
 /// The same, once a limit has been waited out and still holds.

@@ -4,6 +4,8 @@ mod conclusion;
 #[cfg(test)]
 mod tests;
 
+use std::time::Duration;
+
 pub use self::conclusion::{BusSummary, QueueSummary, RunConclusion};
 use super::Time;
 use super::admission::{self, Purpose};
@@ -11,12 +13,13 @@ use super::budget::Cap;
 use super::check::Checked;
 use super::conclusion::Halt;
 use super::gate::{self, Doubt, Holdout, Suspicion, Verdict};
-use super::outcome::Ending;
+use super::outcome::{Ending, Reason};
 use super::proof::Rigour;
 use super::rules::Failures;
 use super::run::RunState;
 use super::state::State;
 use super::suspects::CHECKOUT;
+use super::wait::{Wait, WaitKind};
 
 /// All that sets one run apart from another. Its source fills it in.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +65,8 @@ pub enum RunStep {
     Refill,
     /// Look at the user's checkout: run the project's check, and see which suspects still stand.
     Inspect,
+    /// Begin to wait for the answer to a question.
+    AwaitAnswer(Wait),
     /// Do nothing until a job ends, or a moment has passed.
     Wait,
     End(RunConclusion),
@@ -94,7 +99,39 @@ pub fn next(state: &State, rules: &RunRules, offer: &Offer, running: usize, now:
     match step {
         RunStep::Start(_) => step,
         _ if running > 0 => RunStep::Wait,
+        RunStep::End(conclusion) => end_or_await_an_answer(state, conclusion, now),
         _ => step,
+    }
+}
+
+/// Puts off an end that an answer could turn into more work, for as long as the owner allows.
+fn end_or_await_an_answer(state: &State, conclusion: RunConclusion, now: Time) -> RunStep {
+    let run = &state.run;
+    let (_, reason) = conclusion.outcome_and_reason();
+    let is_held_up = matches!(
+        reason,
+        Reason::Blocked | Reason::TasksFailed | Reason::WaitsToLand
+    );
+    let has_a_question = state.questions_of_the_run().next().is_some();
+    let timeout = run.start.answer_timeout_secs.map(Duration::from_secs_f64);
+    let Some(timeout) = timeout.filter(|_| is_held_up && has_a_question) else {
+        return RunStep::End(conclusion);
+    };
+    match (
+        admission::halt(state, Purpose::Loop, now),
+        run.awaits_answer,
+    ) {
+        (Some(Halt::Stopped), _) => halt(Halt::Stopped),
+        (None, None) => {
+            let until = now + timeout;
+            let deadline = run.start.caps.deadline(run.since);
+            RunStep::AwaitAnswer(Wait {
+                until: deadline.map_or(until, |deadline| deadline.min(until)),
+                reason: WaitKind::Answer,
+            })
+        }
+        (None, Some(wait)) if now < wait.until && !run.is_waived(wait.reason, now) => RunStep::Wait,
+        _ => RunStep::End(conclusion),
     }
 }
 

@@ -8,6 +8,9 @@ pub const GUARDED: [&str; 3] = ["git push", "git reset --hard", "git clean"];
 /// The programs, and the subcommand of git, that delete the files that they are given.
 const DELETING_ACTIONS: [&str; 3] = ["rm", "rmdir", "unlink"];
 
+/// The programs whose arguments are only text, though they may read like a command.
+const TEXT_PROGRAMS: [&str; 5] = ["echo", "printf", "grep", "rg", "man"];
+
 /// The options of git that come before its subcommand and take a value.
 const GIT_OPTIONS_WITH_VALUES: [&str; 4] = ["-C", "-c", "--git-dir", "--work-tree"];
 
@@ -73,7 +76,14 @@ impl Guards<'_> {
         }
         match program_name(program) {
             "git" => self.check_git(arguments),
-            name => self.check_deletion(name, arguments),
+            "eval" => self.check_line(&arguments.join(" "), depth + 1),
+            name if TEXT_PROGRAMS.contains(&name) => None,
+            name => self.check_deletion(name, arguments).or_else(|| {
+                // A program such as `timeout` or `uv run` starts another.
+                let is_watched = |word: &String| program_name(word) == "git" || is_shell(word);
+                let place = arguments.iter().position(is_watched)?;
+                self.check_command(&arguments[place..], depth)
+            }),
         }
     }
 
@@ -147,6 +157,7 @@ mod tests {
     #[rstest]
     #[case::behind_options("cd shop && git -C . push", "git push")]
     #[case::inside_a_shell("sh -c 'git reset --hard'", "git reset --hard")]
+    #[case::behind_a_runner("uv run git push", "git push")]
     #[case::by_its_path("/usr/bin/git clean -fd", "git clean")]
     fn a_guarded_command_is_denied_however_it_is_wrapped(
         #[case] line: &str,
@@ -174,6 +185,7 @@ mod tests {
     #[rstest]
     #[case::reset_that_keeps_the_files("git reset HEAD~")]
     #[case::commit_message("git commit -m 'never git push'")]
+    #[case::plain_text("echo never git push")]
     #[case::another_file("rm notes.md")]
     #[case::reading("ls .ralph")]
     fn a_harmless_command_is_not_denied(#[case] line: &str) {

@@ -2,6 +2,7 @@
 //!
 //! This reads commands as people and models write them. It is a guard rail, not a sandbox.
 
+pub mod approval;
 mod guards;
 mod permissions;
 mod pipes;

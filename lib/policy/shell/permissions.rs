@@ -28,7 +28,7 @@ pub fn rules_for(check: &str) -> Vec<String> {
         .collect()
 }
 
-fn rule_for(words: &[String]) -> Option<String> {
+pub(super) fn rule_for(words: &[String]) -> Option<String> {
     let (program, arguments) = words.split_first()?;
     if !re!(LITERAL_PROGRAM).is_match(program) || NOT_PROGRAMS.contains(&program.as_str()) {
         return None;
@@ -74,8 +74,8 @@ fn allows_command(rules: &[String], words: &[String]) -> bool {
     rules.iter().any(|rule| rule_matches(rule, &command))
 }
 
-fn rule_matches(rule: &str, command: &str) -> bool {
-    if rule == "Bash" || rule == format!("Bash({command})") {
+pub(super) fn rule_matches(rule: &str, command: &str) -> bool {
+    if rule == "Bash" || rule == "*" || rule == format!("Bash({command})") {
         return true;
     }
     let Some(prefix) = rule_prefix(rule) else {

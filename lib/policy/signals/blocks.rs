@@ -83,7 +83,7 @@ fn body_length(lines: &[&str]) -> usize {
 }
 
 /// Returns the key and the value on a line, if it is a field and does not open another block.
-fn field(line: &str) -> Option<(&str, &str)> {
+pub(super) fn field(line: &str) -> Option<(&str, &str)> {
     let (_, [key, value]) = re!(FIELD).captures(line)?.extract();
     if key.eq_ignore_ascii_case("ralph_status") {
         return None;

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use self::blocks::{Block, Parts};
 use crate::policy::plan::Fences;
+use crate::policy::questions::Query;
 use crate::text::{self, re};
 
 /// The most bytes of a summary.
@@ -106,6 +107,9 @@ pub struct Signals {
     /// The values of its `WITNESS` lines, each `ITEM = TEST`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub witnesses: Vec<String>,
+    /// The decision that it needs from the owner, if it is blocked for lack of one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked: Option<Query>,
 }
 
 impl Signals {
@@ -202,7 +206,10 @@ pub fn read(message: &str, fields: &Value, sent: &[&str]) -> Reading {
                 assumptions.push(*value);
             }
         }
-        recommendation = recommendation_of(block);
+        recommendation = value_in(&block.fields, "recommendation");
+        if signals.status == Some(Status::Blocked) {
+            signals.asked = query_of(block, &parts.prose);
+        }
     }
 
     let prose = join_prose(&parts.prose);
@@ -239,12 +246,24 @@ fn first_word(value: &str) -> String {
     first.unwrap_or_default().to_owned()
 }
 
-fn recommendation_of<'a>(block: &Block<'a>) -> &'a str {
-    let field = block
-        .fields
+/// Returns the last value of a key, or an empty text.
+fn value_in<'a>(fields: &[(&str, &'a str)], key: &str) -> &'a str {
+    let field = fields
         .iter()
-        .rfind(|(key, _)| key.eq_ignore_ascii_case("recommendation"));
+        .rfind(|(name, _)| name.eq_ignore_ascii_case(key));
     field.map_or("", |(_, value)| value)
+}
+
+/// Reads the `QUESTION` and `CHOICES` lines, which a model may put outside its block.
+fn query_of(block: &Block, prose: &[&str]) -> Option<Query> {
+    let mut fields: Vec<_> = prose.iter().copied().filter_map(blocks::field).collect();
+    fields.extend(&block.fields);
+    Query::read(value_in(&fields, "question"), value_in(&fields, "choices"))
+}
+
+/// Returns whether a message has a status block, and so is meant as the last of its loop.
+pub fn has_block(message: &str) -> bool {
+    !Parts::of(message).blocks.is_empty()
 }
 
 fn join_prose(lines: &[&str]) -> String {

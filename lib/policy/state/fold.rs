@@ -33,6 +33,7 @@ impl State {
         match event {
             Event::RunStarted(start) => self.start_run(start),
             Event::JobStarted(start) => self.start_job(job, start),
+            Event::Resumed if !self.run.paused => self.end_the_waits(),
             Event::Adopted { calls, .. } => {
                 self.jobs.entry(job.clone()).or_default();
                 self.log.add_calls(*at, u64::from(*calls));
@@ -56,6 +57,18 @@ impl State {
         self.run.last_call_at -= by;
         for job in self.jobs.values_mut() {
             job.set_back(by);
+        }
+    }
+
+    /// Has each job that waits for the provider try again at once.
+    fn end_the_waits(&mut self) {
+        for row in self.run.running().filter(|row| row.waiting.is_some()) {
+            if let Some(account) = self.accounts.get_mut(&row.worker) {
+                account.limit = None;
+            }
+            if let Some(job) = self.jobs.get_mut(&row.id) {
+                job.backoff = None;
+            }
         }
     }
 
@@ -107,6 +120,13 @@ impl State {
             Event::RunEnded(end) => self.end_run(end),
             Event::Upgraded { .. } => self.suspects.gather_checkout_from_format_1(),
             Event::JobEnded(end) => self.end_job(job, end),
+            Event::LoopEnded(ended) => {
+                if let Some(query) = &ended.signals.asked {
+                    self.questions.add(record.seq, job, query);
+                }
+            }
+            Event::QuestionPosted { id, key } => self.questions.note_key(*id, key),
+            Event::QuestionAnswered { id } => self.questions.close(*id),
             Event::SuspectsChanged { suspects } => self.set_suspects(job, suspects),
             Event::CheckEnded(check) if self.check_artifacts.len() < MAX_CHECK_ARTIFACTS => {
                 self.check_artifacts.extend(check.artifacts.iter().cloned());
@@ -233,6 +253,7 @@ impl State {
 
     fn close_job(&mut self, id: &str, job: &JobState, end: &JobEnd) {
         self.suspects.forget_from_format_1(id);
+        self.questions.close_those_of(id);
         // A message that came in the job's last moment is not lost with it.
         for message in job.inbox.all() {
             if message.stage != Stage::Delivered {

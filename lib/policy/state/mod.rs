@@ -14,6 +14,7 @@ use super::event::{Event, MAIN};
 use super::job::JobState;
 use super::limiter::CallLog;
 use super::proof::Summary;
+use super::questions::{OpenQuestion, Questions};
 use super::run::{Row, RunState};
 use super::session::SessionEnd;
 use super::steering::{Inbox, Message, Stage};
@@ -40,6 +41,7 @@ pub struct State {
     pub accounts: BTreeMap<String, Account>,
     /// The messages that wait for a job to start.
     pub unclaimed: Inbox,
+    pub questions: Questions,
     pub sessions: VecDeque<SessionChange>,
     /// A digest of the prompt and `specs/` when the plan was last finished.
     pub finished_request: Option<u64>,
@@ -107,6 +109,13 @@ impl State {
             }
         }
         by_id.into_values().collect()
+    }
+
+    /// Returns the open questions that concern the latest run's work. Another goal may have left some.
+    pub fn questions_of_the_run(&self) -> impl Iterator<Item = &OpenQuestion> {
+        let has_tasks = self.run.start.mode.has_tasks();
+        let all = self.questions.all().iter();
+        all.filter(move |question| has_tasks || self.run.row(&question.job).is_some())
     }
 
     /// Returns whether the clock has been set back since the latest event.

@@ -65,6 +65,11 @@ impl Settings {
         self.max_loops = None;
     }
 
+    /// Returns whether the worker's CLI checks no permission.
+    pub fn skips_permissions(&self) -> bool {
+        self.skip_permissions || self.permission_mode == "bypassPermissions"
+    }
+
     /// Returns the hourly limits.
     pub fn rate(&self) -> Rate {
         Rate {

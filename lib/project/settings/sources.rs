@@ -8,6 +8,7 @@ use directories::ProjectDirs;
 
 use super::{Environment, KEYS, Raw, Settings, legacy, toml_file};
 use crate::error::problem;
+use crate::policy::masking::MASKED;
 use crate::policy::shell;
 use crate::project::layout::SETTINGS_FILES;
 use crate::text;
@@ -119,7 +120,10 @@ impl Settings {
             self.allowed_tools.join(", ")
         } else {
             self.parse_into(name, entry)?;
-            entry.raw.to_string()
+            match name {
+                "ntfy_token" => MASKED.to_owned(),
+                _ => entry.raw.to_string(),
+            }
         };
         self.given.insert(name, (shown, entry.source.clone()));
         Ok(())

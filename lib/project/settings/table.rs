@@ -12,6 +12,7 @@ use chrono::NaiveTime;
 
 use super::key::{Form, Group, Key};
 use super::{Raw, Source, value};
+use crate::ntfy::Topic;
 use crate::policy::effort::Effort;
 use crate::policy::proof::Rigour;
 use crate::policy::shell;
@@ -151,6 +152,9 @@ settings! {
         /// Permission rules to add to the defaults, such as "Bash(npm *)"
         allowed_tools: Vec<String> = Vec::new(),
             parse: tools, flag: Many("LIST");
+        /// Claude Code's own mode: acceptEdits, auto, bypassPermissions, default, dontAsk, manual or plan [default: acceptEdits]
+        permission_mode: String = "acceptEdits".into(),
+            parse: permission_mode, flag: One("MODE");
         /// Turn the worker's permission checks off
         skip_permissions: bool = false,
             parse: switch, flag: Switch;
@@ -186,6 +190,18 @@ settings! {
         /// Stop when the local clock next shows this time, such as 07:00
         until: Option<NaiveTime> = None,
             parse: time_of_day, flag: One("HH:MM");
+        /// Make no call while the 5-hour or the weekly window of a subscription is past this share, such as 0.8
+        max_quota: Option<f64> = None,
+            parse: share, flag: One("SHARE");
+        /// Start no 5-hour window that would still be running at this time, such as 09:00
+        fresh_by: Option<NaiveTime> = None,
+            parse: time_of_day, flag: One("HH:MM");
+        /// Go on with paid overage when a subscription's quota is used up
+        overage: bool = false,
+            parse: switch, flag: Switch;
+        /// How long to wait for the answer to a question, when no other work can go on
+        answer_timeout: Option<Duration> = None,
+            parse: duration, flag: One("TIME");
         /// Calls in any 60 minutes [default: 100]
         calls_per_hour: u32 = 100,
             parse: number, flag: One("N");
@@ -278,9 +294,15 @@ settings! {
         /// Show sessions, checkpoints, tool calls and, with --live, reasoning
         verbose: bool = false,
             parse: switch, flag: Switch;
-        /// A desktop notice when the run ends
+        /// A desktop notice when the run ends or the worker asks a question
         notify: bool = false,
             parse: switch, flag: Switch;
+        /// The ntfy topic that is told of endings, long waits and questions
+        ntfy: Option<Topic> = None,
+            parse: topic, flag: One("URL");
+        /// The access token for that topic
+        ntfy_token: Option<String> = None,
+            parse: text, flag: One("TOKEN");
         /// Show the settings, the command line and the prompt; make no call
         dry_run: bool = false,
             parse: switch, flag: Switch;

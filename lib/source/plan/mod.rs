@@ -2,7 +2,7 @@
 
 mod adopt;
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -10,6 +10,7 @@ use async_trait::async_trait;
 
 use super::{Alert, Assignment, Ended, Request, Source};
 use crate::policy::event::{MAIN, Mode};
+use crate::policy::job::JobState;
 use crate::policy::outcome::Ending;
 use crate::policy::plan::Count;
 use crate::policy::rules::{Failures, OwnErrors};
@@ -58,7 +59,7 @@ pub(crate) fn title(project: &Project, settings: &Settings) -> Result<String> {
 /// The one task of a source, whose ending is the run's.
 pub(super) struct OneTask {
     pub task: Task,
-    ending: OnceCell<Ending>,
+    ending: RefCell<Option<Ending>>,
 }
 
 impl OneTask {
@@ -73,12 +74,12 @@ impl OneTask {
     };
 
     pub fn new(task: Task) -> Self {
-        let ending = OnceCell::new();
+        let ending = RefCell::default();
         Self { task, ending }
     }
 
     pub fn offer(&self) -> Offer {
-        match self.ending.get() {
+        match &*self.ending.borrow() {
             Some(ending) => Offer {
                 ready: Vec::new(),
                 outlook: Outlook::Ended(ending.clone()),
@@ -91,7 +92,7 @@ impl OneTask {
     }
 
     pub fn conclude(&self, ended: &Ended) {
-        self.ending.get_or_init(|| ended.end.ending.clone());
+        self.ending.replace(Some(ended.end.ending.clone()));
     }
 }
 
@@ -161,6 +162,11 @@ impl Source for PlanSource {
     }
 
     fn offer(&self, _running: &[String]) -> Result<Offer> {
+        let state = self.recorder.state();
+        let job = state.jobs.get(&self.one.task.id);
+        if job.is_some_and(JobState::can_go_on_with_an_answer) {
+            self.one.ending.take();
+        }
         Ok(self.one.offer())
     }
 

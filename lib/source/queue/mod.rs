@@ -29,7 +29,7 @@ use crate::policy::scheduler::{Offer, Outlook, QueueSummary, RunRules};
 use crate::policy::tasks::{self, Status, Task};
 use crate::project::Project;
 use crate::project::layout::QUEUE;
-use crate::project::queue::{Mark, OpenQueue, Queue};
+use crate::project::queue::{self, Mark, OpenQueue, Queue};
 use crate::project::settings::Settings;
 use crate::recorder::Recorder;
 use crate::wording::Notice;
@@ -157,6 +157,40 @@ impl QueueSource {
         }
     }
 
+    /// Makes each task pending again that has failed for lack of an answer which has come since.
+    fn retry_answered_tasks(&self, running: &[String]) -> Result<()> {
+        let state = self.recorder.state();
+        let answered = state
+            .jobs
+            .iter()
+            .filter(|(_, job)| job.can_go_on_with_an_answer());
+        let mut answered: Vec<String> = answered.map(|(id, _)| id.clone()).collect();
+        drop(state);
+        answered.retain(|id| !running.contains(id));
+        for id in answered {
+            let tasks = self.readable_tasks().unwrap_or_default();
+            let failed = |id: &str| {
+                tasks
+                    .iter()
+                    .find(|task| task.id == id && task.status.has_failed())
+            };
+            // A task fails with its subtask, and so goes on with it.
+            let task = failed(&id);
+            let parent = task.and_then(|task| failed(task.parent.as_ref()?));
+            for task in task.into_iter().chain(parent) {
+                self.file.edit(|tasks| {
+                    queue::retry(tasks, &task.id);
+                    Ok(())
+                })?;
+                self.keep_watch();
+                let (title, status) = (task.title.clone(), Status::Pending);
+                self.recorder
+                    .record(&task.id, Event::TaskChanged { title, status })?;
+            }
+        }
+        Ok(())
+    }
+
     fn outlook(&self, tasks: &[Task]) -> Outlook {
         if !self.settings.continuous {
             Outlook::QueueOver(summary(tasks))
@@ -211,6 +245,7 @@ impl Source for QueueSource {
     }
 
     fn offer(&self, running: &[String]) -> Result<Offer> {
+        self.retry_answered_tasks(running)?;
         let Some(tasks) = self.readable_tasks() else {
             // A run that would end here cannot tell how, so it ends with what is wrong.
             if running.is_empty() && !self.settings.continuous {

@@ -16,11 +16,21 @@ const READING_TOOLS: &str = "Read,Glob,Grep";
 /// The tools that a read-only call is denied by name as well.
 const WRITING_TOOLS: [&str; 4] = ["Bash", "Edit", "Write", "NotebookEdit"];
 
+/// The tools that take work out of the checkout, or let it outlive the run. They are off unless
+/// `allowed_tools` names them.
+const ESCAPING_TOOLS: [&str; 5] = [
+    "EnterWorktree",
+    "CronCreate",
+    "ScheduleWakeup",
+    "RemoteTrigger",
+    "ListAgents",
+];
+
 /// Returns the program that makes the call, with the message on its stdin.
 pub(super) fn build(claude: &Claude, call: &Call) -> Result<Program> {
     let settings = call.settings;
     let mut program = claude.program.with(&["-p", "--output-format"]);
-    if settings.live {
+    if claude.streams {
         program.args(&["stream-json", "--verbose"]);
     } else if claude.format == Format::Json {
         program.args(&["json", "--verbose"]);
@@ -55,7 +65,13 @@ pub(super) fn build(claude: &Claude, call: &Call) -> Result<Program> {
         // Without this, the CLI refuses to skip permissions as root.
         program.set("IS_SANDBOX", 1);
     }
-    program.stdin = Some(call.prompt_file(call.message)?);
+    // The CLI would take a message that starts with `/login` for its own command.
+    let space = if call.message.starts_with('/') {
+        " "
+    } else {
+        ""
+    };
+    program.stdin = Some(call.prompt_file(&format!("{space}{}", call.message))?);
     Ok(program)
 }
 
@@ -93,16 +109,18 @@ fn add_permissions(program: &mut Program, call: &Call) {
     if call.settings.skip_permissions {
         program.args(&["--dangerously-skip-permissions"]);
     } else {
-        // `acceptEdits` allows edits inside the project only, where a bare `Write` rule would allow
-        // them anywhere.
-        program.args(&["--permission-mode", "acceptEdits", "--allowedTools"]);
+        // The usual mode, `acceptEdits`, allows edits inside the project only, where a bare `Write`
+        // rule would allow them anywhere.
+        let mode = &call.settings.permission_mode;
+        program.args(&["--permission-mode", mode, "--allowedTools"]);
         for rule in allowed_rules(call.settings) {
             program.args(&[&rule]);
             program.words.extend(older_spelling(&rule));
         }
     }
 
-    let mut denied = Vec::new();
+    let mut denied = ESCAPING_TOOLS.map(String::from).to_vec();
+    denied.retain(|tool| !call.settings.allowed_tools.contains(tool));
     for command in &call.settings.guarded {
         denied.push(format!("Bash({command}:*)"));
     }

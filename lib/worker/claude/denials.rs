@@ -38,6 +38,7 @@ fn read_one(denied: &Value) -> Denial {
     Denial {
         what: text::line(&what, MAX_TEXT_BYTES),
         rule: text::line(&rule_to_allow(tool, input), MAX_TEXT_BYTES),
+        why: None,
     }
 }
 

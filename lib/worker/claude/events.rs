@@ -1,8 +1,10 @@
 //! Reads Claude Code's JSON events into a draft of the reply, as they arrive.
 
+use chrono::Utc;
 use serde_json::Value;
 
-use super::usage;
+use super::background::Farewell;
+use super::{account, usage};
 use crate::policy::session::Context;
 use crate::text;
 use crate::worker::{Draft, Live, claude_hooks};
@@ -32,6 +34,7 @@ pub(in crate::worker) struct Memo {
     pub(super) own_words: String,
     /// The id of the latest request whose tokens were counted.
     counted_request: Value,
+    farewell: Farewell,
 }
 
 /// Takes one event into the draft, and returns what there is to show of it.
@@ -51,7 +54,9 @@ pub(super) fn read(event: Value, draft: &mut Draft) -> Vec<Live> {
         "rate_limit_event" => {
             let report = event.get("rate_limit_info").unwrap_or(&event);
             draft.memo.rate_limit = report.clone();
+            return Vec::from_iter(account::quota_in(report, Utc::now()).map(Live::Quota));
         }
+        "system" => read_news_of_the_cli(&event, draft),
         _ => {}
     }
     Vec::new()
@@ -68,11 +73,41 @@ pub(super) fn session_id(event: &Value) -> Option<String> {
     Some(id.to_owned())
 }
 
-/// Keeps a result. More may follow, while subagents are still at work in the background.
+fn read_news_of_the_cli(event: &Value, draft: &mut Draft) {
+    let list = |key: &str| event[key].as_array().into_iter().flatten();
+    match event["subtype"].as_str() {
+        Some("init") => {
+            for server in list("mcp_servers").filter(|server| server["status"] == "failed") {
+                let name = text::excerpt(server["name"].as_str().unwrap_or_default());
+                let warning =
+                    format!("the MCP server `{name}` did not start; its tools are missing");
+                draft.reply.warnings.push(warning);
+            }
+        }
+        Some("background_tasks_changed") => {
+            draft.has_background_tasks = list("tasks").next().is_some();
+            draft.awaits_background_tasks &= draft.has_background_tasks;
+        }
+        _ => {}
+    }
+}
+
+/// Keeps a result. More may follow, while subagents or commands are at work in the background.
 fn read_result(mut result: Value, draft: &mut Draft) {
     let subagents = |key: &str| result["subagent_stats"][key].as_u64().unwrap_or(0);
     let ended = subagents("completed").saturating_add(subagents("failed"));
-    draft.complete = subagents("started_in_background") <= ended;
+    let has_no_subagents = subagents("started_in_background") <= ended;
+    let is_waiting = result["is_error"] != true && !draft.memo.farewell.is_said();
+    draft.awaits_background_tasks = draft.has_background_tasks && is_waiting;
+    draft.complete = has_no_subagents && !draft.awaits_background_tasks;
+
+    let said = result["result"]
+        .as_str()
+        .filter(|_| result["is_error"] != true);
+    let is_the_first = draft.reply.fields.is_null();
+    if is_the_first && let Some(whole) = said.and_then(|said| draft.memo.farewell.before(said)) {
+        result["result"] = whole.into();
+    }
 
     // A background task's closing remark does not take back what the worker said before it.
     if result["is_error"] != true
@@ -88,6 +123,7 @@ fn read_result(mut result: Value, draft: &mut Draft) {
 /// Reads a message from the model, and returns what it said and did.
 fn read_message(event: &Value, draft: &mut Draft) -> Vec<Live> {
     draft.complete = false;
+    draft.awaits_background_tasks = false;
     let message = &event["message"];
     if message["model"] == NO_MODEL {
         let words = message["content"][0]["text"].as_str();
@@ -113,6 +149,11 @@ fn read_message(event: &Value, draft: &mut Draft) -> Vec<Live> {
     }
 
     let blocks = message["content"].as_array().into_iter().flatten();
+    if !is_subagent {
+        blocks
+            .clone()
+            .for_each(|block| draft.memo.farewell.see(block));
+    }
     blocks.filter_map(read_block).collect()
 }
 

@@ -4,35 +4,42 @@
 //! [`events`] reads the output as it arrives, and [`reply`] completes the reply, with the help of
 //! [`usage`] and [`denials`].
 
+mod account;
+mod background;
 mod command_line;
 mod denials;
 mod events;
 mod release;
 mod reply;
 mod usage;
+mod users_settings;
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
 
+use self::account::Account;
 pub(super) use self::events::Memo;
 use self::release::Release;
-use super::{Abilities, Call, Draft, Finished, Live, Reply, Worker, installation};
+pub use self::users_settings::UsersSettings;
+use super::{Abilities, Billing, Call, Draft, Finished, Live, Reply, Worker, installation};
 use crate::exec::process::{Program, which};
 use crate::policy::session::Session;
 use crate::project::settings::Settings;
 
 const INSTALL_HINT: &str = "install it with `npm install -g @anthropic-ai/claude-code`";
 const NPX_COMMAND: [&str; 2] = ["npx", "@anthropic-ai/claude-code"];
-const API_KEY_VARIABLE: &str = "ANTHROPIC_API_KEY";
 
 pub(super) struct Claude {
     program: Program,
     origin: Origin,
     release: Release,
     format: Format,
+    account: Account,
+    /// Whether the output is asked for as a stream of events.
+    streams: bool,
+    has_hooks_turned_off: bool,
 }
 
 /// Where the CLI comes from.
@@ -67,7 +74,12 @@ impl Claude {
         } else {
             Format::Text
         };
+        let account = Account::ask(&program, &release, root).await;
         Ok(Self {
+            // Only a stream tells of overage and of background tasks before the call is over.
+            streams: settings.live || (format == Format::Json && account.has_answered),
+            has_hooks_turned_off: UsersSettings::of(root).turn_hooks_off(),
+            account,
             program,
             origin,
             release,
@@ -89,13 +101,6 @@ fn locate(settings: &Settings, root: &Path) -> Result<(Program, Origin)> {
     }
 }
 
-fn has_api_key(settings: &Settings) -> bool {
-    let mut exports = settings.exports.iter();
-    let is_exported = exports.any(|(name, _)| name == API_KEY_VARIABLE);
-    let is_inherited = env::var_os(API_KEY_VARIABLE).is_some_and(|key| !key.is_empty());
-    is_exported || is_inherited
-}
-
 impl Worker for Claude {
     fn name(&self) -> &'static str {
         "claude"
@@ -107,6 +112,9 @@ impl Worker for Claude {
             hooks: true,
             names_sessions: true,
             streams_events: is_json,
+            always_streams: self.streams,
+            reports_quota: is_json,
+            has_permission_modes: true,
             reports_cost: is_json,
             reports_tokens: is_json,
             limits_turns: true,
@@ -114,18 +122,33 @@ impl Worker for Claude {
         }
     }
 
-    fn remarks(&self, settings: &Settings) -> Vec<String> {
+    fn remarks(&self, _settings: &Settings) -> Vec<String> {
         let mut remarks = Vec::new();
         if self.origin == Origin::Npx {
             let remark = "`claude` is not installed, so Ralph uses `npx @anthropic-ai/claude-code`";
             remarks.push(remark.to_owned());
         }
-        if has_api_key(settings) {
-            let remark =
-                "ANTHROPIC_API_KEY is set: that API key will be billed, not a subscription";
+        if let Some(Billing::ApiKey(source)) = &self.account.billing {
+            let billed = "that API key will be billed, not a subscription";
+            remarks.push(format!("{source} is set: {billed}"));
+        }
+        if self.has_hooks_turned_off {
+            let remark = "your Claude Code settings have `disableAllHooks`; Ralph's guards are \
+                          hooks, so its calls turn all hooks on again, yours too";
             remarks.push(remark.to_owned());
         }
         remarks
+    }
+
+    fn billing(&self) -> Option<Billing> {
+        // An API key has a warning among the remarks.
+        let billing = self.account.billing.clone();
+        billing.filter(|billing| !matches!(billing, Billing::ApiKey(_)))
+    }
+
+    fn subscription(&self) -> Option<u64> {
+        let account = &self.account;
+        account.may_be_a_subscription().then_some(account.id)
     }
 
     fn sign_in(&self) -> &'static str {

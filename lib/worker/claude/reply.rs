@@ -4,8 +4,7 @@ use std::mem;
 
 use serde_json::Value;
 
-use super::{Format, denials, events, usage};
-use crate::policy::Time;
+use super::{Format, account, denials, events, usage};
 use crate::policy::budget::Usage;
 use crate::policy::failure::{Failure, Kind};
 use crate::text::{self, re};
@@ -19,9 +18,6 @@ const MAX_WARNING_BYTES: usize = 400;
 /// The type of a limit that holds for one family of models, such as `seven_day_opus`.
 const ONE_MODEL_LIMIT: &str = "opus|sonnet|haiku|fable";
 
-/// A larger timestamp is in milliseconds. As seconds, it would be after the year 5000.
-const MAX_TIMESTAMP_SECONDS: i64 = 100_000_000_000;
-
 /// The characters that a line of JSON can start with.
 const JSON_LINE_STARTS: [char; 5] = ['{', '[', '"', '}', ']'];
 
@@ -34,7 +30,7 @@ pub(super) fn complete(
     earlier_totals: Option<Usage>,
 ) -> Reply {
     let mut reply = mem::take(&mut draft.reply);
-    reply.warnings = trust_warnings(&finished.stderr);
+    reply.warnings.extend(trust_warnings(&finished.stderr));
 
     let mut result = mem::take(&mut reply.fields);
     if !draft.structured && format == Format::Json {
@@ -57,8 +53,10 @@ pub(super) fn complete(
         reply.text.clone_from(&finished.stdout);
     }
 
+    // On overage a request is "rejected" and yet served, so that explains no failure.
     let rate_limit = &draft.memo.rate_limit;
     if rate_limit["status"] == "rejected"
+        && !account::is_on_overage(rate_limit)
         && let Some(failure) = &mut reply.failure
     {
         *failure = usage_limit_failure(rate_limit, &failure.text);
@@ -117,20 +115,10 @@ fn failure_without_result(draft: &Draft, finished: &Finished) -> Failure {
 /// Returns the failure of a call that the account's usage limit refused.
 fn usage_limit_failure(rate_limit: &Value, said: &str) -> Failure {
     let mut failure = Failure::new(Kind::UsageLimit, said);
-    failure.resets = rate_limit["resetsAt"].as_i64().and_then(time_of);
+    failure.resets = account::reset_in(rate_limit);
     let limit_type = rate_limit["rateLimitType"].as_str().unwrap_or_default();
     failure.one_model |= re!(ONE_MODEL_LIMIT).is_match(limit_type);
     failure
-}
-
-/// Reads a Unix timestamp that is in either seconds or milliseconds.
-fn time_of(timestamp: i64) -> Option<Time> {
-    let seconds = if timestamp > MAX_TIMESTAMP_SECONDS {
-        timestamp / 1000
-    } else {
-        timestamp
-    };
-    Time::from_timestamp(seconds, 0)
 }
 
 #[cfg(test)]
@@ -143,6 +131,7 @@ mod tests {
     #[rstest]
     #[case::success(json!({ "subtype": "success" }), false)]
     #[case::a_cap(json!({ "subtype": "error_max_turns", "is_error": true }), false)]
+    #[case::no_cap(json!({ "subtype": "error_max_structured_output_retries" }), true)]
     #[case::flagged(json!({ "subtype": "success", "is_error": true }), true)]
     #[case::by_its_subtype(json!({ "subtype": "error_during_execution" }), true)]
     fn an_error_is_a_failure_unless_it_is_a_cap(#[case] result: Value, #[case] fails: bool) {
@@ -151,12 +140,5 @@ mod tests {
         read_result(&mut reply, &result, "");
 
         assert_eq!(reply.failure.is_some(), fails);
-    }
-
-    #[rstest]
-    #[case::seconds(1_800_000_000)]
-    #[case::milliseconds(1_800_000_000_999)]
-    fn a_reset_time_is_read_in_either_unit(#[case] timestamp: i64) {
-        assert_eq!(time_of(timestamp), Time::from_timestamp(1_800_000_000, 0));
     }
 }

@@ -12,7 +12,7 @@ use std::path::Path;
 pub use self::command::Git;
 pub(crate) use self::command::{RALPHS_EMAIL, RALPHS_IDENTITY};
 pub use self::repo::Repo;
-pub(crate) use self::repo::state_folder;
+pub(crate) use self::repo::{state_folder, users_state_folder};
 use crate::text::re;
 
 /// Matches a character that has a meaning in a pattern of `.gitignore`.

@@ -213,11 +213,16 @@ impl Repo {
     }
 }
 
-/// Returns Ralph's folder for the project at `root`, in the user's state directory.
-pub(crate) fn state_folder(root: &Path) -> Option<PathBuf> {
+/// Returns Ralph's folder in the user's state directory.
+pub(crate) fn users_state_folder() -> Option<PathBuf> {
     let folders = ProjectDirs::from("", "", "ralph")?;
     // macOS has no state directory.
     let state = folders.state_dir().unwrap_or(folders.data_local_dir());
+    Some(state.to_owned())
+}
+
+/// Returns the folder in it for the project at `root`.
+pub(crate) fn state_folder(root: &Path) -> Option<PathBuf> {
     let name = format!("{:016x}", text::digest(root.as_os_str().as_bytes()));
-    Some(state.join("projects").join(name))
+    Some(users_state_folder()?.join("projects").join(name))
 }

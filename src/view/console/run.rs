@@ -6,6 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use chrono::Utc;
 use indicatif::{ProgressBar, ProgressStyle};
 use ralph::policy::event::{Event, Mode, Record};
 use ralph::policy::outcome::{Ending, Outcome};
@@ -138,11 +139,21 @@ impl Listener for Console {
         if !std::io::stderr().is_terminal() {
             return;
         }
-        let Some(row) = state.run.running().max_by_key(|row| row.since) else {
-            return;
+        let (doing, message) = match state.run.running().max_by_key(|row| row.since) {
+            Some(row) => {
+                let doing = lines::doing(row, state);
+                let message = bottom_text(&doing.text, row, state);
+                (doing, message)
+            }
+            None => {
+                let Some(wait) = &state.run.awaits_answer else {
+                    return;
+                };
+                let waiting = lines::waiting(wait, Utc::now());
+                let message = waiting.text.clone();
+                (waiting, message)
+            }
         };
-        let doing = lines::doing(row, state);
-        let message = bottom_text(&doing.text, row, state);
         if message != self.bottom_line.message() {
             self.bottom_line.set_prefix(doing.label);
             self.bottom_line.set_message(message);

@@ -25,7 +25,7 @@ use crate::view::words;
 
 /// The file with one line of JSON for each call.
 pub const METRICS: &str = "logs/metrics.jsonl";
-const STATUS: &str = "status.json";
+pub const STATUS: &str = "status.json";
 /// The most bytes that are read of an existing `status.json`.
 const MAX_STATUS_BYTES: u64 = 1 << 20;
 

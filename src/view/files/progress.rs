@@ -15,7 +15,7 @@ use serde_json::json;
 use super::logs::append_rotating;
 use super::{METRICS, log_time, write_json};
 use crate::view::state::focused_call;
-use crate::view::status::iso;
+use crate::view::words::iso;
 
 const PROGRESS: &str = "progress.json";
 /// The frames of the bash tool's spinner.

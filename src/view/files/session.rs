@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::write_json;
 use crate::view::state::focused_job;
-use crate::view::status::iso;
+use crate::view::words::iso;
 
 const WORKER_SESSION: &str = ".claude_session_id";
 const SESSION: &str = ".ralph_session";

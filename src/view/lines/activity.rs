@@ -59,7 +59,8 @@ fn calling(call: &OpenCall, now: Time) -> Line {
     Line::good(label, format!("{elapsed}  {action}"))
 }
 
-fn waiting(wait: &Wait, now: Time) -> Line {
+/// Says for how much longer a wait lasts, and why.
+pub fn waiting(wait: &Wait, now: Time) -> Line {
     let left = span(between(now, wait.until));
     let until = words::clock(wait.until);
     let reason = words::wait_reason(wait.reason);
@@ -72,7 +73,7 @@ pub fn live_text(live: &Live, settings: &Settings) -> Option<String> {
     let shown = match live {
         Live::Text(text) => text.trim_end().to_owned(),
         Live::Reasoning(text) if settings.verbose => format!("(thinking) {}", text.trim_end()),
-        Live::Reasoning(_) => return None,
+        Live::Reasoning(_) | Live::Quota(_) => return None,
         Live::Tool { name, detail } if settings.show_tool_args => format!("[{name}] {detail}"),
         Live::Tool { name, .. } => format!("[{name}]"),
     };

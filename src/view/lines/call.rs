@@ -1,5 +1,6 @@
 //! The lines for a call to the worker, from its start to the loop that it becomes.
 
+use ralph::policy::Time;
 use ralph::policy::event::{CallEnd, CallStart, Loop};
 use ralph::policy::failure::Failure;
 use ralph::policy::retry::Remedy;
@@ -8,7 +9,7 @@ use ralph::policy::tools::Tool;
 use ralph::text::{self, count, quantity, seconds};
 
 use super::{Line, Tone};
-use crate::view::words;
+use crate::view::{questions, quota, words};
 
 /// How many of a loop's denied tool calls are listed.
 const DENIALS_SHOWN: usize = 5;
@@ -71,7 +72,7 @@ pub(super) fn answered(phase: Phase, call: &CallEnd) -> Line {
 }
 
 /// Sums a loop up, and lists its denied tool calls and its new suspects.
-pub(super) fn loop_ended(ended: &Loop) -> Line {
+pub(super) fn loop_ended(ended: &Loop, at: Time) -> Line {
     let observed = ended.call.observed.clone().unwrap_or_default();
     let usage = &ended.call.usage;
 
@@ -92,6 +93,10 @@ pub(super) fn loop_ended(ended: &Loop) -> Line {
         Some(_) => Tone::Caution,
         None => Tone::Good,
     };
+    let quota = ended
+        .quota
+        .as_ref()
+        .and_then(|quota| quota::summary(quota, at));
     let denials = ended.denials.iter().map(words::denial);
     let new_suspects = observed
         .suspects
@@ -101,4 +106,9 @@ pub(super) fn loop_ended(ended: &Loop) -> Line {
     Line::new(tone, format!("Loop {}", ended.number), parts.join("  "))
         .with(text::some_of(denials, DENIALS_SHOWN))
         .with(new_suspects)
+        .with(quota.map(|summary| format!("quota: {summary}")))
+        .with(ended.signals.asked.as_ref().map(|query| {
+            let question = questions::with_choices(query);
+            format!("question: {question}; {}", questions::HOW_TO_ANSWER)
+        }))
 }

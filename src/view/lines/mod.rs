@@ -13,7 +13,7 @@ use ralph::policy::event::{Event, Record};
 use ralph::policy::state::State;
 use ralph::text;
 
-pub use self::activity::{doing, live_text, paused};
+pub use self::activity::{doing, live_text, paused, waiting};
 pub use self::check::reviewed;
 pub use self::line::{Line, Tone};
 pub use self::order::of_order;
@@ -59,7 +59,7 @@ pub fn describe(record: &Record) -> Option<Line> {
             call,
         } => call::failed(failure, remedy.as_ref(), call)?,
         Event::Answered { phase, call } => call::answered(*phase, call),
-        Event::LoopEnded(ended) => call::loop_ended(ended),
+        Event::LoopEnded(ended) => call::loop_ended(ended, record.at),
 
         Event::CheckStarted { occasion, command } => check::started(*occasion, command),
         Event::CheckEnded(ended) => check::ended(ended)?,

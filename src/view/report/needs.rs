@@ -1,10 +1,11 @@
 //! The report's list of what needs a person.
 
+use ralph::policy::state::State;
 use ralph::policy::tools::Denial;
 use ralph::text;
 use serde::Serialize;
 
-use crate::view::words;
+use crate::view::{questions, words};
 
 /// The most entries that the list has.
 const MAX_NEEDS: usize = 40;
@@ -14,6 +15,7 @@ const MAX_ITEM: usize = 300;
 /// Why something needs a person. The name is the entry's label.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 enum Kind {
+    Question,
     Suspect,
     Open,
     Failed,
@@ -55,13 +57,21 @@ impl Needs {
         self.add(Kind::Failed, format!("{title}: {why}"));
     }
 
-    /// Returns the list, with the suspects that still stand at its top.
-    pub(super) fn finish(self, suspects: &[String]) -> Vec<Need> {
+    /// Returns the list, with the open questions and the suspects that still stand at its top.
+    pub(super) fn finish(self, state: &State, suspects: &[String]) -> Vec<Need> {
+        let questions = state.questions_of_the_run().map(|open| Need {
+            label: Kind::Question,
+            text: questions::with_choices(&open.query),
+        });
         let suspects = suspects.iter().map(|suspect| Need {
             label: Kind::Suspect,
             text: suspect.clone(),
         });
-        suspects.chain(self.list).take(MAX_NEEDS).collect()
+        questions
+            .chain(suspects)
+            .chain(self.list)
+            .take(MAX_NEEDS)
+            .collect()
     }
 
     fn add(&mut self, label: Kind, text: String) {

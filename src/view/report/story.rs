@@ -18,7 +18,7 @@ use super::timeline::{Interval, Lane, Timeline};
 use crate::view::lines::{self, Line, Tone};
 use crate::view::state::ending;
 use crate::view::status::{RunLock, Status};
-use crate::view::{overview, proof, words};
+use crate::view::{overview, proof, quota, words};
 
 /// The kinds of event that a story is made from. The others need not be read from the journal.
 pub const EVENT_KINDS: [&str; 16] = [
@@ -83,7 +83,7 @@ pub struct Story {
 /// A number in the report's header.
 #[derive(Serialize)]
 struct Figure {
-    name: &'static str,
+    name: String,
     value: String,
 }
 
@@ -192,12 +192,12 @@ impl StoryBuilder {
             worker,
             headline,
             next: next_step(state),
-            figures: self.figures(&status, &duration, files.len()),
+            figures: self.figures(state, &status, &duration, files.len()),
             evidence: self.evidence,
             out_of_date: None,
             reading: self.reading,
             denials: self.needs.denials.clone(),
-            needs: self.needs.finish(&status.suspects),
+            needs: self.needs.finish(state, &status.suspects),
             warnings: self.warnings,
             tasks: self.tasks,
             lanes: self.timeline.finish(run_seconds),
@@ -286,9 +286,18 @@ impl StoryBuilder {
         }
     }
 
-    fn figures(&self, status: &Status, duration: &str, files_changed: usize) -> Vec<Figure> {
+    fn figures(
+        &self,
+        state: &State,
+        status: &Status,
+        duration: &str,
+        files_changed: usize,
+    ) -> Vec<Figure> {
         let mut figures = Vec::new();
-        let mut add = |name, value| figures.push(Figure { name, value });
+        let mut add = |name: &str, value| {
+            let name = name.to_owned();
+            figures.push(Figure { name, value });
+        };
         if status.plan.total > 0 {
             let name = if status.tasks.is_empty() {
                 "Items"
@@ -304,6 +313,20 @@ impl StoryBuilder {
         add("Cost", cost.trim_start_matches("cost ").to_owned());
         add("Tokens", quantity(self.spent.tokens));
         add("Files", files_changed.to_string());
+        let standing = &state.run.quota;
+        for (name, window, used_by_run) in quota::windows(standing) {
+            let (used, own) = (quota::percent(window.used), quota::percent(used_by_run));
+            add(
+                &format!("Quota, {name}"),
+                format!("{used} (this run {own})"),
+            );
+        }
+        if standing.overage_usd > 0.0 {
+            add(
+                "Paid overage",
+                format!("up to {}", words::dollars(standing.overage_usd)),
+            );
+        }
         figures
     }
 }

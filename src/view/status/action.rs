@@ -55,7 +55,10 @@ impl Action {
             return Self::new("paused", "paused");
         }
         match run.waiting().map(|wait| wait.reason) {
-            Some(WaitKind::UsageLimit) => Self::new("api_limit", "paused"),
+            Some(WaitKind::UsageLimit | WaitKind::Quota | WaitKind::Overage) => {
+                Self::new("api_limit", "paused")
+            }
+            Some(WaitKind::Answer) => Self::new("awaiting_answer", "paused"),
             Some(WaitKind::HourlyLimit | WaitKind::Pacing) => Self::new("rate_limit", "paused"),
             Some(WaitKind::Retry) => Self::new("failed", "error"),
             None if run.spent.loops > 0 => Self::new("completed", "success"),

@@ -4,7 +4,7 @@ mod action;
 mod proof;
 mod tasks;
 
-use chrono::{SecondsFormat, Utc};
+use chrono::Utc;
 use ralph::engine::Whereabouts;
 use ralph::policy::Time;
 use ralph::policy::breaker::Breaker;
@@ -19,8 +19,10 @@ use serde::{Serialize, Serializer};
 use self::action::Action;
 use self::proof::Proof;
 pub use self::tasks::TaskRow;
+use crate::view::questions::QuestionStatus;
+use crate::view::quota::QuotaStatus;
 use crate::view::state::{ending, focused_job, focused_row, has_started, has_tasks, suspects};
-use crate::view::words;
+use crate::view::words::{self, iso};
 
 /// Whether a process holds the project's lock. The journal alone cannot tell that a run has died.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +76,10 @@ pub struct Status {
     messages_waiting: usize,
     why: Option<String>,
     pub proof: Proof,
+    quota: Option<QuotaStatus>,
+    /// The oldest of `questions`.
+    question: Option<String>,
+    questions: Vec<QuestionStatus>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -161,6 +167,15 @@ impl Status {
             messages_waiting: state.undelivered().len(),
             why: ending.map(|ending| ending.why.clone()),
             proof: Proof::of(state, running),
+            quota: QuotaStatus::of(&run.quota, now),
+            question: state
+                .questions_of_the_run()
+                .next()
+                .map(|open| open.query.text.clone()),
+            questions: state
+                .questions_of_the_run()
+                .map(QuestionStatus::of)
+                .collect(),
             branch: run.start.branch.clone(),
             worktree: None,
             tasks,
@@ -179,9 +194,4 @@ fn reason_or_empty<S: Serializer>(reason: &Option<Reason>, to: S) -> Result<S::O
 /// Returns whether the latest run has neither ended nor died.
 fn is_running(state: &State, lock: RunLock) -> bool {
     lock == RunLock::Held && state.run.is_open()
-}
-
-/// Formats a time as the bash tool's timestamps are, such as `2026-03-01T14:02:00+00:00`.
-pub fn iso(at: Time) -> String {
-    at.to_rfc3339_opts(SecondsFormat::Secs, false)
 }

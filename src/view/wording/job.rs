@@ -14,7 +14,7 @@ use ralph::text::{self, count};
 use ralph::wording::{Explanation, JobContext};
 
 use super::{explain, finish, run};
-use crate::view::words;
+use crate::view::{questions, words};
 
 /// How many items, errors or denials an ending lists.
 const SHOWN: usize = 5;
@@ -160,6 +160,7 @@ pub(super) fn ending(conclusion: &Conclusion, at: &JobContext) -> Explanation {
         Conclusion::WorktreeUnfit => worktree_unfit(at),
 
         Conclusion::Stuck(cause) => stuck(*cause, at),
+        Conclusion::NeedsAnswer => needs_answer(at),
         Conclusion::OutOfRetries => out_of_retries(at),
         Conclusion::GapsRemain => gaps_remain(at),
         Conclusion::AnswerUnusable(_) if at.rules.work == Work::Question => explain(
@@ -196,6 +197,22 @@ pub(super) fn ending(conclusion: &Conclusion, at: &JobContext) -> Explanation {
         Conclusion::CallsFail(kind) => calls_fail(*kind, at),
         Conclusion::Halt(halt) => run::halt(halt),
     }
+}
+
+fn needs_answer(at: &JobContext) -> Explanation {
+    let question = at.questions.of(&at.rules.job).next();
+    let question = question.map(|open| questions::with_choices(&open.query));
+    explain(
+        format!(
+            "the worker is blocked, and asks: {}",
+            question.unwrap_or_default()
+        ),
+        format!(
+            "{}; then the same command carries on",
+            questions::HOW_TO_ANSWER
+        ),
+    )
+    .with(open_items(at.plan))
 }
 
 fn stuck(stuck: Stuck, at: &JobContext) -> Explanation {

@@ -19,7 +19,7 @@ use ralph::wording::{
     BusResult, Explanation, JobContext, Moment, Notice, Phrase, RunContext, ToWorker, Wording,
 };
 
-use crate::view::words;
+use crate::view::{questions, words};
 
 /// How much of a gap the title of its subtask holds.
 const MAX_GAP_IN_TITLE: usize = 100;
@@ -43,6 +43,12 @@ impl Wording for English {
             Phrase::RunEnded(ending) => {
                 format!("{}: {}", words::outcome_label(ending.outcome), ending.why)
             }
+            Phrase::Question(question) => questions::sentence(&question.query),
+            Phrase::LongWait(wait) => {
+                let (until, reason) = (words::clock(wait.until), words::wait_reason(wait.reason));
+                format!("Waiting until {until}: {reason}")
+            }
+            Phrase::Obstacle(obstacle) => words::obstacle(obstacle),
             Phrase::CallCutOff => {
                 "a call was under way when Ralph died; its files and its session are kept".into()
             }
@@ -92,7 +98,8 @@ impl Wording for English {
     }
 
     fn run_ending(&self, conclusion: &RunConclusion, run: &RunContext) -> Explanation {
-        run::with_its_branch(run::ending(conclusion, run), conclusion, run)
+        let ending = run::with_its_questions(run::ending(conclusion, run), run);
+        run::with_its_branch(ending, conclusion, run)
     }
 
     fn bus_result(&self, result: &BusResult) -> Sections {

@@ -3,6 +3,7 @@
 use ralph::exec::hook::Trouble;
 use ralph::text::{self, span};
 use ralph::wording::{Notice, WhyLeftOut};
+use ralph::worker::Billing;
 
 use crate::view::{proof, words};
 
@@ -16,6 +17,22 @@ pub(super) fn text(notice: &Notice) -> String {
         Notice::JournalSetAside(path) => format!(
             "the journal was damaged, and is kept as {}; counts, waits and suspects start anew",
             path.display()
+        ),
+        Notice::Billing(Billing::Subscription(plan)) => {
+            let plan = plan
+                .as_ref()
+                .map_or(String::new(), |plan| format!(" ({plan})"));
+            format!("calls use your subscription{plan}; costs are what the API would charge")
+        }
+        Notice::Billing(Billing::ApiKey(payer) | Billing::Provider(payer)) => {
+            format!("calls are billed through {payer}, not to a subscription")
+        }
+        Notice::OnOverage => "the quota is used up, and calls are now paid overage, \
+                              as `overage` allows; `max_cost` caps the run"
+            .into(),
+        Notice::NtfyFails(cause) => format!(
+            "ntfy cannot be reached or refuses ({cause}); the run goes on, and tries again. \
+             Check `ntfy` and `ntfy_token`"
         ),
         Notice::PermissionsUnchecked => "permission checks are off, with no sandbox: \
                                          the worker can do anything that you can"

@@ -15,7 +15,7 @@ use ralph::text::{self, count, quantity, span};
 use ralph::wording::{Explanation, RunContext};
 
 use super::{explain, finish};
-use crate::view::{proof, words};
+use crate::view::{proof, questions, words};
 
 /// What to do after a finish that no check has proven.
 pub(super) const SET_A_CHECK: &str = "look at the work with `ralph report`; set `verify` in ralph.toml to have the next finish proven";
@@ -34,6 +34,21 @@ pub(super) fn halt(halt: &Halt) -> Explanation {
                 format!("the same command carries on with a fresh budget; `--{flag}` sets it");
             explain(cap_reached(*cap), next)
         }
+        Halt::WaitOutlasts(wait, cap) => {
+            let (until, reason) = (words::clock(wait.until), words::wait_reason(wait.reason));
+            let setting = setting_of(*cap);
+            explain(
+                format!("{reason}, and the wait until {until} would outlast `{setting}`"),
+                "the same command carries on after that time",
+            )
+        }
+        Halt::WindowWouldLast(fresh_by) => explain(
+            format!(
+                "another call may start a 5-hour window that lasts past {}, the time of `fresh_by`",
+                words::clock(*fresh_by)
+            ),
+            "the same command carries on after that time, or at once without `fresh_by`",
+        ),
         Halt::Error(fault) => explain(&fault.cause, &fault.hint).with(fault.details.clone()),
         Halt::TakenOver(ending) => explain(&ending.why, &ending.next).with(ending.details.clone()),
     }
@@ -116,6 +131,23 @@ pub(super) fn ending(conclusion: &RunConclusion, run: &RunContext) -> Explanatio
         RunConclusion::CheckoutBroken(task) => checkout_broken(task, run),
         RunConclusion::InboxesEmpty(summary) => inboxes_empty(*summary),
     }
+}
+
+/// Adds the open questions to a run's ending, so that every notice of it shows them.
+pub(super) fn with_its_questions(mut ending: Explanation, run: &RunContext) -> Explanation {
+    let open: Vec<_> = run.state.questions_of_the_run().collect();
+    let Some(first) = open.first() else {
+        return ending;
+    };
+    if !ending.why.contains(&first.query.text) {
+        ending.why += &format!(". {}", questions::sentence(&first.query));
+        ending.next = format!("{}; {}", questions::HOW_TO_ANSWER, ending.next);
+    }
+    ending.with(
+        open[1..]
+            .iter()
+            .map(|other| questions::sentence(&other.query)),
+    )
 }
 
 /// Adds to a run's ending that its work waits on a branch, if it does.

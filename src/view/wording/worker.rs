@@ -2,10 +2,14 @@
 
 use ralph::policy::event::Rejection;
 use ralph::policy::shell::Forbidden;
+use ralph::policy::shell::approval::Refusal;
 use ralph::policy::steering::Message;
 use ralph::policy::tools::END_AT;
 use ralph::text;
 use ralph::wording::ToWorker;
+use ralph::worker::claude_hooks::WAITING;
+
+use crate::view::words;
 
 /// How much of what a `before_tool` hook printed is passed on.
 const MAX_HOOK_REASON: usize = 4000;
@@ -21,6 +25,15 @@ pub(super) fn text(text: ToWorker) -> String {
                 texts.join("\n\n")
             )
         }
+        ToWorker::Answer { question, answer } => {
+            format!("{answer} (This answers your question: {question})")
+        }
+        ToWorker::TasksStillRun(tasks) => format!(
+            "Ralph: these still run in the background: {}. Stop each that you do not wait for, \
+             and then give your final message again. If you do wait for one, answer with the \
+             one word {WAITING} instead. Otherwise they are ended for you.",
+            tasks.join("; ")
+        ),
         ToWorker::Forbidden(forbidden) => {
             let why = match forbidden {
                 Forbidden::Command(command) => format!("`{command}` can destroy or publish work"),
@@ -28,6 +41,17 @@ pub(super) fn text(text: ToWorker) -> String {
             };
             format!("Ralph denies this: {why}. Go on without it.")
         }
+        ToWorker::NotApproved(Refusal::NeedsRules(rules)) => format!(
+            "Ralph denies this: the owner has not allowed {}. Go on without that.",
+            rules.join(", ")
+        ),
+        ToWorker::NotApproved(Refusal::NoRuleHelps(obstacle)) => format!(
+            "Ralph denies this: {}. Use plainer commands that stay in the project.",
+            words::obstacle(obstacle)
+        ),
+        ToWorker::AgentElsewhere => "Ralph denies this: only work in this folder counts. \
+                                     Start the agent without `isolation`."
+            .to_owned(),
         ToWorker::DeniedByHook(reason) => {
             let reason = text::head(reason.trim(), MAX_HOOK_REASON);
             format!("The project's `before_tool` hook denies this: {reason}")

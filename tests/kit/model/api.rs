@@ -17,8 +17,8 @@ pub(super) enum Content {
     Text(String),
     /// A call of the agent's shell tool, with this command.
     Shell(String),
-    /// A call of the tool `StructuredOutput`, which only Claude Code has.
-    Structured(Value),
+    /// A call of a tool that only Claude Code has, by its name and its input.
+    Tool(&'static str, Value),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,7 +95,7 @@ fn messages_block(turn: &Turn) -> Block {
             stop_reason: "end_turn",
         },
         Content::Shell(command) => tool_use(turn, "Bash", &json!({ "command": command })),
-        Content::Structured(answer) => tool_use(turn, "StructuredOutput", answer),
+        Content::Tool(name, input) => tool_use(turn, name, input),
     }
 }
 
@@ -142,7 +142,7 @@ fn messages_reply(turn: &Turn) -> Reply {
 fn chat_message(turn: &Turn) -> Value {
     match &turn.content {
         Content::Text(text) => json!({ "role": "assistant", "content": text }),
-        Content::Structured(_) => unreachable!("only the Messages API has that tool"),
+        Content::Tool(..) => unreachable!("only the Messages API has that tool"),
         Content::Shell(command) => json!({
             "role": "assistant",
             "content": "",
@@ -163,7 +163,7 @@ fn chat_reply(turn: &Turn) -> Reply {
     let message = chat_message(turn);
     let reason = match turn.content {
         Content::Text(_) => "stop",
-        Content::Shell(_) | Content::Structured(_) => "tool_calls",
+        Content::Shell(_) | Content::Tool(..) => "tool_calls",
     };
     let usage = json!({
         "prompt_tokens": turn.input_tokens,
@@ -196,7 +196,7 @@ fn responses_item(turn: &Turn) -> Value {
             "role": "assistant",
             "content": [{ "type": "output_text", "text": text }],
         }),
-        Content::Structured(_) => unreachable!("only the Messages API has that tool"),
+        Content::Tool(..) => unreachable!("only the Messages API has that tool"),
         Content::Shell(command) => json!({
             "type": "function_call",
             "call_id": turn.id,

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use self::api::{Api, Content, Turn};
 pub use self::ask::Ask;
+use super::http::respond_with;
 pub use super::http::{respond, serve, stall};
 
 /// A final message which says that work remains.
@@ -50,6 +51,10 @@ pub enum Say {
     Shell(String),
     /// Gives this answer through Claude Code's tool for a `--json-schema`.
     Structured(Value),
+    /// Calls this tool of Claude Code's, with this input.
+    Tool(&'static str, Value),
+    /// Does as the first says, and adds these lines to the head of its response.
+    WithHeaders(Box<Say>, Vec<String>),
     /// Fails with this HTTP status and message.
     Refuse(u16, String),
     /// Begins a reply, and never goes on.
@@ -92,7 +97,7 @@ impl Model {
             } else {
                 text("ok")
             };
-            answer(stream, Api::at(path), &ask, say);
+            answer(stream, Api::at(path), &ask, say, &[]);
         });
         Self { url, asks }
     }
@@ -110,12 +115,14 @@ fn answer_lookup(stream: &mut TcpStream) {
 }
 
 /// Does what the script said, in the form of the API that was asked.
-fn answer(stream: &mut TcpStream, api: Api, ask: &Ask, say: Say) {
+fn answer(stream: &mut TcpStream, api: Api, ask: &Ask, say: Say, headers: &[String]) {
     let (content, input_tokens) = match say {
         Say::Text(text) => (Content::Text(text), INPUT_TOKENS),
         Say::Large(text, tokens) => (Content::Text(text), tokens),
         Say::Shell(command) => (Content::Shell(command), INPUT_TOKENS),
-        Say::Structured(answer) => (Content::Structured(answer), INPUT_TOKENS),
+        Say::Structured(answer) => (Content::Tool("StructuredOutput", answer), INPUT_TOKENS),
+        Say::Tool(name, input) => (Content::Tool(name, input), INPUT_TOKENS),
+        Say::WithHeaders(say, headers) => return answer(stream, api, ask, *say, &headers),
         Say::Refuse(status, message) => return refuse(stream, status, &message),
         Say::Stall => return stall(stream, EVENT_STREAM),
     };
@@ -126,7 +133,13 @@ fn answer(stream: &mut TcpStream, api: Api, ask: &Ask, say: Say) {
         input_tokens,
     };
     if ask.body["stream"] == true {
-        respond(stream, 200, EVENT_STREAM, api.streamed_reply(&turn));
+        respond_with(
+            stream,
+            200,
+            EVENT_STREAM,
+            headers,
+            api.streamed_reply(&turn),
+        );
     } else {
         respond(stream, 200, JSON, api.whole_reply(&turn));
     }

@@ -72,13 +72,7 @@ fn download(url: &str) -> Result<Fetched, Refusal> {
 }
 
 fn http_client() -> ureq::Agent {
-    // This fails only if a provider is installed already.
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, which is not worth building AWS-LC for"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    ureq::Agent::config_builder()
+    crate::http::client()
         .timeout_global(Some(DOWNLOAD_TIMEOUT))
         .timeout_recv_response(Some(DOWNLOAD_TIMEOUT))
         .build()

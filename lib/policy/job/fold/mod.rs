@@ -18,6 +18,7 @@ use crate::policy::outcome::Outcome;
 use crate::policy::proof::{Inquiry, Ledger};
 use crate::policy::retry::Streak;
 use crate::policy::session::SessionEnd;
+use crate::policy::steering::Stage;
 use crate::policy::tasks::Status;
 use crate::policy::wait::{Wait, WaitKind};
 
@@ -97,6 +98,7 @@ impl JobState {
             }
             Event::Merged { .. } | Event::LeftInPlace => self.end_landing(),
 
+            Event::QuestionAnswered { .. } => self.is_answered = true,
             Event::CircuitReset => self.reset_breaker(),
             Event::Accepted => self.accept(),
             Event::HandoverAsked => self.handover_asked = true,
@@ -179,6 +181,7 @@ impl JobState {
             Some(_) => start.refusals,
         };
         self.ending = None;
+        self.is_answered = false;
 
         self.is_cut_off = self.call.is_some() || self.open_step.is_some();
         self.sitting = Sitting {
@@ -191,6 +194,8 @@ impl JobState {
 
     fn end(&mut self, end: &JobEnd, at: Time) {
         self.ending = Some(end.ending.clone());
+        // An answer that has reached the worker is no cause to take the job up again.
+        self.is_answered &= self.inbox.has(Stage::Waiting);
         self.unjudged = None;
         if self.tally.breaker() == Breaker::Open && self.opened.is_none() {
             let fingerprint = end.fingerprint;

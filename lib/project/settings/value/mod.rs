@@ -9,6 +9,7 @@ use std::time::Duration;
 use chrono::NaiveTime;
 
 use crate::globs::glob_set;
+use crate::ntfy::Topic;
 use crate::policy::effort::Effort;
 use crate::policy::proof::Rigour;
 use crate::raw::Raw;
@@ -28,7 +29,18 @@ const TOOL_RULE: &str = r"(?x)^(?:
     | WebFetch | WebSearch
     | Agent | Task[A-Za-z]* | TodoWrite | Workflow
     | Skill | SlashCommand | ToolSearch
+    | EnterWorktree | CronCreate | ScheduleWakeup | RemoteTrigger | ListAgents
 )$";
+
+const PERMISSION_MODES: [&str; 7] = [
+    "acceptEdits",
+    "auto",
+    "bypassPermissions",
+    "default",
+    "dontAsk",
+    "manual",
+    "plan",
+];
 
 /// A text that is nothing but a time of day: `07:00` or `7 am`.
 const CLOCK_TIME: &str = r"(?i-u)^[0-9: ]+(?:[ap]m)?$";
@@ -145,6 +157,35 @@ pub fn worker(raw: &Raw) -> Parsed<String> {
 /// Parses the format to ask Claude Code for.
 pub fn output_format(raw: &Raw) -> Parsed<String> {
     one_of(raw, &["json", "text"])
+}
+
+/// Parses one of Claude Code's permission modes, in any letter case.
+pub fn permission_mode(raw: &Raw) -> Parsed<String> {
+    let word = text(raw)?.replace(['-', '_'], "");
+    let mode = PERMISSION_MODES
+        .iter()
+        .find(|mode| mode.eq_ignore_ascii_case(&word));
+    let mode = mode.ok_or_else(|| format!("one of {}", PERMISSION_MODES.join(", ")))?;
+    Ok((*mode).to_owned())
+}
+
+/// Parses the address of an ntfy topic.
+pub fn topic(raw: &Raw) -> Parsed<Topic> {
+    let expected = "the address of a topic, such as https://ntfy.sh/a-name-that-nobody-guesses";
+    Topic::at(&text(raw)?).ok_or(expected.into())
+}
+
+/// Parses a share above 0 and up to 1: `0.8` or `80%`.
+pub fn share(raw: &Raw) -> Parsed<f64> {
+    let text = text(raw)?;
+    let share = match text.strip_suffix('%') {
+        Some(percent) => percent.trim().parse().map(|percent: f64| percent / 100.0),
+        None => text.parse(),
+    };
+    match share {
+        Ok(share) if share > 0.0 && share <= 1.0 => Ok(share),
+        _ => Err("a share above 0 and up to 1, such as 0.8 or 80%".into()),
+    }
 }
 
 /// Parses how much a finish must show: `strict`, or a word for on or off.

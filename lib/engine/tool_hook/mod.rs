@@ -1,7 +1,10 @@
 //! What runs inside a call, in a process of its own, each time the worker's CLI uses a tool.
 //!
 //! It tells the journal, applies the guard rails and the guard against tool loops, runs the user's
-//! tool hooks, and hands over the messages that wait.
+//! tool hooks, and hands over the messages that wait. `permission` answers for a person where the
+//! CLI would ask one.
+
+mod permission;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -21,6 +24,7 @@ use crate::policy::tools::{Denial, END_AT, Tool, WARN_AT};
 use crate::project::layout::{NESTED, QUEUE};
 use crate::wording::{Notice, ToWorker, Wording};
 use crate::worker::claude_hooks::{Answer, Heard, Moment};
+use crate::worker::{UsersSettings, allowed_rules};
 use crate::{files, text};
 
 /// The exit code with which a `before_tool` hook denies a tool on purpose.
@@ -34,6 +38,12 @@ struct Setup {
     job: String,
     #[serde(with = "any_path")]
     root: PathBuf,
+    /// The top of the project's repository.
+    #[serde(with = "any_path")]
+    top: PathBuf,
+    /// The rules that allow the worker's commands, and the user's own that hold some back.
+    rules: Vec<String>,
+    forbidding_rules: Vec<String>,
     /// The commands that the worker may not run.
     guarded: Vec<String>,
     /// The files that the worker may not delete.
@@ -58,6 +68,9 @@ pub(super) fn install(folder: &Folder, store: &Path) -> Result<String> {
         store: store.to_owned(),
         job: folder.job.clone(),
         root: folder.root().to_owned(),
+        top: folder.project.repo.top().to_owned(),
+        rules: allowed_rules(settings),
+        forbidding_rules: UsersSettings::of(folder.root()).forbidding_rules(),
         guarded: settings.guarded.clone(),
         files,
         before_tool: settings.before_tool.clone(),
@@ -89,6 +102,10 @@ pub async fn answer(setup: &Path, event: &[u8], wording: &dyn Wording) -> Result
         }
         Some(Moment::BeforeTool(tool)) => hook.before(&tool).await,
         Some(Moment::AfterTool(tool, outcome)) => hook.after(&tool, outcome).await,
+        Some(Moment::PermissionRequest(tool)) => hook.decide_for_a_person(&tool),
+        Some(Moment::EndWithTasksLeft(tasks)) => Some(Answer::Remind(
+            wording.to_worker(ToWorker::TasksStillRun(&tasks)),
+        )),
         None => None,
     };
     Ok(answer.map(|answer| hook.heard.answer(&answer)))
@@ -118,6 +135,11 @@ impl Hook<'_> {
     }
 
     async fn before(&mut self, tool: &Tool) -> Option<Answer> {
+        if self.heard.starts_an_agent_elsewhere() {
+            return Some(Answer::Deny(
+                self.wording.to_worker(ToWorker::AgentElsewhere),
+            ));
+        }
         self.record(Event::ToolStarted(tool.clone()));
         let objection = match self.objection_of_the_guard_rails() {
             Some(objection) => Some(objection),
@@ -127,6 +149,7 @@ impl Hook<'_> {
             self.record(Event::ToolDenied(Denial {
                 what: tool.describe(),
                 rule: objection.rule.clone(),
+                why: None,
             }));
             self.record(Event::ToolEnded {
                 id: tool.id.clone(),
