@@ -89,10 +89,14 @@ impl Client {
         if groups.is_empty() {
             groups.push(&[]);
         }
-        for buttons in groups {
+        for (number, buttons) in (1..).zip(&groups) {
+            let mut title = text::line(&post.title, MAX_LABEL_BYTES);
+            if groups.len() > 1 {
+                title += &format!(" ({number} of {})", groups.len());
+            }
             let message = json!({
                 "topic": self.topic.name,
-                "title": text::line(&post.title, MAX_LABEL_BYTES),
+                "title": title,
                 "message": text::head(&post.text, MAX_MESSAGE_BYTES),
                 "priority": if post.is_urgent { HIGH_PRIORITY } else { USUAL_PRIORITY },
                 "actions": buttons.iter().map(|one| self.action(one)).collect::<Vec<_>>(),

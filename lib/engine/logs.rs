@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::cmp::Reverse;
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -145,6 +146,32 @@ pub(super) fn shorten(path: &Path, start: u64, max_bytes: u64) {
         let _ = files::appending(path).map(|log| log.set_len(start + kept));
         let _ = files::append(path, &format!("\n[…]\n{end}"));
     }
+}
+
+/// Turns a log of events, one a line, into the one JSON list that scripts expect of a call's log.
+/// Any other lines follow that list.
+pub(super) fn make_a_list(log: &Path) -> Result<()> {
+    let list = tempfile::NamedTempFile::new_in(log.with_file_name(""))?;
+    let mut out = BufWriter::new(list.as_file());
+    let mut others = Vec::new();
+    let mut separator = "[";
+    for line in BufReader::new(File::open(log)?).split(b'\n') {
+        let line = line?;
+        if line.starts_with(b"{") && line.ends_with(b"}") {
+            out.write_all(std::mem::replace(&mut separator, ",").as_bytes())?;
+            out.write_all(&line)?;
+        } else {
+            others.extend(line.into_iter().chain([b'\n']));
+        }
+    }
+    if separator == "," {
+        out.write_all(&[b"]\n", &others[..]].concat())?;
+        out.flush()?;
+        list.as_file()
+            .set_permissions(log.metadata()?.permissions())?;
+        std::fs::rename(list.path(), log)?;
+    }
+    Ok(())
 }
 
 /// Creates a log, or empties one.

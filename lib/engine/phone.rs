@@ -27,6 +27,8 @@ const MESSAGES_HELD: usize = 64;
 pub(super) struct Phone {
     run: Rc<Run>,
     client: Client,
+    /// Makes the keys of this run's buttons, which nobody must guess.
+    secret: Uuid,
     /// The topic's messages, while a button may be pressed.
     messages: Option<mpsc::Receiver<String>>,
     /// When to try again, and after how long a pause, if the last post has failed.
@@ -39,6 +41,7 @@ impl Phone {
         Some(Self {
             run: run.clone(),
             client: Client::new(settings.ntfy.clone()?, settings.ntfy_token.as_deref()),
+            secret: Uuid::new_v4(),
             messages: None,
             retry: None,
         })
@@ -55,7 +58,8 @@ impl Phone {
     pub async fn post_questions(&mut self) {
         let state = self.run.state().questions.clone();
         for question in state.all().iter().filter(|one| one.key.is_none()) {
-            let key = Uuid::new_v4().simple().to_string();
+            // A post that seems to have failed may have arrived, so each try has the same key.
+            let key = format!("{}-{}", self.secret.simple(), question.id);
             if !self.is_pausing() && self.post(self.post_of(question, &key)).await {
                 let id = question.id;
                 // A journal that cannot be written fails the run's next step.

@@ -197,7 +197,9 @@ impl Run {
 
     /// Uses up one start of a call, or returns how long to wait if `burst` leaves none.
     pub fn take_a_start(&self, state: &State) -> Result<(), Wait> {
-        if state.run.is_waived(WaitKind::Pacing, Utc::now()) {
+        // Pacing goes by the hourly limit, so it is set aside with that.
+        let is_waived = |kind| state.run.is_waived(kind, Utc::now());
+        if is_waived(WaitKind::Pacing) || is_waived(WaitKind::HourlyLimit) {
             return Ok(());
         }
         self.pace.check().map_err(|not_yet| Wait {

@@ -18,6 +18,19 @@ pub struct Query {
 }
 
 impl Query {
+    /// Returns the choice that an answer such as `2` stands for, or else the answer as it is.
+    pub fn meant_by<'a>(&'a self, answer: &'a str) -> &'a str {
+        let has_a_number = |choice: &String| choice.contains(|one: char| one.is_ascii_digit());
+        let place = answer
+            .parse::<usize>()
+            .ok()
+            .and_then(|one| one.checked_sub(1));
+        let place = place.filter(|_| !self.choices.iter().any(has_a_number));
+        place
+            .and_then(|place| self.choices.get(place))
+            .map_or(answer, String::as_str)
+    }
+
     /// Reads the values of the two lines. Returns `None` for an empty question, or the template's.
     pub(super) fn read(question: &str, choices: &str) -> Option<Self> {
         let is_given = |value: &&str| {
@@ -44,6 +57,8 @@ impl Query {
 pub struct OpenQuestion {
     /// The number of the event that asked it.
     pub id: i64,
+    /// What a person calls it. It stays the same when other questions are answered.
+    pub number: u32,
     pub job: String,
     pub query: Query,
     /// What a button on the phone must send to answer it, once it has been posted there.
@@ -74,6 +89,7 @@ impl Questions {
         }
         self.0.push(OpenQuestion {
             id,
+            number: self.0.last().map_or(1, |latest| latest.number + 1),
             job: job.to_owned(),
             query: query.clone(),
             key: None,
@@ -132,6 +148,16 @@ mod tests {
         let choice = questions.pressed(message).map(|(_, choice)| choice);
 
         assert_eq!(choice, expected);
+    }
+
+    #[rstest]
+    #[case::a_place_in_the_list("Postgres | SQLite", "SQLite")]
+    #[case::an_amount("1 | 3 | 5", "2")]
+    fn a_number_selects_a_choice_unless_it_may_be_meant_as_it_is(
+        #[case] choices: &str,
+        #[case] meant: &str,
+    ) {
+        assert_eq!(Query::read("Which?", choices).unwrap().meant_by("2"), meant);
     }
 
     #[rstest]

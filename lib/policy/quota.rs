@@ -13,6 +13,8 @@ use super::retry::RESET_MARGIN;
 use super::wait::{Wait, WaitKind};
 
 const SHORT_WINDOW: TimeDelta = TimeDelta::hours(5);
+/// Two reports whose reset times differ by less than this are of the same window.
+pub(super) const DRIFT: TimeDelta = TimeDelta::minutes(1);
 const FULL: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +52,9 @@ pub struct Standing {
     pub seven_day_used: f64,
     /// The cost of the run's calls that ended on overage.
     pub overage_usd: f64,
+    /// Whether `latest` is from one of its own calls. Growth since any other may be anybody's.
+    #[serde(default)]
+    is_own: bool,
 }
 
 impl Standing {
@@ -67,7 +72,7 @@ impl Standing {
     /// Takes in a report. With `is_own`, it comes from one of this run's calls.
     pub(super) fn see(&mut self, report: Quota, is_own: bool) {
         let before = self.latest;
-        if is_own {
+        if std::mem::replace(&mut self.is_own, is_own) && is_own {
             self.five_hour_used =
                 round(self.five_hour_used + growth(before.five_hour, report.five_hour));
             self.seven_day_used =
@@ -83,7 +88,7 @@ impl Standing {
 
 fn growth(before: Option<Window>, after: Option<Window>) -> f64 {
     match before.zip(after) {
-        Some((before, after)) if after.resets > before.resets => after.used,
+        Some((before, after)) if after.resets > before.resets + DRIFT => after.used,
         Some((before, after)) => (after.used - before.used).max(0.0),
         None => 0.0,
     }
@@ -109,7 +114,8 @@ impl QuotaRules {
             let is_full = window.used >= FULL && !self.allows_overage;
             if is_past_its_share {
                 waits.push(wait(window.resets, WaitKind::Quota));
-            } else if is_full {
+            }
+            if is_full {
                 waits.push(wait(window.resets, WaitKind::UsageLimit));
             }
         }
@@ -192,6 +198,7 @@ mod tests {
         standing.see(quota(0.5, 3), true);
         standing.see(quota(0.6, 3), true);
         standing.see(quota(0.9, 3), false);
+        standing.see(quota(0.95, 3), true);
         standing.see(quota(0.2, 8), true);
 
         assert_eq!(standing.five_hour_used, 0.3);

@@ -10,7 +10,7 @@ use super::event::{Event, JobEnd, Loop, QUESTION, RUN, Record, RunEnd, RunStart}
 use super::outcome::{Ending, Outcome, Reason};
 use super::plan::Count;
 use super::proof::{Trial, TrialResult};
-use super::quota::Standing;
+use super::quota::{DRIFT, Standing};
 use super::tasks::{Phase, Status};
 use super::wait::{Wait, WaitKind};
 use super::{Time, keep_last};
@@ -144,6 +144,16 @@ impl RunState {
     pub fn is_waived(&self, kind: WaitKind, now: Time) -> bool {
         let mut waived = self.waived.iter();
         waived.any(|wait| wait.reason == kind && now < wait.until)
+    }
+
+    /// Returns whether that holds for this very wait. A person who lets a run past one window's share
+    /// has said nothing of the other's.
+    pub(super) fn skips(&self, wait: Wait, now: Time) -> bool {
+        let covers_it =
+            |waived: &Wait| waived.reason == wait.reason && wait.until <= waived.until + DRIFT;
+        let is_another_window =
+            wait.reason == WaitKind::Quota && !self.waived.iter().any(covers_it);
+        self.is_waived(wait.reason, now) && !is_another_window
     }
 
     /// Ends the pause, or else every wait. What the account itself has refused is only tried again.

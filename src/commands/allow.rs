@@ -50,6 +50,10 @@ pub async fn run(mut chosen: Vec<String>, all: bool) -> Result<u8> {
 }
 
 fn rules_named(word: &str, lacks: &[Lack]) -> Result<Vec<String>> {
+    let is_a_list = |letter: char| letter.is_ascii_digit() || letter == ',';
+    if let Some((first, rest)) = word.split_once(',').filter(|_| word.chars().all(is_a_list)) {
+        return Ok([rules_named(first, lacks)?, rules_named(rest, lacks)?].concat());
+    }
     let place = word
         .parse::<usize>()
         .ok()

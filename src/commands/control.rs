@@ -48,8 +48,9 @@ pub async fn answer(text: &str, to: Option<&str>) -> Result<u8> {
         return Ok(exit::SUCCESS);
     }
     let question = question_named(control.state(), to)?;
-    control.answer(&question, text, &English)?;
-    view::questions::answered(&question, lock_of(&control));
+    let answer = question.query.meant_by(text);
+    control.answer(&question, answer, &English)?;
+    view::questions::answered(&question, answer, lock_of(&control));
     Ok(exit::SUCCESS)
 }
 
@@ -61,26 +62,19 @@ fn question_named(state: &State, name: Option<&str>) -> Result<OpenQuestion> {
             let hint = "`ralph steer \"…\"` sends the worker any other message";
             return Err(problem("no question is open here", hint));
         }
-        (None, [only]) => Some(only),
-        (None, _) => None,
+        (None, [only]) => Ok(only),
+        (None, _) => Err(format!("{} questions are open", open.len())),
         (Some(name), _) => {
-            let place = name
-                .parse::<usize>()
-                .ok()
-                .and_then(|one| one.checked_sub(1));
-            let by_number = place.and_then(|place| open.get(place));
-            by_number.or(open.iter().find(|question| question.job == name))
+            let of_the_task = open.iter().find(|question| question.job == name);
+            let by_number = open.iter().find(|one| one.number.to_string() == name);
+            let cause = format!("there is no open question `{}`", view::words::excerpt(name));
+            of_the_task.or(by_number).ok_or(cause)
         }
     };
-    found.map(|question| (*question).clone()).ok_or_else(|| {
-        problem(
-            format!(
-                "it is not clear which question that is for, with {} open",
-                open.len()
-            ),
-            "`ralph answer` lists them; add `--to` with a number or a task's id",
-        )
-    })
+    let hint = "`ralph answer` lists them, and `--to` takes a number or a task's id";
+    found
+        .map(|question| (*question).clone())
+        .map_err(|cause| problem(cause, hint))
 }
 
 /// Sends a message without printing anything, and returns when it will reach the worker.

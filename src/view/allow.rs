@@ -7,11 +7,14 @@ use crate::view::console::{self, say, show};
 use crate::view::lines::Line;
 use crate::view::words;
 
-pub const WHICH: &str = "Which rules shall be added? Give their numbers, or nothing:";
+pub const WHICH: &str = "Which rules shall be added? Give numbers such as `1 3`, or nothing:";
 
 pub fn list(denials: &Denials, settings: &Settings) {
     if denials.lacks.is_empty() && denials.others.is_empty() {
         return say("Denied", "nothing in the latest run");
+    }
+    for denial in &denials.others {
+        show(&Line::caution("Denied", words::denied_call(denial)));
     }
     let cells = |(number, lack): (usize, &Lack)| {
         let remark = if allowing::is_in_force(&lack.rule, settings) {
@@ -34,15 +37,12 @@ pub fn list(denials: &Denials, settings: &Settings) {
             (1..).zip(&denials.lacks).map(cells),
         );
     }
-    for denial in &denials.others {
-        show(&Line::caution("Denied", words::denied_call(denial)));
-    }
 }
 
 pub fn how_to_choose() {
     say(
         "Next",
-        "`ralph allow 1 2` adds rules by number, and `--all` those that risk no work",
+        "`ralph allow 1 2` adds rules by number, and `--all` each that lifts no guard rail",
     );
 }
 

@@ -8,6 +8,7 @@ use crate::view::console::{say, show};
 use crate::view::lines::{self, Line};
 use crate::view::status::RunLock;
 
+pub const LABEL: &str = "Question";
 pub const HOW_TO_ANSWER: &str = "answer with `ralph answer \"…\"`";
 
 /// An entry of `questions` in the status.
@@ -42,15 +43,15 @@ pub fn sentence(query: &Query) -> String {
 /// Returns a line for each open question. Several are numbered, for `ralph answer --to`.
 pub fn lines(state: &State) -> Vec<Line> {
     let open: Vec<&OpenQuestion> = state.questions_of_the_run().collect();
-    let line = |(number, question): (usize, &&OpenQuestion)| {
-        let label = match open.len() {
-            1 => "Question".to_owned(),
-            _ => format!("Question {number}"),
+    let line = |question: &&OpenQuestion| {
+        let label = match (open.len(), question.number) {
+            (1, 1) => LABEL.to_owned(),
+            (_, number) => format!("{LABEL} {number}"),
         };
         let task = lines::task_prefix(&question.job, state).unwrap_or_default();
         Line::caution(label, task + &with_choices(&question.query))
     };
-    (1..).zip(&open).map(line).collect()
+    open.iter().map(line).collect()
 }
 
 pub fn list(state: &State) {
@@ -61,10 +62,10 @@ pub fn list(state: &State) {
     lines.iter().for_each(show);
 }
 
-pub fn answered(question: &OpenQuestion, lock: RunLock) {
+pub fn answered(question: &OpenQuestion, answer: &str, lock: RunLock) {
     let when = match lock {
         RunLock::Held => "the run goes on with it",
         RunLock::Free => "the next run goes on with it",
     };
-    show(&Line::good("Answered", when).with([&question.query.text]));
+    show(&Line::good("Answered", when).with([&question.query.text, answer]));
 }

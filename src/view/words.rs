@@ -51,7 +51,7 @@ pub fn wait_reason(kind: WaitKind) -> &'static str {
         WaitKind::Retry => "the last call failed",
         WaitKind::Quota => "the subscription's quota is past `max_quota`",
         WaitKind::Overage => "the quota is used up, and further calls would be paid overage",
-        WaitKind::Answer => "the worker needs an answer; give it with `ralph answer`",
+        WaitKind::Answer => "it needs an answer (`ralph answer`)",
         WaitKind::Pacing => "calls are spread over the hour",
     }
 }

@@ -74,7 +74,7 @@ pub(super) async fn make(
     step: &Step,
     request: &CallRequest,
 ) -> Result<Option<CallResult>> {
-    let logs = job.run.logs.for_call(job.logs_a_stream());
+    let logs = job.run.logs.for_call(job.settings().live);
     let start = call_start(job, request, &logs);
     let mut program = command_line(job, request, &start)?;
     program.set("RALPH_JOB", text::line(job.id(), MAX_JOB_ID_BYTES));
@@ -193,7 +193,11 @@ pub(super) fn command_line(job: &Job, request: &CallRequest, start: &CallStart) 
 async fn settle_logs(job: &Job, logs: CallLogs, reply: &Reply, printed_bytes: u64) {
     let result = reply.fields.clone();
     let max_bytes = logs::max_bytes_of_one(job.settings());
+    let is_an_unasked_stream = job.worker.abilities().always_streams && !job.settings().live;
     let settle = move || {
+        if is_an_unasked_stream {
+            let _ = logs::make_a_list(&logs.stdout);
+        }
         logs::shorten(&logs.stdout, 0, max_bytes);
         logs::shorten(&logs.stderr, 0, max_bytes);
         logs.settle(&result)

@@ -255,11 +255,6 @@ impl Job {
         }
     }
 
-    /// Returns whether a call's output is a stream of events, from which its result is taken.
-    pub fn logs_a_stream(&self) -> bool {
-        self.settings().live || self.worker.abilities().always_streams
-    }
-
     /// Returns whether the job works in the folder in which the run was started.
     pub fn is_in_the_checkout(&self) -> bool {
         self.folder.root() == self.run.project.layout.root

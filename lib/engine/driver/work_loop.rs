@@ -85,7 +85,7 @@ pub(super) fn preview(job: &Job) -> Result<Preview> {
     let allowance = job.settings().max_cost;
     let plan = plan_call(&job.state(), &job.rules, allowance, Utc::now());
     let request = message::compose(job, plan)?;
-    let logs = job.run.logs.for_call(job.logs_a_stream());
+    let logs = job.run.logs.for_call(job.settings().live);
     let start = call::call_start(job, &request, &logs);
     Ok(Preview {
         command_line: call::command_line(job, &request, &start)?.words,

@@ -51,6 +51,8 @@ async fn clean_in(session: &mut Session) -> Result<Vec<Cleaned>> {
     if !is_a_dry_run {
         take_in_merges(&session.run.project, &mut session.hold.journal).await?;
     }
+    // These go first, since one that was being removed when Ralph died still holds its branch.
+    let spares = remove_spares(session).await?;
     let branches = Branches::of(&session.run.project.repo);
     let mut found = Vec::new();
     for branch in branches.all() {
@@ -67,23 +69,27 @@ async fn clean_in(session: &mut Session) -> Result<Vec<Cleaned>> {
             fate,
         });
     }
-    for worktree in session.worktrees.all() {
-        let is_listed = found
-            .iter()
-            .any(|one| one.folder.as_ref() == Some(&worktree.top));
-        if worktree.note().branch.is_none() && !is_listed {
-            if !is_a_dry_run {
-                session.worktrees.remove(&worktree).await?;
-            }
-            let (folder, fate) = (Some(worktree.top), Fate::Spare);
-            found.push(Cleaned {
-                branch: None,
-                folder,
-                fate,
-            });
-        }
-    }
+    found.extend(spares);
     Ok(found)
+}
+
+/// Removes the worktrees that hold no work.
+async fn remove_spares(session: &Session) -> Result<Vec<Cleaned>> {
+    let mut spares = Vec::new();
+    for worktree in session.worktrees.all() {
+        if worktree.note().branch.is_some() {
+            continue;
+        }
+        if !session.run.settings.dry_run {
+            session.worktrees.remove(&worktree).await?;
+        }
+        spares.push(Cleaned {
+            branch: None,
+            folder: Some(worktree.top),
+            fate: Fate::Spare,
+        });
+    }
+    Ok(spares)
 }
 
 async fn fate_of(session: &Session, branches: &Branches, branch: Branch) -> Result<Fate> {

@@ -127,7 +127,14 @@ fn too_late(state: &State, rules: &Rules, wait: Option<Wait>, now: Time) -> Opti
     }
     let at = wait.map_or(now, |wait| wait.until);
     let spoiled = run.start.quota.spoiled_by_a_request(&run.quota.latest, at);
+    // A run that slept through that time would wake up to use the very window that is kept.
+    let slept_through = run
+        .start
+        .quota
+        .fresh_by
+        .filter(|time| now < *time && *time <= at);
     spoiled
+        .or(slept_through)
         .filter(|_| rules.has_quota)
         .map(Halt::WindowWouldLast)
 }
@@ -151,7 +158,7 @@ fn longest_wait(state: &State, job: &JobState, rules: &Rules, now: Time) -> Opti
             .into_iter()
             .flatten(),
     );
-    waits.retain(|wait| wait.until > now && !state.run.is_waived(wait.reason, now));
+    waits.retain(|wait| wait.until > now && !state.run.skips(*wait, now));
     waits.into_iter().max_by_key(|wait| wait.until)
 }
 

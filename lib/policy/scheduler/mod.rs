@@ -13,7 +13,7 @@ use super::budget::Cap;
 use super::check::Checked;
 use super::conclusion::Halt;
 use super::gate::{self, Doubt, Holdout, Suspicion, Verdict};
-use super::outcome::{Ending, Reason};
+use super::outcome::{Ending, Outcome};
 use super::proof::Rigour;
 use super::rules::Failures;
 use super::run::RunState;
@@ -83,6 +83,8 @@ pub fn next(state: &State, rules: &RunRules, offer: &Offer, running: usize, now:
         halt(Halt::TakenOver(ending.clone()))
     } else if run.must_stop_now() {
         halt(Halt::Stopped)
+    } else if let Some(id) = answered_in_the_checkout(state, &ready) {
+        start_a_task(state, rules, &[id], now)
     } else if let Some(step) = look_after_a_failure(run, rules) {
         step
     } else if run.paused && admission::halt(state, Purpose::Loop, now).is_none() {
@@ -107,11 +109,8 @@ pub fn next(state: &State, rules: &RunRules, offer: &Offer, running: usize, now:
 /// Puts off an end that an answer could turn into more work, for as long as the owner allows.
 fn end_or_await_an_answer(state: &State, conclusion: RunConclusion, now: Time) -> RunStep {
     let run = &state.run;
-    let (_, reason) = conclusion.outcome_and_reason();
-    let is_held_up = matches!(
-        reason,
-        Reason::Blocked | Reason::TasksFailed | Reason::WaitsToLand
-    );
+    let (outcome, _) = conclusion.outcome_and_reason();
+    let is_held_up = outcome == Outcome::Stuck;
     let has_a_question = state.questions_of_the_run().next().is_some();
     let timeout = run.start.answer_timeout_secs.map(Duration::from_secs_f64);
     let Some(timeout) = timeout.filter(|_| is_held_up && has_a_question) else {
@@ -142,6 +141,13 @@ fn halt(halt: Halt) -> RunStep {
 /// Returns `step`, unless a stop or a cap means that no further task could start anyway.
 fn unless_halted(step: RunStep, state: &State, now: Time) -> RunStep {
     admission::halt(state, Purpose::Loop, now).map_or(step, halt)
+}
+
+/// Returns the task that has left its work half done in the checkout, if it has its answer now.
+fn answered_in_the_checkout(state: &State, ready: &[String]) -> Option<String> {
+    let id = &state.run.failed_in_checkout.as_ref()?.id;
+    let is_answered = state.jobs.get(id)?.can_go_on_with_an_answer();
+    (is_answered && ready.contains(id)).then(|| id.clone())
 }
 
 /// Stops the run if a failed task has left the checkout worse than it found it. Later tasks would

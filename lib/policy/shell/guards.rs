@@ -88,9 +88,15 @@ impl Guards<'_> {
     }
 
     fn check_git(&self, arguments: &[String]) -> Option<Violation> {
+        let mut aliases = arguments.iter().filter_map(|word| alias_in(word));
+        if let Some(violation) = aliases.find_map(|line| self.check_line(&line, MAX_NESTED_SHELLS))
+        {
+            return Some(violation);
+        }
         let subcommand = git_subcommand(arguments)?;
         let mut command = format!("git {subcommand}");
-        if subcommand == "reset" && arguments.iter().any(|word| word == "--hard") {
+        // Git takes a long option by its start.
+        if subcommand == "reset" && arguments.iter().any(|word| word.starts_with("--ha")) {
             command.push_str(" --hard");
         }
         if !self.guarded.contains(&command) {
@@ -126,6 +132,16 @@ fn inline_script(arguments: &[String]) -> Option<&String> {
     arguments.get(option + 1)
 }
 
+/// Returns the command line that a setting such as `alias.up=push` makes git run.
+fn alias_in(setting: &str) -> Option<String> {
+    let (_name, value) = setting.strip_prefix("alias.")?.split_once('=')?;
+    Some(
+        value
+            .strip_prefix('!')
+            .map_or_else(|| format!("git {value}"), str::to_owned),
+    )
+}
+
 /// Returns git's subcommand: `push` for `-C shop push origin`.
 fn git_subcommand(arguments: &[String]) -> Option<&str> {
     let mut words = arguments.iter().map(String::as_str);
@@ -157,6 +173,8 @@ mod tests {
     #[rstest]
     #[case::behind_options("cd shop && git -C . push", "git push")]
     #[case::inside_a_shell("sh -c 'git reset --hard'", "git reset --hard")]
+    #[case::as_an_alias("git -c alias.up=push up", "git push")]
+    #[case::cut_short("git reset --har", "git reset --hard")]
     #[case::behind_a_runner("uv run git push", "git push")]
     #[case::by_its_path("/usr/bin/git clean -fd", "git clean")]
     fn a_guarded_command_is_denied_however_it_is_wrapped(

@@ -119,14 +119,15 @@ fn add_permissions(program: &mut Program, call: &Call) {
         }
     }
 
-    let mut denied = ESCAPING_TOOLS.map(String::from).to_vec();
-    denied.retain(|tool| !call.settings.allowed_tools.contains(tool));
+    let mut denied = Vec::new();
     for command in &call.settings.guarded {
         denied.push(format!("Bash({command}:*)"));
     }
     for file in call.off_limits {
         denied.push(format!("Edit(./{file})"));
     }
+    let escaping = ESCAPING_TOOLS.map(String::from).into_iter();
+    denied.extend(escaping.filter(|tool| !call.settings.allowed_tools.contains(tool)));
     deny(program, &denied);
 }
 

@@ -105,6 +105,7 @@ pub(super) fn loop_ended(ended: &Loop, at: Time) -> Line {
         .map(|suspect| format!("suspect: {}", suspect.text));
     Line::new(tone, format!("Loop {}", ended.number), parts.join("  "))
         .with(text::some_of(denials, DENIALS_SHOWN))
+        .with((ended.denials.len() > DENIALS_SHOWN).then_some("`ralph allow` lists them all"))
         .with(new_suspects)
         .with(quota.map(|summary| format!("quota: {summary}")))
         .with(ended.signals.asked.as_ref().map(|query| {

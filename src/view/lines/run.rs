@@ -4,7 +4,7 @@ use ralph::policy::budget::Caps;
 use ralph::policy::event::{Mode, RunEnd, RunStart};
 use ralph::policy::outcome::Ending;
 use ralph::policy::session::Session;
-use ralph::policy::wait::Wait;
+use ralph::policy::wait::{Wait, WaitKind};
 use ralph::policy::{Time, between};
 use ralph::text::{count, quantity, seconds, span};
 
@@ -94,5 +94,10 @@ pub(super) fn waiting(wait: &Wait, began: Time) -> Line {
     let length = span(between(began, wait.until));
     let until = words::clock(wait.until);
     let reason = words::wait_reason(wait.reason);
-    Line::caution("Waiting", format!("{length}, until {until}: {reason}"))
+    let way_out = match wait.reason {
+        WaitKind::Quota => Some("`ralph status` shows the quota, and `ralph resume` goes on now"),
+        WaitKind::Overage => Some("a run with `--overage` would pay, and go on"),
+        _ => None,
+    };
+    Line::caution("Waiting", format!("{length}, until {until}: {reason}")).with(way_out)
 }

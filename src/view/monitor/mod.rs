@@ -21,7 +21,7 @@ use crate::view::console::{self, LABEL_WIDTH};
 use crate::view::lines::{Line, Tone};
 use crate::view::state::focused_id;
 use crate::view::status::{ProjectFiles, Status};
-use crate::view::{overview, words};
+use crate::view::{overview, questions, words};
 
 /// The most bytes that the title shows of the project's name, and of the worker's.
 const MAX_NAME: usize = 80;
@@ -156,15 +156,23 @@ fn overview_lines(snapshot: &Snapshot, width: u16) -> Vec<Line> {
     if let Some(error) = snapshot.journal_error {
         lines.insert(0, Line::bad("Journal", error));
     }
-    // Why a run ended is worth a second line.
     let room = usize::from(width).saturating_sub(LABEL_WIDTH + 1);
-    if !snapshot.status.running
-        && let Some(end) = wrap_point(&lines[0].text, room)
-    {
-        let rest = lines[0].text.split_off(end);
-        lines.insert(1, Line::new(Tone::Detail, "", rest.trim()));
+    let mut rows = Vec::new();
+    for (place, mut line) in lines.into_iter().enumerate() {
+        // Why a run ended is worth a second row, and a question two more.
+        let mut more_rows = usize::from(place == 0 && !snapshot.status.running);
+        if line.label.starts_with(questions::LABEL) {
+            more_rows = 2;
+        }
+        for _ in 0..more_rows {
+            if let Some(end) = wrap_point(&line.text, room) {
+                let rest = Line::new(Tone::Detail, "", line.text.split_off(end).trim());
+                rows.push(std::mem::replace(&mut line, rest));
+            }
+        }
+        rows.push(line);
     }
-    lines
+    rows
 }
 
 /// Returns where to break a text that fills `room` bytes: at the last space that fits.

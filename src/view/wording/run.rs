@@ -44,7 +44,7 @@ pub(super) fn halt(halt: &Halt) -> Explanation {
         }
         Halt::WindowWouldLast(fresh_by) => explain(
             format!(
-                "another call may start a 5-hour window that lasts past {}, the time of `fresh_by`",
+                "another call may use up the 5-hour window that `fresh_by` keeps for {}",
                 words::clock(*fresh_by)
             ),
             "the same command carries on after that time, or at once without `fresh_by`",

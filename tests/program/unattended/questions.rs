@@ -134,3 +134,29 @@ fn an_answer_to_no_question_is_refused() {
         &["ralph steer"],
     );
 }
+
+#[test]
+fn a_question_keeps_its_number_when_another_is_answered() {
+    let world = World::with_tasks("- {id: a, title: A}\n- {id: b, title: B}\n- {id: c, title: C}");
+    world.always(ASKS);
+    world.run(exit::STUCK, "ralph work");
+
+    world.run(exit::OK, "ralph answer --to 1 SQLite");
+    world.run(exit::OK, "ralph answer --to 2 SQLite");
+
+    assert_eq!(world.status()["questions"][0]["job"], "c");
+}
+
+#[test]
+fn a_task_that_asks_with_its_work_half_done_in_the_checkout_gets_its_answer() {
+    let world = World::with_tasks("- {id: a, title: A}");
+    world.on_call(1, &format!("touch broken; {ASKS}"));
+    world.on_call(2, &format!("rm broken; {ASKS}"));
+    let mut run =
+        world.start("ralph work --verify 'test ! -e broken' --proof off --answer-timeout 1h");
+    run.await_output("needs an answer");
+
+    world.run(exit::OK, "ralph answer SQLite");
+
+    run.ends(exit::OK);
+}

@@ -142,3 +142,31 @@ fn no_window_is_started_that_lasts_past_fresh_by(
 
     assert_eq!(world.calls(), calls);
 }
+
+#[test]
+fn a_resume_past_max_quota_makes_no_call_in_a_full_window() {
+    let world = World::project();
+    world.on_call(1, "quota 0.85 3600; step");
+    world.on_call(2, "quota 1 3600; step");
+    let mut run = world.start("ralph --max-quota 0.8");
+    run.await_output("past `max_quota`");
+
+    world.run(exit::OK, "ralph resume");
+
+    run.await_output("usage limit is reached");
+    assert_eq!(world.calls(), 2);
+}
+
+#[test]
+fn a_run_does_not_sleep_through_fresh_by() {
+    let world = World::project();
+    world.always("quota 0.9 28800; step");
+    let soon = (Utc::now() + TimeDelta::hours(7)).format("%H:%M");
+
+    world.run(
+        exit::BUDGET,
+        &format!("ralph --max-quota 0.8 --fresh-by {soon}"),
+    );
+
+    assert_eq!(world.status()["exit_reason"], "fresh_by");
+}

@@ -89,7 +89,11 @@ impl Shell<'_> {
                 known.len() == arguments.len() && !known.iter().any(is_harmful)
             }
             None => match (name, &known[..]) {
-                ("checkout", ["-b", _]) | ("remote", [] | ["-v"]) => known.len() == arguments.len(),
+                ("checkout", ["-b", _])
+                | ("remote", [] | ["-v"])
+                | ("worktree", ["list"])
+                | ("restore", ["--staged", _]) => known.len() == arguments.len(),
+                ("config", [key]) => !key.starts_with('-') && arguments.len() == 1,
                 ("config", ["--get" | "--list", ..]) | ("submodule", ["status", ..]) => true,
                 _ => HARMLESS.contains(&name),
             },
@@ -99,8 +103,10 @@ impl Shell<'_> {
         if !is_harmless || has_a_harmful_option {
             return Err(Obstacle::OnlyAlone(command));
         }
-        if name == "rm" {
-            arguments
+        if name == "rm" || name == "mv" {
+            // The last argument of `mv` is where the files go.
+            let gone = arguments.len().saturating_sub(usize::from(name == "mv"));
+            arguments[..gone]
                 .iter()
                 .try_for_each(|path| self.use_path(path, Access::Remove))?;
         }

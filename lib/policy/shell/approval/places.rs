@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{Judged, Obstacle};
+use crate::globs::glob_set;
 
 /// The files and folders that make other tools run code, and that the CLI has a person change.
 const PROTECTED: [&str; 10] = [
@@ -82,7 +83,8 @@ impl Places<'_> {
         let Ok(inside) = path.strip_prefix(self.top) else {
             // The pattern of a search may look like a path.
             let is_no_file = access == Access::Read && !self.disk.has(&path);
-            let is_temporary = Path::new(written).is_absolute() && self.is_temporary(&path);
+            let names_it = Path::new(written).is_absolute() || self.is_temporary(folder);
+            let is_temporary = names_it && self.is_temporary(&path);
             return (is_no_file || is_temporary)
                 .then_some(())
                 .ok_or_else(outside);
@@ -90,18 +92,27 @@ impl Places<'_> {
         // Some file systems ignore the case of letters.
         let is_named = |name: &&str| inside.iter().any(|part| part.eq_ignore_ascii_case(name));
         let is_protected = access != Access::Read && PROTECTED.iter().any(is_named);
-        let is_a_folder_and_all_in_it = fixed == written || written[fixed.len()..] == *"*";
-        let takes_ralphs_files = access == Access::Remove
-            && is_a_folder_and_all_in_it
-            && (self.ralphs_files.iter()).any(|file| self.root.join(file).starts_with(&path));
+        let takes_ralphs_files =
+            access == Access::Remove && self.has_ralphs_files(&path, &written[fixed.len()..]);
         if is_protected || takes_ralphs_files {
             return Err(Obstacle::Protected(written.to_owned()));
         }
         Ok(())
     }
 
+    /// Returns whether a file that Ralph needs is at `path` or, with a `pattern`, among its matches there.
+    fn has_ralphs_files(&self, path: &Path, pattern: &str) -> bool {
+        let matcher = glob_set(&[format!("/{pattern}")]);
+        self.ralphs_files.iter().any(|file| {
+            let file = self.root.join(file);
+            file.strip_prefix(path).is_ok_and(|below| {
+                pattern.is_empty() || matcher.as_ref().map_or(true, |set| set.is_match(below))
+            })
+        })
+    }
+
     /// The project or the home may lie in a temporary folder too. What is around them is no scratch.
-    fn is_temporary(&self, path: &Path) -> bool {
+    pub(super) fn is_temporary(&self, path: &Path) -> bool {
         let usual = self.disk.real(Path::new(USUAL_TEMPORARY_FOLDER));
         [self.temporary, Some(&usual)]
             .into_iter()
@@ -129,6 +140,12 @@ fn fixed_start(written: &str, access: Access) -> Judged<&str> {
     };
     let start = written[..first].rfind('/').map_or(0, |slash| slash + 1);
     let (fixed, pattern) = written.split_at(start);
+    // A name that starts as `.coverage*` does can be neither `..` nor a protected one.
+    let name_starts = written[start..first].to_lowercase();
+    let mut unwanted = PROTECTED.iter().chain(&[".."]);
+    if !pattern.contains('/') && !unwanted.any(|name| name.starts_with(&name_starts)) {
+        return Ok(fixed);
+    }
     let leads_elsewhere = ["..", "/.", "{.", ",.", "{/", ",/", "~"];
     let may_lead_elsewhere =
         pattern.starts_with('.') || leads_elsewhere.iter().any(|part| pattern.contains(part));

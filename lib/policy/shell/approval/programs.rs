@@ -27,12 +27,22 @@ const LINTERS: [&str; 15] = [
     "shellcheck",
     "tsc",
 ];
+/// The programs that publish work. They need a rule, even if the project has them installed.
+const PUBLISHERS: [&str; 7] = [
+    "changeset",
+    "gh-pages",
+    "lerna",
+    "np",
+    "release-it",
+    "semantic-release",
+    "twine",
+];
 /// The folders in which a project has programs of its own dependencies.
 const OWN_PROGRAMS: [&str; 3] = [".venv/bin", "venv/bin", "node_modules/.bin"];
 const SYSTEM_FOLDERS: [&str; 2] = ["/bin/", "/usr/bin/"];
-/// The shell's own commands that run text as code, or change what a name means.
-const UNREADABLE: [&str; 8] = [
-    "eval", "exec", "trap", "alias", "hash", "builtin", "enable", "let",
+/// The shell's own commands that run text as code, or change what a name or a path means.
+const UNREADABLE: [&str; 10] = [
+    "eval", "exec", "trap", "alias", "hash", "builtin", "enable", "let", "pushd", "popd",
 ];
 /// Stands for a word that is not known, when a command is held against a rule.
 const UNKNOWN: &str = "\u{fffd}";
@@ -73,7 +83,8 @@ impl Shell<'_> {
         let places = &self.may.places;
         for folder in std::mem::take(&mut self.folders) {
             let reached = places.disk.real(&folder.join(target));
-            if !reached.starts_with(places.top) {
+            let is_temporary = target.starts_with('/') && places.is_temporary(&reached);
+            if !reached.starts_with(places.top) && !is_temporary {
                 return Err(Obstacle::Outside(target.clone()));
             }
             if !places.disk.has(&reached) {
@@ -152,40 +163,41 @@ impl Shell<'_> {
     }
 
     fn other_program(&mut self, name: &str, arguments: &[Word]) -> Judged {
-        // A program such as `sudo` or `uv run` may start git in its turn.
-        let is_git = |word: &Word| {
-            word.as_deref()
-                .is_some_and(|word| program_name(word) == "git")
-        };
-        if let Some(place) = arguments.iter().position(is_git) {
+        if let Some(place) = start_of_git_in(arguments) {
             self.git(&arguments[place + 1..])?;
         }
         let is_python = program_name(name).starts_with("python");
         let known: Vec<&str> = arguments.iter().map_while(Option::as_deref).collect();
+        // A runner such as `npx` starts another program.
         let tool = match (name, &known[..]) {
             ("npx", [tool, ..]) | ("pnpm", ["exec", tool, ..]) => Some(*tool),
             ("uv" | "poetry", ["run", tool, ..]) => Some(*tool),
             (_, ["-m", tool, ..]) if is_python => Some(*tool),
             _ => None,
         };
-        let is_in_the_environment = (self.environment.iter())
-            .any(|folder| !name.contains('/') && self.may.places.disk.has(&folder.join(name)));
-        if is_in_the_environment || self.folder_of_own_program(name).is_some() {
+        if is_python && tool.is_some_and(|module| self.has_a_rule(module)) {
             return Ok(());
         }
-        let is_installed = tool.is_some_and(|tool| self.is_installed_in_the_project(tool));
-        let is_a_module_with_a_rule = is_python && tool.is_some_and(|tool| self.has_a_rule(tool));
-        let linter = tool.filter(|_| is_python).unwrap_or(name);
-        if LINTERS.contains(&linter) {
-            return arguments.iter().try_for_each(|word| match word {
-                Some(_) => self.use_path(word, Access::Write),
-                None => Ok(()),
-            });
+        let is_a_linter = LINTERS.contains(&tool.filter(|_| is_python).unwrap_or(name));
+        let is_the_projects_own = self.is_in_the_environment(name)
+            || self.folder_of_own_program(name).is_some()
+            || tool.is_some_and(|tool| self.is_installed_in_the_project(tool));
+        let publishes = PUBLISHERS.contains(&tool.unwrap_or(program_name(name)));
+        if publishes || !(is_a_linter || is_the_projects_own) {
+            return self.require_a_rule(name, arguments);
         }
-        if is_installed || is_a_module_with_a_rule {
-            return Ok(());
-        }
-        self.require_a_rule(name, arguments)
+        // Any argument may be a file that it writes, unless that is prose or code.
+        let mut paths = arguments.to_vec();
+        paths.retain(|word| {
+            word.as_ref()
+                .is_some_and(|word| !word.contains([' ', '\n', '(']))
+        });
+        self.use_paths(&paths, Access::Write)
+    }
+
+    fn is_in_the_environment(&self, name: &str) -> bool {
+        let has_it = |folder: &PathBuf| self.may.places.disk.has(&folder.join(name));
+        !name.contains('/') && self.environment.as_ref().is_some_and(has_it)
     }
 
     /// Returns the folder of a program that is named by its path, if it is one of the project's own.
@@ -277,6 +289,17 @@ impl Shell<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns where a program such as `sudo` is told to start git. `pytest git -q` only names a folder.
+fn start_of_git_in(arguments: &[Word]) -> Option<usize> {
+    arguments.windows(2).position(|pair| {
+        let is_an_argument_of_git = match pair[1].as_deref() {
+            Some("-C" | "-c" | "--no-pager") | None => true,
+            Some(word) => !word.starts_with('-'),
+        };
+        pair[0].as_deref() == Some("git") && is_an_argument_of_git
+    })
 }
 
 fn spelled_out(name: &str, arguments: &[Word]) -> Vec<String> {

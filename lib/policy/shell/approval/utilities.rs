@@ -11,7 +11,7 @@ const IDLE: [&str; 27] = [
     "type", "uname", "wait", "which",
 ];
 /// These read the files that they are given.
-const READERS: [&str; 24] = [
+const READERS: [&str; 22] = [
     "cat",
     "cmp",
     "column",
@@ -19,9 +19,7 @@ const READERS: [&str; 24] = [
     "cut",
     "diff",
     "du",
-    "egrep",
     "file",
-    "grep",
     "head",
     "jq",
     "ls",
@@ -46,7 +44,15 @@ const REMOVERS: [&str; 3] = ["rm", "rmdir", "unlink"];
 const OPTIONS_THAT_RUN_CODE: [(&str, &str); 3] =
     [("rg", "--pre"), ("sort", "--co"), ("printf", "-v")];
 /// With none of these, a program of awk's can neither write a file nor start a command.
-const POWERS_OF_AWK: [&str; 5] = ["system", "getline", "@", "-f", "-i"];
+const POWERS_OF_AWK: [&str; 3] = ["system", "getline", "@"];
+/// The names of files that tools make again, so that `find` may delete them wherever they are.
+const CACHES: [&str; 5] = [
+    "*.pyc",
+    "*.pyo",
+    "__pycache__",
+    ".pytest_cache",
+    ".DS_Store",
+];
 
 impl Shell<'_> {
     /// Returns false if the program is not one of these, or is used in a way that needs a rule.
@@ -58,9 +64,16 @@ impl Shell<'_> {
         match name {
             _ if runs_code => return Err(Obstacle::Syntax),
             _ if IDLE.contains(&name) => {}
-            _ if READERS.contains(&name) || name == "rg" => {
-                self.use_paths(arguments, Access::Read)?
+            "grep" | "egrep" | "rg" => {
+                let mut files = arguments.to_vec();
+                let is_no_option =
+                    |word: &Word| word.as_ref().is_none_or(|one| !one.starts_with('-'));
+                if let Some(pattern) = files.iter().position(is_no_option) {
+                    files.remove(pattern);
+                }
+                self.use_paths(&files, Access::Read)?;
             }
+            _ if READERS.contains(&name) => self.use_paths(arguments, Access::Read)?,
             _ if WRITERS.contains(&name) => self.use_paths(arguments, Access::Write)?,
             _ if REMOVERS.contains(&name) => self.use_paths(arguments, Access::Remove)?,
             "cp" => self.copy(arguments, Access::Read)?,
@@ -83,7 +96,7 @@ impl Shell<'_> {
     }
 
     /// Takes each argument for a path, also where it is joined to an option: `-o/x`, `--to=/x`.
-    fn use_paths(&self, arguments: &[Word], access: Access) -> Judged {
+    pub(super) fn use_paths(&self, arguments: &[Word], access: Access) -> Judged {
         for word in arguments {
             let path = match word.as_deref() {
                 Some(option) if option.starts_with('-') => {
@@ -92,7 +105,8 @@ impl Shell<'_> {
                     let value = option
                         .trim_start_matches(is_in_a_name)
                         .trim_start_matches('=');
-                    if value.is_empty() {
+                    // In `cut -d/`, the slash only separates fields.
+                    if value.is_empty() || (value == "/" && access != Access::Remove) {
                         continue;
                     }
                     Some(value.to_owned())
@@ -124,7 +138,7 @@ impl Shell<'_> {
         let mut words = arguments.iter();
         while let Some(word) = words.next() {
             match word.as_deref() {
-                Some("-e") => scripts.extend(words.next()),
+                Some("-e" | "-ne") => scripts.extend(words.next()),
                 Some("-n" | "-E" | "-r" | "") => {}
                 Some("-i" | "-i.bak" | "-Ei" | "--in-place") => access = Access::Write,
                 Some(option) if option.starts_with('-') => return Err(Obstacle::Syntax),
@@ -141,7 +155,9 @@ impl Shell<'_> {
     fn awk(&self, arguments: &[Word]) -> Judged<bool> {
         let is_plain = |word: &str| {
             let after_a_print = word.split_once("print").map_or("", |(_, rest)| rest);
+            let is_a_usual_option = word.starts_with("-F") || word.starts_with("-v");
             !after_a_print.contains(['>', '|'])
+                && (is_a_usual_option || !word.starts_with('-'))
                 && !POWERS_OF_AWK.iter().any(|one| word.contains(one))
         };
         self.use_paths(arguments, Access::Read)?;
@@ -151,26 +167,45 @@ impl Shell<'_> {
     }
 
     fn find(&mut self, arguments: &[Word]) -> Judged {
-        let mut words = arguments.iter();
+        let known: Option<Vec<&str>> = arguments.iter().map(Option::as_deref).collect();
+        let known = known.ok_or(Obstacle::Computed)?;
+        // This stands for what is found, where that can only be caches in the project.
+        let found = start_of_a_search_for_caches(&known).map(|start| format!("{start}/cache"));
+        let mut words = known.into_iter();
         while let Some(word) = words.next() {
-            match word.as_deref().ok_or(Obstacle::Computed)? {
+            match word {
                 "-exec" => {
-                    let is_within = |word: &&Word| !matches!(word.as_deref(), Some(";" | "+"));
-                    let command = words.by_ref().take_while(is_within);
-                    let unless_a_found_file =
-                        |word: &Word| word.clone().filter(|one| !one.contains("{}"));
-                    let command: Vec<Word> = command.map(unless_a_found_file).collect();
+                    let command = words
+                        .by_ref()
+                        .take_while(|word| !matches!(*word, ";" | "+"));
+                    let filled_in = |word: &str| match word {
+                        "{}" => found.clone(),
+                        _ => Some(word.to_owned()).filter(|word| !word.contains("{}")),
+                    };
+                    let command: Vec<Word> = command.map(filled_in).collect();
                     self.in_a_subshell(|shell| shell.program(&command))?;
                 }
-                "-delete" | "-execdir" | "-ok" | "-okdir" | "-fls" => {
-                    return Err(Obstacle::Computed);
-                }
+                "-delete" => self.use_path(&found, Access::Remove)?,
+                "-execdir" | "-ok" | "-okdir" | "-fls" => return Err(Obstacle::Computed),
                 action if action.starts_with("-fprint") => return Err(Obstacle::Computed),
-                _ => self.use_path(word, Access::Read)?,
+                _ => self.use_path(&Some(word.to_owned()), Access::Read)?,
             }
         }
         Ok(())
     }
+}
+
+/// Returns the folder in which `find` starts, if its first test lets only caches through.
+fn start_of_a_search_for_caches<'a>(arguments: &[&'a str]) -> Option<&'a str> {
+    let ([start, "-name", name, rest @ ..] | [start, "-type", _, "-name", name, rest @ ..]) =
+        arguments
+    else {
+        return None;
+    };
+    let has_alternatives = rest
+        .iter()
+        .any(|word| matches!(*word, "-o" | "-or" | "," | "-follow"));
+    (CACHES.contains(name) && !has_alternatives && !start.starts_with('-')).then_some(*start)
 }
 
 /// Returns whether a script of sed's only prints, deletes and substitutes. Its other commands can

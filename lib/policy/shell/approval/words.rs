@@ -66,6 +66,7 @@ impl Shell<'_> {
                 let inner = written.trim_matches(['$', '(', ')', '`', ' ']);
                 Ok(match inner {
                     "pwd" => self.value_of("PWD"),
+                    "git rev-parse --show-toplevel" => self.top_of_the_repository(),
                     "mktemp" | "mktemp -d" => Some(self.may.places.any_temporary_file()),
                     _ => None,
                 })
@@ -112,8 +113,14 @@ impl Shell<'_> {
             ("PWD", [only]) => only.to_str()?,
             _ => self.variables.get(name)?,
         };
-        let is_plain = |letter: char| letter.is_alphanumeric() || "_-+./:@%*".contains(letter);
-        (!value.is_empty() && value.chars().all(is_plain)).then(|| value.to_owned())
+        if_plain(value)
+    }
+
+    /// In a submodule git would name another folder, so this is known only at the project's root.
+    fn top_of_the_repository(&self) -> Word {
+        let places = &self.may.places;
+        let is_at_the_root = self.folders == [places.root];
+        if_plain(places.top.to_str().filter(|_| is_at_the_root)?)
     }
 
     /// Takes in that a variable is set, or may be.
@@ -125,6 +132,11 @@ impl Shell<'_> {
         };
         Ok(())
     }
+}
+
+fn if_plain(value: &str) -> Word {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "_-+./:@%*".contains(letter);
+    (!value.is_empty() && value.chars().all(is_plain)).then(|| value.to_owned())
 }
 
 pub(super) fn refuse_if_steering(name: &str, value: Option<&str>) -> Judged {
