@@ -43,7 +43,8 @@ fn reported_cost(world: &World) -> f64 {
     let mut totals: HashMap<String, f64> = HashMap::new();
     for log in world.sh("find logs -name 'claude_output*'").lines() {
         let output = world.read(log);
-        let Some(first_line) = output.lines().next() else {
+        // The log of the call that was killed has never been made into a list.
+        let Some(first_line) = output.lines().next().filter(|line| line.starts_with('[')) else {
             continue;
         };
         let events: Vec<Value> = serde_json::from_str(first_line).unwrap();
