@@ -315,11 +315,8 @@ impl StoryBuilder {
         add("Files", files_changed.to_string());
         let standing = &state.run.quota;
         for (name, window, used_by_run) in quota::windows(standing) {
-            let (used, own) = (quota::percent(window.used), quota::percent(used_by_run));
-            add(
-                &format!("Quota, {name}"),
-                format!("{used} (this run {own})"),
-            );
+            add(&format!("Quota, {name}"), quota::percent(window.used));
+            add(&format!("This run, {name}"), quota::percent(used_by_run));
         }
         if standing.overage_usd > 0.0 {
             add(

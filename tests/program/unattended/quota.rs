@@ -93,13 +93,18 @@ fn every_view_shows_the_share_and_what_the_run_has_used() {
 
     let window = &world.status()["quota"]["five_hour"];
     assert_fields(window, json!({ "used": 0.45, "used_by_run": 0.15 }));
-    for view in ["status", "monitor", "report -o -"] {
+    for view in ["status", "monitor"] {
         assert_has(
             &world.run(exit::OK, &format!("ralph {view}")),
             &["45% (this run 15%)"],
         );
     }
     assert_has(&console, &["5-hour 45% (this run 15%)"]);
+    let report = world.run(exit::OK, "ralph report -o -");
+    assert_has(
+        &report,
+        &["Quota, 5-hour", "45%", "This run, 5-hour", "15%"],
+    );
 }
 
 #[test]
