@@ -9,6 +9,7 @@ use crate::error::problem;
 use crate::files;
 use crate::journal::Journal;
 use crate::policy::event::Event;
+use crate::policy::shell;
 use crate::policy::tools::Denial;
 use crate::project::Project;
 use crate::project::layout::SETTINGS_FILES;
@@ -68,7 +69,7 @@ impl Denials {
 }
 
 /// Adds rules to the project's settings, and leaves the rest of that file as it is. Returns the file.
-pub fn add(project: &Project, settings: &Settings, rules: &[String]) -> Result<PathBuf> {
+pub fn add(project: &Project, rules: &[String]) -> Result<PathBuf> {
     let layout = &project.layout;
     let mut files = SETTINGS_FILES.iter().map(|name| layout.root.join(name));
     let path = files
@@ -95,9 +96,7 @@ pub fn add(project: &Project, settings: &Settings, rules: &[String]) -> Result<P
             "make it one",
         )
     })?;
-    for rule in rules.iter().filter(|rule| !is_in_force(rule, settings)) {
-        list.push(rule);
-    }
+    list.extend(rules);
     files::rewrite(&path, &document.to_string())?;
     Ok(path)
 }
@@ -109,6 +108,6 @@ pub fn is_in_force(rule: &String, settings: &Settings) -> bool {
 
 /// Returns whether a rule would let the worker destroy or publish work.
 pub fn lifts_a_guard(rule: &str, settings: &Settings) -> bool {
-    let is_named = |command: &String| rule.starts_with(&format!("Bash({command}"));
-    settings.guarded.iter().any(is_named)
+    let mut guarded = settings.guarded.iter();
+    guarded.any(|command| shell::names(rule, command))
 }

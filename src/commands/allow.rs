@@ -43,7 +43,7 @@ pub async fn run(mut chosen: Vec<String>, all: bool) -> Result<u8> {
     if rules.is_empty() {
         view::allow::nothing_added();
     } else {
-        let file = allowing::add(&project, &settings, &rules)?;
+        let file = allowing::add(&project, &rules)?;
         view::allow::added(&rules, &project.layout.relative(&file));
     }
     Ok(exit::SUCCESS)

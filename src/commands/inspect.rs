@@ -32,9 +32,9 @@ pub fn read_state(project: &Project) -> Result<State> {
 pub fn read_project_files(project: &Project, state: &State) -> ProjectFiles {
     let settings = settings::load(&project.layout.root, &[]).unwrap_or_default();
     let whereabouts = engine::whereabouts(project, state);
-    let plan = layout_of_the_work(project, state)
-        .read_plan(&settings)
-        .unwrap_or_default();
+    let in_a_worktree = whereabouts.as_ref().and_then(|found| found.layout.as_ref());
+    let layout = in_a_worktree.unwrap_or(&project.layout);
+    let plan = layout.read_plan(&settings).unwrap_or_default();
     let queue = Queue::of(project).read().unwrap_or_default();
     ProjectFiles {
         settings,

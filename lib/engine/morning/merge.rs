@@ -167,13 +167,12 @@ async fn combine(
         let is_pushed = history::last_pushed(repo, &branch.start, settled)
             .await?
             .is_some();
-        let is_a_merge = |commit: &Commit| commit.parents.len() > 1;
         let subject = format!("Merge branch '{name}'");
         let mut command = vec!["cherry-pick", "--keep-redundant-commits"];
-        if starts_on_the_base && (is_pushed || commits.iter().any(is_a_merge)) {
+        if starts_on_the_base && (is_pushed || commits.iter().any(Commit::is_a_merge)) {
             command = vec!["merge", "-q", "--no-ff", "-m", &subject, settled];
         } else {
-            let plain = commits.iter().filter(|commit| !is_a_merge(commit));
+            let plain = commits.iter().filter(|commit| !commit.is_a_merge());
             command.extend(plain.map(|commit| commit.id.as_str()));
         }
         if let Some(said) = as_user::combine(repo.top(), &command).await? {

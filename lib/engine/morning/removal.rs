@@ -35,7 +35,7 @@ impl Removal<'_> {
     pub async fn can_drop(&self) -> Result<bool> {
         let (repo, parent) = (&self.workspace.repo, &self.commit.parents[0]);
         let commits = history::between(repo, parent, self.tip).await?;
-        let has_merges = commits.iter().any(|commit| commit.parents.len() > 1);
+        let has_merges = commits.iter().any(Commit::is_a_merge);
         let pushed = history::last_pushed(repo, parent, self.tip).await?;
         Ok(!has_merges && pushed.is_none())
     }

@@ -38,6 +38,10 @@ impl Commit {
         })
     }
 
+    pub fn is_a_merge(&self) -> bool {
+        self.parents.len() > 1
+    }
+
     pub fn subject(&self) -> String {
         self.message.lines().next().unwrap_or_default().to_owned()
     }
@@ -87,7 +91,7 @@ pub async fn is_in_head(repo: &Repo, from: &str, to: &str) -> Result<bool> {
         return Ok(true);
     };
     // It passes over merges, though they may hold changes of their own.
-    let has_merges = commits.iter().any(|commit| commit.parents.len() > 1);
+    let has_merges = commits.iter().any(Commit::is_a_merge);
     if !has_merges && lacks_none_up_to(to).await? {
         return Ok(true);
     }

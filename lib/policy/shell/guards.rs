@@ -38,14 +38,14 @@ pub enum Forbidden {
 pub fn still_guarded(rules: &[String]) -> Vec<String> {
     GUARDED
         .into_iter()
-        .filter(|command| !is_named(command, rules))
+        .filter(|command| !rules.iter().any(|rule| names(rule, command)))
         .map(String::from)
         .collect()
 }
 
-fn is_named(command: &str, rules: &[String]) -> bool {
-    let start_of_rule = format!("Bash({command}");
-    rules.iter().any(|rule| rule.starts_with(&start_of_rule))
+/// Returns whether a rule names a guarded command, and so lifts its guard.
+pub fn names(rule: &str, command: &str) -> bool {
+    rule.starts_with(&format!("Bash({command}"))
 }
 
 /// Returns why `line` is denied, if it runs a `guarded` command or deletes one of Ralph's `files`.

@@ -8,7 +8,7 @@ mod permissions;
 mod pipes;
 mod split;
 
-pub use self::guards::{Forbidden, GUARDED, Violation, still_guarded, violation};
+pub use self::guards::{Forbidden, GUARDED, Violation, names, still_guarded, violation};
 pub use self::permissions::{allows, rule_prefix, rules_for};
 pub use self::pipes::with_honest_pipes;
 pub use self::split::commands;

@@ -1,6 +1,5 @@
 //! Which account Claude Code is signed in to, and what it reports of that account's quota.
 
-use std::env;
 use std::path::Path;
 
 use serde_json::Value;
@@ -34,7 +33,7 @@ impl Account {
             let answer = installation::ask(program, &["auth", "status"], root).await;
             status = serde_json::from_str(&answer).unwrap_or_default();
         }
-        let variable = |name| program.variable(name).or_else(|| env::var_os(name));
+        let variable = |name| program.variable(name);
         let has_key = variable(API_KEY_VARIABLE).is_some_and(|key| !key.is_empty());
         let key = has_key.then(|| Billing::ApiKey(API_KEY_VARIABLE.to_owned()));
         let login = (
