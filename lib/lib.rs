@@ -14,6 +14,7 @@ pub mod error;
 pub mod exec;
 pub mod files;
 mod folders;
+pub mod forge;
 pub mod globs;
 mod http;
 pub mod journal;

@@ -24,6 +24,7 @@ pub mod effort;
 pub mod errors;
 pub mod event;
 pub mod failure;
+pub mod forge;
 pub mod gate;
 pub mod hunks;
 pub mod job;
