@@ -14,6 +14,8 @@ const USAGE: u8 = 2;
 /// The command line of `ralph enable` is wrong. To the bash tool's scripts, a 2 from that command
 /// means that the project is enabled already.
 const ENABLE_USAGE: u8 = 3;
+/// The user has stopped the command, as a stopped run says it too.
+pub const STOPPED: u8 = 130;
 /// A program could not be started. A shell gives the same code.
 pub const CANNOT_START: u8 = 127;
 

@@ -1,14 +1,12 @@
-//! `ralph decompose`: has the worker split a request, and queues the parts.
+//! `ralph decompose`: has the planner split a request, and queues the parts.
 
-use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::MAX_QUESTION_BYTES;
-use super::import::document;
-use crate::engine::question::ask_for_subtasks;
-use crate::error::problem;
+use super::planner::{Brief, Caveat, Planner, ProposedItem, Purpose, Request};
+use crate::policy::answers;
+use crate::policy::budget::Spent;
 use crate::policy::event::Subtask;
 use crate::policy::tasks::{Task, USUAL_PRIORITY};
 use crate::project::Project;
@@ -17,65 +15,72 @@ use crate::project::settings::Settings;
 use crate::recorder::Listener;
 use crate::{files, text};
 
-const MAX_SUBTASKS: usize = 30;
 /// How much of the whole request each part's file repeats.
 const MAX_QUOTED_BYTES: usize = 30_000;
-/// Matches one word that has a slash or a file extension, such as `docs/prd` or `prd.md`.
-const PATH_LIKE: &str = r"^[!-~]*(?:/|\.[a-z]{2,4}$)[!-~]*$";
 
-/// Asks the worker to split a request. Returns the request's text, and its parts.
+/// A request and its parts, which are not queued yet.
+pub struct Split {
+    request: String,
+    /// Their ids count from 1.
+    pub subtasks: Vec<Subtask>,
+    pub caveats: Vec<Caveat>,
+    pub spent: Spent,
+}
+
+/// Asks the planner to split a request.
 ///
 /// `source` is a URL, a file, `-` for stdin, or the request itself.
 pub async fn split(
     project: &Project,
     source: &str,
-    mut settings: Settings,
+    settings: Settings,
     listener: Rc<dyn Listener>,
-) -> Result<(String, Vec<Subtask>)> {
-    let request = read_request(source)?;
+) -> Result<Split> {
+    let brief = Brief {
+        purpose: Purpose::Queue,
+        request: Request::read(source)?.text,
+        ..Brief::default()
+    };
     // A queue that cannot be read would waste the call.
     Queue::of(project).read()?;
-    // A dry run of this command makes the call too. It only queues nothing.
-    settings.dry_run = false;
-    let subtasks =
-        ask_for_subtasks(project.clone(), settings, listener, &request, MAX_SUBTASKS).await?;
-    Ok((request, subtasks))
+    let mut planner = Planner::new(project.clone(), settings, listener);
+    let proposal = planner.propose(&brief).await?;
+
+    let mut subtasks: Vec<Subtask> = proposal.items.into_iter().map(subtask).collect();
+    answers::rename(&mut subtasks, |number| number.to_string());
+    Ok(Split {
+        request: brief.request,
+        subtasks,
+        caveats: proposal.caveats,
+        spent: planner.spent,
+    })
 }
 
-fn read_request(source: &str) -> Result<String> {
-    let request = if names_a_document(source) {
-        document::read(source)?.text
-    } else {
-        source.trim().into()
-    };
-    if request.is_empty() || request.len() > MAX_QUESTION_BYTES {
-        return Err(problem(
-            "a request must hold some text, and at most 500 kB",
-            "say what to build, or give a document that does",
-        ));
+fn subtask(item: ProposedItem) -> Subtask {
+    let mut description = item.details;
+    if !item.done_when.is_empty() {
+        description += &format!("\n\nProof: {}", item.done_when);
     }
-    Ok(request)
-}
-
-/// Returns whether `source` names a document. A mistyped path counts, so that it gives an error,
-/// and is not taken for the request.
-fn names_a_document(source: &str) -> bool {
-    source == document::STDIN
-        || document::is_url(source)
-        || Path::new(source).is_file()
-        || text::re!(PATH_LIKE).is_match(source)
+    Subtask {
+        id: item.id,
+        title: text::line(&item.text, answers::MAX_TITLE_BYTES),
+        description: description.trim().into(),
+        depends_on: item.depends_on.unwrap_or_default(),
+        verify: item.check,
+        agent: None,
+    }
 }
 
 /// Writes a file under `tasks/` for each subtask, and queues it. Returns the new tasks.
-pub fn queue(project: &Project, request: &str, subtasks: Vec<Subtask>) -> Result<Vec<Task>> {
+pub fn queue(project: &Project, split: &Split) -> Result<Vec<Task>> {
     Queue::of(project).edit(|queued| {
         let prefix = new_id(queued);
         let mut added = Vec::new();
-        for subtask in &subtasks {
+        for subtask in &split.subtasks {
             let id = format!("{prefix}-{}", subtask.id);
             let file = format!("tasks/{id}.md");
             let path = project.layout.root.join(&file);
-            files::create(&path, task_file(subtask, request))?;
+            files::create(&path, task_file(subtask, &split.request))?;
 
             let earlier = subtask.depends_on.iter();
             added.push(Task {
@@ -83,7 +88,7 @@ pub fn queue(project: &Project, request: &str, subtasks: Vec<Subtask>) -> Result
                 title: subtask.title.clone(),
                 priority: USUAL_PRIORITY,
                 file: Some(file),
-                verify_cmd: subtask.verify.as_ref().map(|check| check.trim().into()),
+                verify_cmd: subtask.verify.clone(),
                 depends_on: earlier.map(|number| format!("{prefix}-{number}")).collect(),
                 ..Task::default()
             });
@@ -96,24 +101,7 @@ pub fn queue(project: &Project, request: &str, subtasks: Vec<Subtask>) -> Result
 /// Returns the text of a subtask's file, which ends with the whole request as a quotation.
 fn task_file(subtask: &Subtask, request: &str) -> String {
     let title = &subtask.title;
-    let description = subtask.description.trim();
+    let description = &subtask.description;
     let quoted = text::ends(request.trim(), MAX_QUOTED_BYTES).replace('\n', "\n> ");
     format!("# {title}\n\n{description}\n\n## The request that this is one part of\n\n> {quoted}\n")
-}
-
-#[cfg(test)]
-mod tests {
-    use rstest::rstest;
-
-    use super::names_a_document;
-
-    #[rstest]
-    #[case::stdin("-", true)]
-    #[case::a_url("https://example.com/prd", true)]
-    #[case::a_missing_file("no-such-file.md", true)]
-    #[case::a_sentence_with_a_path("Rewrite src/cart.rs", false)]
-    #[case::a_word("refactor", false)]
-    fn a_document_is_told_from_a_request(#[case] source: &str, #[case] expected: bool) {
-        assert_eq!(names_a_document(source), expected);
-    }
 }

@@ -1,5 +1,5 @@
-//! Gets a user started: makes projects, adopts repositories, turns documents into plans, and
-//! checks that a run can work.
+//! Gets a user started: makes projects, adopts repositories, turns requests and documents into
+//! plans, and checks that a run can work.
 
 pub mod decompose;
 pub mod demo;
@@ -8,7 +8,6 @@ pub mod doctor;
 pub mod enable;
 pub mod import;
 pub mod migrate;
+pub mod plan;
+pub mod planner;
 pub mod scaffold;
-
-/// About how much text a model can read at once.
-const MAX_QUESTION_BYTES: usize = 500_000;

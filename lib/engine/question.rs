@@ -10,14 +10,20 @@ use super::{checkout, scheduler};
 use crate::error::problem;
 use crate::landing::InPlace;
 use crate::policy::answers::Complaint;
-use crate::policy::event::Subtask;
+use crate::policy::budget::Spent;
 use crate::policy::step;
 use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::recorder::Listener;
 use crate::source::question::{AnswerSlot, Question, QuestionSource};
-use crate::source::splitting::{Splitting, drop_forbidden_checks};
 use crate::wording::Notice;
+
+/// What came of a question that was put to the worker.
+pub(crate) struct Asked<T> {
+    /// The answer, or why there is none that can be used.
+    pub answer: Result<T>,
+    pub spent: Spent,
+}
 
 /// Asks a question about a project, and returns what `read` makes of the answer. If `read` finds
 /// fault with it, the worker is asked once more.
@@ -27,27 +33,32 @@ pub(crate) async fn ask<T: 'static>(
     listener: Rc<dyn Listener>,
     text: String,
     read: impl Fn(&str) -> Result<(T, Vec<Notice>), Complaint> + 'static,
-) -> Result<T> {
-    ask_as(
-        step::Question::Request,
-        project,
-        settings,
-        listener,
-        text,
-        read,
-    )
-    .await
+) -> Result<Asked<T>> {
+    let kind = step::Question::Request;
+    perform(kind, project, settings, listener, text, read).await
 }
 
 /// Does as [`ask`], with the role and the model of a job's question of this kind.
 pub(super) async fn ask_as<T: 'static>(
     kind: step::Question,
     project: Project,
-    mut settings: Settings,
+    settings: Settings,
     listener: Rc<dyn Listener>,
     text: String,
     read: impl Fn(&str) -> Result<(T, Vec<Notice>), Complaint> + 'static,
 ) -> Result<T> {
+    let asked = perform(kind, project, settings, listener, text, read).await?;
+    asked.answer
+}
+
+async fn perform<T: 'static>(
+    kind: step::Question,
+    project: Project,
+    mut settings: Settings,
+    listener: Rc<dyn Listener>,
+    text: String,
+    read: impl Fn(&str) -> Result<(T, Vec<Notice>), Complaint> + 'static,
+) -> Result<Asked<T>> {
     // To the user this is a part of some command, and not a run.
     settings.on_start = None;
     settings.on_end = None;
@@ -64,30 +75,10 @@ pub(super) async fn ask_as<T: 'static>(
     };
     let source = QuestionSource::new(question, &run.project, &run.settings);
     let ending = scheduler::perform(&run, Rc::new(source), Rc::new(InPlace)).await?;
-    answer
-        .take()
-        .ok_or_else(|| problem(ending.why, ending.next))
-}
-
-/// Asks the worker to split a request into at most `most` subtasks, whose ids count from 1.
-pub(crate) async fn ask_for_subtasks(
-    project: Project,
-    settings: Settings,
-    listener: Rc<dyn Listener>,
-    request: &str,
-    most: usize,
-) -> Result<Vec<Subtask>> {
-    let splitting = Splitting {
-        request: request.to_owned(),
-        most,
-        ..Splitting::default()
-    };
-    let text = splitting.question(&project.layout.root, "", &settings)?;
-    let allowed_by = settings.clone();
-    ask(project, settings, listener, text, move |answer| {
-        let mut subtasks = splitting.read(answer)?;
-        let notices = drop_forbidden_checks(&mut subtasks, &allowed_by);
-        Ok((subtasks, notices))
+    let spent = run.state().run.spent;
+    let answer = answer.take();
+    Ok(Asked {
+        answer: answer.ok_or_else(|| problem(ending.why, ending.next)),
+        spent,
     })
-    .await
 }

@@ -14,7 +14,7 @@ use crate::text::{self, count, re};
 const OBJECT_START: &str = r"(?m)^[^{\n]{0,80}\{";
 /// Each try may read to the end of the message, so their number is bounded.
 const MAX_OBJECT_STARTS: usize = 2000;
-const MAX_TITLE_BYTES: usize = 200;
+pub(crate) const MAX_TITLE_BYTES: usize = 200;
 
 /// What is wrong with an answer, in words for the model that gave it.
 pub type Complaint = String;

@@ -63,11 +63,7 @@ impl Splitting {
 /// Drops each check that the worker itself would not be allowed to run, since a model wrote it.
 /// Returns a notice for each.
 pub(crate) fn drop_forbidden_checks(subtasks: &mut [Subtask], settings: &Settings) -> Vec<Notice> {
-    let rules = worker::allowed_rules(settings);
-    let is_forbidden = |check: &mut String| {
-        let is_allowed = settings.skip_permissions || shell::allows(&rules, check);
-        !is_allowed || shell::violation(check, &settings.guarded, &[]).is_some()
-    };
+    let is_forbidden = |check: &mut String| !worker_may_run(check, settings);
     let mut notices = Vec::new();
     for subtask in subtasks {
         if let Some(check) = subtask.verify.take_if(is_forbidden) {
@@ -76,4 +72,11 @@ pub(crate) fn drop_forbidden_checks(subtasks: &mut [Subtask], settings: &Setting
         }
     }
     notices
+}
+
+/// Returns whether the worker itself would be allowed to run a command.
+pub(crate) fn worker_may_run(command: &str, settings: &Settings) -> bool {
+    let rules = worker::allowed_rules(settings);
+    let is_allowed = settings.skip_permissions || shell::allows(&rules, command);
+    is_allowed && shell::violation(command, &settings.guarded, &[]).is_none()
 }

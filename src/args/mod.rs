@@ -5,6 +5,7 @@
 pub mod enable;
 mod flags;
 mod parse;
+pub mod plan;
 pub mod room;
 pub mod task;
 
@@ -17,6 +18,7 @@ use ralph::policy::steering::Delivery;
 use self::enable::EnableArgs;
 pub use self::flags::{Flags, entry};
 pub use self::parse::{UsageError, parse};
+use self::plan::PlanArgs;
 use self::room::RoomCommand;
 use self::task::TaskCommand;
 
@@ -96,6 +98,9 @@ impl RunArgs {
 /// A subcommand of `ralph`.
 #[derive(Subcommand)]
 pub enum Command {
+    /// Turn a request into items of the plan, with their check; with no request, show the plan
+    #[command(after_help = SETTINGS_NOTE)]
+    Plan(PlanArgs),
     /// Make a new project: a prompt, a plan, specs/ and ralph.toml, in git
     #[command(after_help = SETTINGS_NOTE)]
     Setup {
@@ -110,6 +115,9 @@ pub enum Command {
     /// The same as `enable`, without questions
     #[command(after_help = SETTINGS_NOTE)]
     EnableCi(EnableArgs),
+    /// The same as `enable`; in an empty folder that is no repository, the same as `setup .`
+    #[command(after_help = SETTINGS_NOTE)]
+    Init(EnableArgs),
     /// Turn a requirements document into a new project
     #[command(after_help = SETTINGS_NOTE)]
     Import {

@@ -7,6 +7,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 use ralph::error::problem;
 use ralph::project::settings::legacy;
+use ralph::text;
 
 use super::Cli;
 
@@ -17,7 +18,7 @@ const SHORT_HELP: &str = "\
 Usage: ralph [OPTIONS]            work this project's plan to an outcome
        ralph COMMAND [--help]
 
-Start   setup NAME, enable, import SOURCE, migrate, doctor, demo
+Start   plan TEXT, setup NAME, enable, import SOURCE, migrate, doctor, demo
 Look    --status [--json], --circuit-status, monitor, report, stats, ps
 Act     steer TEXT, answer TEXT, allow, pause, resume, stop
 Reset   --reset-circuit, --reset-session
@@ -29,14 +30,17 @@ Queue   task add|list|…, decompose SOURCE, work [--parallel N], room …
       --worker NAME       claude, hermes, codex or command; also --model
       --max-cost DOLLARS  A cap; also --max-loops N, --until 07:00
   -c, --calls N           Calls in any hour; -t, --timeout bounds each
-      --worktree          Work on a branch of its own, outside your checkout
-  -p, --prompt FILE       Another prompt file; also --allowed-tools LIST
+      --worktree          On a branch of its own, outside your checkout; or --pr
+  -p, --prompt FILE       Another prompt; also --plan FILE, --allowed-tools LIST
   -l, --live              Stream the worker's text; -v, --verbose shows more
   -m, --monitor           Run in tmux beside the monitor; or --detach
       --help-all          All else, such as --dry-run and -V, --version
 
 Exit: 0 finished, 1 error, 2 usage, 3 stuck, 4 budget, 5 review, 130 stopped
 ";
+
+/// How much of a sentence the advice on it repeats.
+const MAX_SENTENCE_BYTES: usize = 200;
 
 /// The parser has a message in place of a command: a mistake in the usage, the help or the version.
 #[derive(Debug, thiserror::Error)]
@@ -62,7 +66,7 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Cli> {
         return Err(legacy::refuse_sandbox(&provider, "on the command line"));
     }
 
-    let message = match try_parse(words) {
+    let message = match try_parse(&words) {
         Ok(cli) => return Ok(cli),
         Err(message) => message,
     };
@@ -70,13 +74,13 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Cli> {
         return Err(refusal);
     }
     Err(UsageError {
-        message,
+        message: advice_for_a_sentence(&words, &message).unwrap_or(message),
         is_for_enable,
     }
     .into())
 }
 
-fn try_parse(words: Vec<OsString>) -> Result<Cli, clap::Error> {
+fn try_parse(words: &[OsString]) -> Result<Cli, clap::Error> {
     let command = Cli::command().help_template(SHORT_HELP);
     Cli::from_arg_matches(&command.try_get_matches_from(words)?)
 }
@@ -114,6 +118,33 @@ fn unsupported_flag(message: &clap::Error) -> Option<anyhow::Error> {
     let (feature, nearest) = legacy::lacking(&flag)?;
     let cause = format!("`{flag}` is not supported: Ralph has no {feature}");
     Some(problem(cause, nearest))
+}
+
+/// Says where a request goes, if one stands in the place of a command: `ralph "fix the login"`.
+fn advice_for_a_sentence(words: &[OsString], message: &clap::Error) -> Option<clap::Error> {
+    if message.kind() != ErrorKind::InvalidSubcommand {
+        return None;
+    }
+    let unknown = message.get(ContextKind::InvalidSubcommand)?.to_string();
+    let words = words.iter().skip(1).map(|word| word.to_string_lossy());
+    let words: Vec<_> = words.collect();
+    let (before, rest) = words.split_at(words.iter().position(|word| *word == unknown)?);
+    let rest = rest.iter().take_while(|word| !word.starts_with('-'));
+    let sentence = rest.cloned().collect::<Vec<_>>().join(" ");
+
+    let is_in_quotes = unknown.contains(' ');
+    let is_mistyped = message.get(ContextKind::SuggestedSubcommand).is_some() && !is_in_quotes;
+    let is_of_a_subcommand = before.iter().any(|word| is_subcommand(word));
+    if is_mistyped || is_of_a_subcommand || !sentence.contains(' ') {
+        return None;
+    }
+    let quoted = text::shell_words(&[text::line(&sentence, MAX_SENTENCE_BYTES)]);
+    let advice = format!(
+        "{quoted} is not a command\n  \
+         hint: `ralph --goal {quoted}` works on it now\n        \
+         `ralph plan {quoted}` plans it first\n"
+    );
+    Some(clap::Error::raw(ErrorKind::InvalidSubcommand, advice))
 }
 
 #[cfg(test)]

@@ -12,6 +12,8 @@ mod inspect;
 mod manual;
 mod monitor;
 mod morning;
+mod plan_listing;
+mod planning;
 mod ps;
 mod report;
 mod review;
@@ -32,6 +34,7 @@ use ralph::text;
 use ralph::workspace::swap;
 
 use self::enable::Questions;
+use self::planning::Consent;
 use crate::args::{Cli, Command, Flags, RunArgs};
 use crate::view;
 use crate::view::console::Format;
@@ -92,9 +95,21 @@ async fn run_subcommand(command: Command, leading: RunArgs) -> Result<u8> {
     let all_flags = |own: Flags| leading.flags.followed_by(own);
     let format = |json: bool| Format::from_flag(json || leading.json);
     match command {
+        Command::Plan(args) if args.request.is_empty() => {
+            plan_listing::show(&all_flags(args.flags), format(args.json)).await
+        }
+        Command::Plan(args) => {
+            let consent = if args.yes {
+                Consent::Given
+            } else {
+                Consent::ToBeAsked
+            };
+            planning::run(&args.request.join(" "), consent, &all_flags(args.flags)).await
+        }
         Command::Setup { name, flags } => start::setup(&name, &all_flags(flags)).await,
         Command::Enable(args) => enable::run(args, &leading.flags, Questions::Allowed).await,
         Command::EnableCi(args) => enable::run(args, &leading.flags, Questions::Never).await,
+        Command::Init(args) => start::init(args, &leading.flags).await,
         Command::Import { args, flags } => start::import(args, &all_flags(flags)).await,
         Command::Migrate { dir } => start::migrate(&dir).await,
         Command::Doctor(flags) => doctor::run(&all_flags(flags)).await,

@@ -1,11 +1,11 @@
-//! The commands that get a user started: `setup`, `import`, `migrate` and `demo`.
+//! The commands that get a user started: `setup`, `init`, `import`, `migrate` and `demo`.
 
 use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use ralph::authoring::scaffold::{self, Seed};
-use ralph::authoring::{demo, import, migrate};
+use ralph::authoring::{demo, import, migrate, plan};
 use ralph::error::problem;
 use ralph::exec::process::RALPH;
 use ralph::project::Project;
@@ -13,8 +13,10 @@ use ralph::project::layout::Layout;
 use ralph::project::settings::{self, Raw, Settings};
 use ralph::recorder::Listener;
 
+use super::enable::{self, Questions};
 use super::inspect::run_lock;
 use super::{here, manual, work};
+use crate::args::enable::EnableArgs;
 use crate::args::{Flags, ImportArgs, RunArgs, entry};
 use crate::view::console::Console;
 use crate::view::start::DemoWorker;
@@ -36,6 +38,17 @@ pub async fn setup(folder: &Path, flags: &Flags) -> Result<u8> {
     Ok(exit::SUCCESS)
 }
 
+/// `ralph init`: makes an empty folder a new project, and adopts any other folder.
+pub async fn init(args: EnableArgs, leading: &Flags) -> Result<u8> {
+    let folder = here()?;
+    let is_a_repository = !Project::of(Layout::at(&folder)).await?.repo.private;
+    let has_flags_of_enable = args.from.is_some() || args.prd.is_some() || args.json || args.quiet;
+    if is_a_repository || has_flags_of_enable || !plan::is_empty_folder(&folder) {
+        return enable::run(args, leading, Questions::Allowed).await;
+    }
+    setup(&folder, &leading.followed_by(args.flags)).await
+}
+
 /// `ralph import`: turns a requirements document into a new project.
 pub async fn import(args: ImportArgs, flags: &Flags) -> Result<u8> {
     let Some(source) = args.source else {
@@ -54,9 +67,8 @@ pub async fn import(args: ImportArgs, flags: &Flags) -> Result<u8> {
     } else {
         Some(Console::new(&settings, false))
     };
-    let verify = settings.verify.clone();
     let imported = import::import(&source, args.name, settings, listener).await?;
-    view::start::imported(&imported, &verify);
+    view::start::imported(&imported);
     Ok(exit::SUCCESS)
 }
 

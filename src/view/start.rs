@@ -9,6 +9,7 @@ use ralph::written::Written;
 
 use crate::view::console::{remark, say, show};
 use crate::view::lines::Line;
+use crate::view::planning;
 
 /// How many of the files that a migration moved are named.
 const MOVED_FILES_SHOWN: usize = 8;
@@ -29,7 +30,8 @@ pub fn written(written: &Written) {
     }
 }
 
-fn created(written: &Written) {
+/// Lists the files that were created.
+pub fn created(written: &Written) {
     if !written.created.is_empty() {
         let files = written.created.join(", ");
         say("Created", format!("{files} in {}", written.root.display()));
@@ -44,14 +46,24 @@ pub fn set_up(files: &Written) {
         "set `verify` in ralph.toml to the command that proves the work",
         "run `ralph`",
     ];
-    let cd = cd_command(&files.root);
-    show(&Line::good("Next", format!("`{cd}`")).with(steps));
+    let or_plan = "or let `ralph plan \"what to build\"` write the goal, the items and `verify`";
+    let is_here = std::env::current_dir().is_ok_and(|current| current == files.root);
+    let line = if is_here {
+        Line::good("Next", steps[0]).with(&steps[1..])
+    } else {
+        Line::good("Next", format!("`{}`", cd_command(&files.root))).with(steps)
+    };
+    show(&line.with([or_plan]));
 }
 
-/// Reports an imported project. `verify` is the check that it was given, which may be empty.
-pub fn imported(imported: &Imported, verify: &[String]) {
+/// Reports an imported project, with every command and rule that it was given.
+pub fn imported(imported: &Imported) {
     written(&imported.written);
-    say("Planned", count(imported.items, "item"));
+    say("Planned", count(imported.items.len(), "item"));
+    let mut checks = imported.checks.clone();
+    checks.extend(imported.items.iter().filter_map(|item| item.check.clone()));
+    planning::grants(&checks, &imported.tools);
+    planning::caveats(&imported.caveats);
     if imported.uncovered > 0 {
         let lines = count(imported.uncovered, "line");
         let text = format!(
@@ -59,10 +71,11 @@ pub fn imported(imported: &Imported, verify: &[String]) {
         );
         show(&Line::caution("Warning", text));
     }
+    planning::cost(&imported.spent);
 
     let cd = cd_command(&imported.written.root);
     let mut steps = vec![format!("`{cd}`"), "read @fix_plan.md".into()];
-    if verify.is_empty() {
+    if imported.checks.is_empty() {
         steps.push("set `verify` in ralph.toml".into());
     }
     say("Next", format!("{}, and run `ralph`", steps.join(", ")));

@@ -8,6 +8,7 @@ mod cli;
 mod failures;
 mod finish;
 mod permissions;
+mod planning;
 mod project;
 mod proof;
 mod subscription;

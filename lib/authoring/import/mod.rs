@@ -11,8 +11,10 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::scaffold::{self, Seed};
+use super::planner::Caveat;
+use super::scaffold::{self, Item};
 use crate::error::problem;
+use crate::policy::budget::Spent;
 use crate::project::layout::Layout;
 use crate::project::settings::Settings;
 use crate::recorder::Listener;
@@ -28,16 +30,21 @@ const RESERVED_NAME: &str =
 /// What an import made.
 pub struct Imported {
     pub written: Written,
-    /// How many items were planned.
-    pub items: usize,
+    pub items: Vec<Item>,
     /// How many of the document's list entries are in none of those items. The plan has them
     /// under Optional.
     pub uncovered: usize,
+    /// The project's `verify`, which may be empty.
+    pub checks: Vec<String>,
+    /// The project's `allowed_tools`.
+    pub tools: Vec<String>,
+    pub caveats: Vec<Caveat>,
+    pub spent: Spent,
 }
 
 /// Makes a project from the document at `source`, in `folder` or else in one named after it.
 ///
-/// With a `listener` for its call, the worker writes the plan. Without one, no call is made, and
+/// With a `listener` for its call, the planner writes the plan. Without one, no call is made, and
 /// the document's own lists become the plan.
 pub async fn import(
     source: &str,
@@ -51,28 +58,31 @@ pub async fn import(
     check_is_no_project(&folder)?;
 
     let listed = outline::items(&document.text);
-    let draft = match listener {
-        Some(listener) => planning::by_worker(&document.text, listed, &settings, listener).await?,
+    let planned = match listener {
+        Some(listener) => planning::by_planner(&document.text, listed, &settings, listener).await?,
         None => planning::from_lists(listed)?,
     };
 
-    let items = draft.items.len();
-    let uncovered = draft.uncovered.len();
-    let seed = Seed {
-        goal: draft.goal,
-        items: [draft.items, draft.uncovered].concat(),
-        checks: settings.verify.clone(),
-        ..Seed::default()
-    };
+    let mut seed = planned.seed;
+    if seed.checks.is_empty() {
+        seed.checks = settings.verify.clone();
+    }
+    let planned_items = seed.items.clone();
+    let uncovered = planned.uncovered.len();
+    seed.items.extend(planned.uncovered);
     let original = path_for_original(&document.name, &folder);
     let extra = [
         (REQUIREMENTS, document.text.as_bytes()),
         (&original, &document.bytes),
     ];
     Ok(Imported {
-        written: scaffold::setup(&folder, seed, &settings, &extra).await?,
-        items,
+        items: planned_items,
         uncovered,
+        checks: seed.checks.clone(),
+        tools: seed.tools.clone(),
+        caveats: planned.caveats,
+        spent: planned.spent,
+        written: scaffold::setup(&folder, seed, &settings, &extra).await?,
     })
 }
 

@@ -1,70 +1,79 @@
-//! Makes the goal and the items of an imported project, with the worker or without it.
+//! Makes the goal and the items of an imported project, with the planner or without it.
 
 use std::collections::HashSet;
 use std::fs;
 use std::rc::Rc;
 
 use anyhow::Result;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::REQUIREMENTS;
-use crate::authoring::MAX_QUESTION_BYTES;
-use crate::authoring::scaffold::{Item, Priority};
-use crate::engine::question::ask;
+use crate::authoring::planner::{Brief, Caveat, MAX_REQUEST_BYTES, Planner, Proposal, Purpose};
+use crate::authoring::scaffold::{Item, Priority, Seed};
 use crate::error::problem;
-use crate::policy::answers::{self, Complaint};
+use crate::policy::budget::Spent;
 use crate::project::Project;
 use crate::project::layout::Layout;
 use crate::project::settings::Settings;
 use crate::recorder::Listener;
+use crate::text;
 use crate::workspace::git::Repo;
-use crate::{templates, text};
 
 /// How much of each list entry the question repeats beside its number.
 const MAX_ENTRY_BYTES: usize = 120;
 
-/// The goal and the plan of a project that is not written yet.
-pub(super) struct Draft {
-    pub(super) goal: String,
-    pub(super) items: Vec<Item>,
-    /// An optional item for each of the document's list entries that `items` leave out.
-    pub(super) uncovered: Vec<Item>,
-}
-
-/// The JSON that the worker answers with.
-#[derive(Debug, Deserialize)]
-struct Answer {
-    goal: String,
-    items: Vec<Item>,
+/// A project that is not written yet.
+#[derive(Default)]
+pub(super) struct Planned {
+    pub seed: Seed,
+    /// An optional item for each of the document's open list entries that the seed leaves out.
+    pub uncovered: Vec<Item>,
+    pub caveats: Vec<Caveat>,
+    pub spent: Spent,
 }
 
 /// Takes the entries of the document's lists as the plan.
-pub(super) fn from_lists(listed: Vec<Item>) -> Result<Draft> {
-    if !has_required_item(&listed) {
+pub(super) fn from_lists(listed: Vec<Item>) -> Result<Planned> {
+    let is_optional = |item: &Item| item.priority == Priority::Optional;
+    if listed.iter().all(is_optional) {
         return Err(problem(
             "the document has no list of things to do",
             "leave out `--no-model`, so that the worker plans it; or give it a list",
         ));
     }
-    Ok(Draft {
+    let seed = Seed {
         goal: format!(
             "Build what `{REQUIREMENTS}` asks for. The plan holds its lists; its prose counts \
              too, so add to the plan whatever that requires."
         ),
         items: listed,
-        uncovered: Vec::new(),
+        ..Seed::default()
+    };
+    Ok(Planned {
+        seed,
+        ..Planned::default()
     })
 }
 
-/// Has the worker write the plan. It must say which of the `listed` entries each item covers.
-pub(super) async fn by_worker(
+/// Has the planner write the plan. It must say which of the `listed` entries each item covers.
+pub(super) async fn by_planner(
     document: &str,
     listed: Vec<Item>,
     settings: &Settings,
     listener: Rc<dyn Listener>,
-) -> Result<Draft> {
-    let question = question(document, &listed)?;
+) -> Result<Planned> {
+    if document.len() > MAX_REQUEST_BYTES {
+        return Err(problem(
+            "the document's text is over 500 kB, which is more than a model reads at once",
+            "import it in parts, or with `--no-model`",
+        ));
+    }
+    let brief = Brief {
+        purpose: Purpose::Import,
+        request: document.into(),
+        listed: listed.iter().map(entry_for_the_planner).collect(),
+        needs_goal: true,
+        ..Brief::default()
+    };
 
     // The project does not exist yet, so the worker is started in an empty folder.
     let scratch = tempfile::tempdir()?;
@@ -74,94 +83,135 @@ pub(super) async fn by_worker(
         layout: Layout::at(&empty),
         repo: Repo::private(&empty, scratch.path()),
     };
-    let read = |answer: &str| Ok((accept(answer)?, Vec::new()));
-    let answer = ask(project, settings.clone(), listener, question, read).await?;
+    // The rules of the folder that the import is started in do not hold in the new project.
+    let mut settings = settings.clone();
+    settings.allowed_tools.clear();
+    let mut planner = Planner::new(project, settings, listener);
+    let proposal = planner.propose(&brief).await?;
 
-    let goal = answer.goal.trim();
-    Ok(Draft {
-        goal: format!("{goal}\n\nThe whole of the requirements is in `{REQUIREMENTS}`."),
-        uncovered: uncovered(&listed, &answer.items),
-        items: answer.items,
+    let (items, uncovered) = reconcile(&listed, &proposal);
+    let seed = Seed {
+        goal: goal_of(&proposal),
+        items,
+        checks: proposal.checks,
+        tools: proposal.tools,
+        ..Seed::default()
+    };
+    Ok(Planned {
+        seed,
+        uncovered,
+        caveats: proposal.caveats,
+        spent: planner.spent,
     })
 }
 
-fn question(document: &str, listed: &[Item]) -> Result<String> {
-    if document.len() > MAX_QUESTION_BYTES {
-        return Err(problem(
-            "the document's text is over 500 kB, which is more than a model reads at once",
-            "import it in parts, or with `--no-model`",
-        ));
+fn entry_for_the_planner(entry: &Item) -> String {
+    let text = text::head(&entry.text, MAX_ENTRY_BYTES);
+    match entry.priority {
+        _ if entry.done => format!("(done already) {text}"),
+        Priority::Optional => format!("(optional) {text}"),
+        _ => text,
     }
-    let entries: Vec<String> = listed
-        .iter()
-        .map(|entry| text::head(&entry.text, MAX_ENTRY_BYTES))
-        .collect();
-    let values = json!({ "listed": entries, "document": document });
-    templates::render("prompts/import.md", values)
 }
 
-/// Reads the worker's final message. The error tells the worker what to mend.
-fn accept(message: &str) -> Result<Answer, Complaint> {
-    let answer: Answer = answers::parse(message)?;
-    if answer.goal.trim().is_empty() || !has_required_item(&answer.items) {
-        return Err("it must have a `goal`, and at least one item that is not optional".into());
-    }
-    for (item, number) in answer.items.iter().zip(1..) {
-        if item.text.trim().is_empty() || item.done_when.trim().is_empty() {
-            return Err(format!("item {number} lacks its `text` or its `done_when`"));
+fn goal_of(proposal: &Proposal) -> String {
+    let mut paragraphs = vec![proposal.goal.clone()];
+    let assumptions = proposal.assumptions.iter();
+    paragraphs.extend(assumptions.map(|assumption| format!("Assumed: {assumption}")));
+    paragraphs.push(format!(
+        "The whole of the requirements is in `{REQUIREMENTS}`."
+    ));
+    paragraphs.join("\n\n")
+}
+
+/// Holds the planner's items to the document: what that has ticked stays done, and what it leaves
+/// optional stays optional. Returns the plan's items, and one for each entry that is in none.
+fn reconcile(listed: &[Item], proposal: &Proposal) -> (Vec<Item>, Vec<Item>) {
+    let entry = |number: &usize| listed.get(number.checked_sub(1)?);
+    let mut planned = proposal.plan_items();
+    for (item, proposed) in planned.iter_mut().zip(&proposal.items) {
+        let entries: Vec<&Item> = proposed.covers.iter().filter_map(entry).collect();
+        if entries.is_empty() {
+            continue;
+        }
+        item.done = entries.iter().all(|entry| entry.done);
+        let is_optional = |entry: &&Item| entry.priority == Priority::Optional;
+        if entries.iter().all(is_optional) {
+            item.priority = Priority::Optional;
+            item.is_parallel = false;
         }
     }
-    Ok(answer)
-}
 
-fn has_required_item(items: &[Item]) -> bool {
-    items.iter().any(|item| item.priority != Priority::Optional)
-}
-
-/// Returns an optional item for each `listed` entry that no `planned` item covers.
-fn uncovered(listed: &[Item], planned: &[Item]) -> Vec<Item> {
-    let covered: HashSet<&usize> = planned.iter().flat_map(|item| &item.covers).collect();
-    let mut items = Vec::new();
+    let proposed = proposal.items.iter();
+    let covered: HashSet<&usize> = proposed.flat_map(|item| &item.covers).collect();
+    let mut done = Vec::new();
+    let mut uncovered = Vec::new();
     for (entry, number) in listed.iter().zip(1..) {
-        if !covered.contains(&number) {
-            items.push(Item {
-                text: format!("From the document, in no item above: {}", entry.text),
+        if covered.contains(&number) {
+            continue;
+        }
+        if entry.done {
+            done.push(entry.clone());
+        } else {
+            uncovered.push(Item {
                 priority: Priority::Optional,
-                ..Item::default()
+                ..Item::new(format!(
+                    "From the document, in no item above: {}",
+                    entry.text
+                ))
             });
         }
     }
-    items
+    ([done, planned].concat(), uncovered)
 }
 
 #[cfg(test)]
 mod tests {
-    use rstest::rstest;
-    use serde_json::Value;
-
     use super::*;
+    use crate::authoring::planner::ProposedItem;
 
-    #[rstest]
-    #[case::no_goal("", json!({ "text": "a", "done_when": "b" }), "must have a `goal`")]
-    #[case::nothing_required("A shop", json!({ "text": "a", "priority": "optional" }), "not optional")]
-    #[case::no_criterion("A shop", json!({ "text": "a" }), "item 1 lacks")]
-    fn an_incomplete_answer_is_refused(#[case] goal: &str, #[case] item: Value, #[case] why: &str) {
-        let message = json!({ "goal": goal, "items": [item] }).to_string();
-        let complaint = accept(&message).unwrap_err();
-        assert!(complaint.contains(why), "{complaint}");
+    /// Returns a proposal with an item for each list of covered entries.
+    fn covering(entries: &[&[usize]]) -> Proposal {
+        let item = |covers: &&[usize]| ProposedItem {
+            covers: covers.to_vec(),
+            ..ProposedItem::default()
+        };
+        Proposal {
+            items: entries.iter().map(item).collect(),
+            ..Proposal::default()
+        }
     }
 
     #[test]
     fn an_entry_that_no_item_covers_is_kept_as_optional() {
         let listed = ["Cart", "Taxes", "Checkout"].map(Item::new);
-        let planned = Item {
-            covers: vec![1, 3],
-            ..Item::new("Cart and checkout")
-        };
         let expected = Item {
             priority: Priority::Optional,
             ..Item::new("From the document, in no item above: Taxes")
         };
-        assert_eq!(uncovered(&listed, &[planned]), [expected]);
+        let (_, uncovered) = reconcile(&listed, &covering(&[&[1, 3]]));
+        assert_eq!(uncovered, [expected]);
+    }
+
+    #[test]
+    fn a_planner_reopens_no_entry_and_makes_none_required() {
+        let mut listed = ["Cart", "Taxes", "Gifts", "Checkout"].map(Item::new);
+        listed[0].done = true;
+        listed[1].done = true;
+        listed[2].priority = Priority::Optional;
+
+        let (items, _) = reconcile(&listed, &covering(&[&[2], &[3], &[3, 4]]));
+
+        let states: Vec<_> = items
+            .iter()
+            .map(|item| (item.done, item.priority))
+            .collect();
+        let expected = [
+            (true, Priority::High),
+            (true, Priority::High),
+            (false, Priority::Optional),
+            (false, Priority::High),
+        ];
+        assert_eq!(states, expected);
     }
 }

@@ -1,75 +1,23 @@
 //! Writes a project's first files, and never over one that is there.
 
+mod item;
 mod settings_file;
 
 use std::path::Path;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(super) use self::settings_file::write_settings;
+pub use self::item::{Item, Priority};
+pub(super) use self::item::{escape_blanks, one_line};
+pub(super) use self::settings_file::{set_checks, write_settings};
 use crate::error::problem;
 use crate::project::layout::{Layout, PLACEHOLDER};
 use crate::project::settings::Settings;
 use crate::written::Written;
 use crate::{files, folders, text};
 
-const MAX_ITEM_BYTES: usize = 20_000;
 const MAX_NAME_BYTES: usize = 200;
-
-/// The section of the plan that an item goes in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Priority {
-    #[default]
-    #[serde(alias = "High")]
-    High,
-    #[serde(alias = "Medium")]
-    Medium,
-    #[serde(alias = "Low")]
-    Low,
-    #[serde(alias = "Optional")]
-    Optional,
-}
-
-impl Priority {
-    const ALL: [Self; 4] = [Self::High, Self::Medium, Self::Low, Self::Optional];
-
-    fn heading(self) -> &'static str {
-        match self {
-            Self::High => "High Priority",
-            Self::Medium => "Medium Priority",
-            Self::Low => "Low Priority",
-            Self::Optional => "Optional",
-        }
-    }
-}
-
-/// An item for a new plan. A model that plans an import answers with these, as JSON.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Item {
-    pub text: String,
-    /// How one can tell that it is done, if that is known.
-    pub done_when: String,
-    pub priority: Priority,
-    /// Whether its source had ticked it already. A model cannot say so.
-    #[serde(skip_deserializing)]
-    pub done: bool,
-    /// The numbers, from 1, of the document's list entries that it takes care of.
-    pub covers: Vec<usize>,
-}
-
-impl Item {
-    /// Makes an open item of high priority.
-    pub fn new(text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            ..Self::default()
-        }
-    }
-}
 
 /// What a project starts from. An empty goal or plan becomes a blank for its owner to fill.
 #[derive(Default)]
@@ -173,22 +121,14 @@ fn goal_or_blank(goal: &str) -> String {
 
 /// Returns a title and its items for each priority, as the plan's template takes them.
 fn plan_sections(items: &[Item]) -> Vec<Value> {
-    let mut items = items.to_vec();
-    for item in &mut items {
-        item.text = one_line(&item.text);
-        item.done_when = one_line(&item.done_when);
-    }
-    if items.is_empty() {
-        let first = blank("the first small piece of work, and then a line for each further one");
-        items.push(Item::new(first));
-    }
-
     let mut sections = Vec::new();
     for priority in Priority::ALL {
-        let members: Vec<&Item> = items
-            .iter()
-            .filter(|item| item.priority == priority)
-            .collect();
+        let members = items.iter().filter(|item| item.priority == priority);
+        let mut members: Vec<String> = members.map(Item::markdown).collect();
+        if items.is_empty() && priority == Priority::High {
+            let what = "the first small piece of work, and then a line for each further one";
+            members.push(format!("- [ ] {}", blank(what)));
+        }
         sections.push(json!({ "title": priority.heading(), "items": members }));
     }
     sections
@@ -197,15 +137,4 @@ fn plan_sections(items: &[Item]) -> Vec<Value> {
 /// Returns a blank that asks the owner to write `what`. No run starts while one is left.
 fn blank(what: &str) -> String {
     format!("{PLACEHOLDER} {what}]]")
-}
-
-/// Keeps text that came from elsewhere from being read as a blank.
-fn escape_blanks(text: &str) -> String {
-    text.replace(PLACEHOLDER, "[[ WRITE:")
-}
-
-/// Returns the text as one line of a plan, which opens no comment and holds no blank.
-pub(super) fn one_line(text: &str) -> String {
-    let line = text::line(text, MAX_ITEM_BYTES);
-    escape_blanks(&line.replace("<!--", "&lt;!--"))
 }

@@ -1,12 +1,15 @@
-//! Writes a project's first `ralph.toml`.
+//! Writes a project's first `ralph.toml`, or its first check.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Context, Result};
 use serde_json::json;
+use toml_edit::{Array, DocumentMut};
 
 use crate::project::layout::SETTINGS_FILES;
 use crate::project::settings::{Settings, Source};
-use crate::text;
 use crate::written::Written;
+use crate::{files, text};
 
 /// The settings that go into the file when they were given as flags.
 const CARRIED_KEYS: [&str; 5] = ["worker", "command", "model", "effort", "calls_per_hour"];
@@ -31,6 +34,18 @@ pub(in crate::authoring) fn write_settings(
     };
     let values = json!({ "checks": checks, "tools": tools, "carried": carried_lines(settings) });
     written.template(name, "project/ralph.toml", values)
+}
+
+/// Sets `verify` in the settings file at `path`, and leaves the rest of that file as it is.
+pub(in crate::authoring) fn set_checks(path: &Path, checks: &[String]) -> Result<()> {
+    let parsed = files::read(path)?.unwrap_or_default().parse();
+    let mut document: DocumentMut =
+        parsed.with_context(|| format!("cannot read {}", path.display()))?;
+    // The key may be there with no command, and in any letter case.
+    let keys = document.iter().map(|(key, _)| key.to_owned());
+    let key = keys.filter(|key| key.eq_ignore_ascii_case("verify")).last();
+    document[key.as_deref().unwrap_or("verify")] = toml_edit::value(Array::from_iter(checks));
+    files::rewrite(path, &document.to_string())
 }
 
 /// Returns a line of TOML, such as `model = "sonnet"`, for each flag that is carried over.

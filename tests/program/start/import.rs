@@ -111,10 +111,33 @@ fn an_imported_project_runs() {
 
     assert_has(&output, &["3 items"]);
     world.root.push("needs");
-    assert_has(&world.read("@fix_plan.md"), &["Done when: it exists"]);
+    assert_has(&world.read("@fix_plan.md"), &["proof: it exists"]);
     world.write("check.sh", CHECK);
     world.always("step");
     assert_has(&world.run(exit::OK, "ralph"), &["Verified"]);
+}
+
+#[test]
+fn an_imported_project_gets_the_planner_s_check_and_tools_and_shows_them() {
+    let world = world_with_requirements();
+    world.always(indoc! {r#"
+        answer '{"goal": "Files", "verify": "sh check.sh", "tools": ["Bash(touch *)", "Bash"],
+            "items": [{"text": "write a", "done_when": "it exists", "verify": "test -e a"}]}'
+    "#});
+
+    let output = world.run(exit::OK, "ralph-import needs.docx");
+
+    assert_has(
+        &output,
+        &["`sh check.sh`", "`test -e a`", "Bash(touch *)", "$0.25"],
+    );
+    assert_has(
+        &world.read("needs/ralph.toml"),
+        &[
+            "\nverify = [\"sh check.sh\"]",
+            "\nallowed_tools = [\"Bash(touch *)\"]",
+        ],
+    );
 }
 
 #[test]

@@ -30,7 +30,7 @@ const SKIPPED_HTML_TAGS: [&str; 5] = ["script", "style", "head", "nav", "noscrip
 /// A requirements document.
 pub(in crate::authoring) struct Document {
     /// A file name for it.
-    pub(super) name: String,
+    pub(in crate::authoring) name: String,
     /// The document as it came.
     pub(super) bytes: Vec<u8>,
     /// Its text: Markdown, if its format has headings and lists.

@@ -1,0 +1,150 @@
+//! What the planner's commands print: its questions, its proposal, and what that cost.
+
+use ralph::authoring::plan::{Accepted, Draft};
+use ralph::authoring::planner::{Caveat, Question};
+use ralph::policy::budget::Spent;
+use ralph::text::{self, count};
+
+use crate::view::console::{LABEL_WIDTH, out, say, show};
+use crate::view::lines::Line;
+use crate::view::{start, words};
+
+/// How much of a refused rule, or of an item's text, a warning quotes.
+const MAX_QUOTED_BYTES: usize = 80;
+
+/// Why a proposal is not written.
+#[derive(Clone, Copy)]
+pub enum Unwritten {
+    Declined,
+    DryRun,
+    NobodyToAsk,
+}
+
+/// Puts one of the planner's questions, and leaves the cursor where the answer goes.
+pub fn question(question: &Question, number: usize, total: usize) {
+    out("");
+    let label = format!("{number} of {total}");
+    let assumption = match question.assumption.as_str() {
+        "" => "Enter leaves it to the planner".to_owned(),
+        assumption => format!("Enter assumes: {assumption}"),
+    };
+    show(&Line::caution(label, &question.text).with([assumption]));
+    cursor();
+}
+
+/// Shows all that accepting would write. `kept_checks` are those that the project has already.
+pub fn draft(draft: &Draft, kept_checks: &[String]) {
+    out("");
+    block("Goal", &draft.goal);
+    // The heading says nothing that the label does not.
+    let lines = draft.section.lines();
+    let body: Vec<&str> = lines.skip_while(|line| line.starts_with('#')).collect();
+    block("Plan", body.join("\n").trim());
+    out("");
+    if draft.checks.is_empty() && !kept_checks.is_empty() {
+        say("Check", format!("stays {}", whole(kept_checks)));
+    } else if draft.checks.is_empty() {
+        let text = "there is no `verify`, so a finish will be unverified";
+        show(&Line::caution("Warning", text));
+    }
+    grants(&draft.checks, &draft.tools);
+    caveats(&draft.caveats);
+}
+
+/// Prints a text of several lines under one label.
+fn block(label: &str, text: &str) {
+    let mut lines = text.lines();
+    if let Some(first) = lines.next() {
+        show(&Line::good(label, first).with(lines));
+    }
+}
+
+/// Shows each command that Ralph is to run, and each rule that the worker is to get, unshortened.
+pub fn grants(checks: &[String], tools: &[String]) {
+    let checks: Vec<String> = checks.iter().map(|check| format!("`{check}`")).collect();
+    block("Check", &checks.join("\n"));
+    block("Tools", &tools.join("\n"));
+}
+
+fn whole(commands: &[String]) -> String {
+    format!("`{}`", commands.join("`, `"))
+}
+
+/// Says what was left out of a proposal, and what its checks lack.
+pub fn caveats(caveats: &[Caveat]) {
+    let quoted = |text: &str| text::line(text, MAX_QUOTED_BYTES);
+    for caveat in caveats {
+        let text = match caveat {
+            Caveat::GuardedCheck(check) => format!(
+                "the check `{}` is left out: it would destroy or publish work",
+                quoted(check)
+            ),
+            Caveat::ForbiddenCheck { check, item } => format!(
+                "the check `{}` for \"{}\" is left out: `allowed_tools` does not allow it",
+                quoted(check),
+                quoted(item)
+            ),
+            Caveat::RefusedRule(rule) => format!(
+                "the rule `{}` is left out: only you can grant that, with `ralph allow`",
+                quoted(rule)
+            ),
+            Caveat::NotInstalled(program) => {
+                format!("a check needs `{program}`, which is not installed; install it first")
+            }
+        };
+        show(&Line::caution("Warning", text));
+    }
+}
+
+/// Asks what is to become of the proposal, and leaves the cursor where the answer goes.
+pub fn ask_for_verdict(spent: &Spent) {
+    let choices = "y accepts, e edits, n declines; or say what to change";
+    let cost = words::total_cost(spent);
+    show(&Line::caution(
+        "Accept?",
+        format!("{choices} ({cost} so far)"),
+    ));
+    cursor();
+}
+
+fn cursor() {
+    eprint!("{:>LABEL_WIDTH$} ", ">");
+}
+
+/// Says that a change has come to nothing.
+pub fn draft_stands() {
+    say("Kept", "the proposal above, as it was");
+}
+
+/// Says what the planner's calls cost, if there were any.
+pub fn cost(spent: &Spent) {
+    if spent.calls > 0 {
+        let calls = count(spent.calls, "call");
+        say("Cost", format!("{} for {calls}", words::total_cost(spent)));
+    }
+}
+
+/// Reports what accepting a proposal wrote.
+pub fn accepted(accepted: &Accepted) {
+    start::created(&accepted.written);
+    if !accepted.changed.is_empty() {
+        say("Changed", accepted.changed.join(", "));
+    }
+    let items = count(accepted.items, "item");
+    say("Planned", format!("{items} in {}", accepted.plan));
+    say("Next", "`ralph` works the plan, and `ralph plan` shows it");
+}
+
+/// Says that nothing was written, and how to get further.
+pub fn unwritten(why: Unwritten) {
+    say("Nothing", "was written");
+    let next = match why {
+        Unwritten::Declined => return,
+        Unwritten::DryRun => "leave out `--dry-run` to plan again, and accept",
+        Unwritten::NobodyToAsk => {
+            "run it on a terminal to accept or change a proposal; \
+             `--yes` plans again, and accepts"
+        }
+    };
+    say("Next", next);
+}
