@@ -167,6 +167,8 @@ pub enum Notice {
     /// The journal was damaged, and is kept under this name.
     JournalSetAside(PathBuf),
     PermissionsUnchecked,
+    /// The work is done in order, though `--parallel` was given.
+    InOrder(WhyInOrder),
     /// These files have uncommitted changes.
     Uncommitted {
         paths: Vec<String>,
@@ -214,7 +216,7 @@ pub enum Notice {
     HoldoutInSight(Vec<String>),
     /// A task's worktree could not be removed, for this cause.
     WorktreeKept(String),
-    /// The queue's file cannot be used, for this cause.
+    /// The file of the queue, or of the plan, cannot be used, for this cause.
     QueueBroken(String),
     /// A task has ended with this status twice, and is pending once more.
     TaskKeepsReturning(Status),
@@ -228,6 +230,15 @@ pub enum Notice {
         task: String,
         request: String,
     },
+}
+
+#[derive(Clone, Debug)]
+pub enum WhyInOrder {
+    IsAGoal,
+    /// The plan of this name says of no items that they are independent.
+    NoMarks(String),
+    /// It has begun as one job, on this branch.
+    HasBegunOn(String),
 }
 
 /// A file that Ralph does not commit, though the worker has written it.

@@ -187,13 +187,13 @@ async fn probe(command: Option<Program>, root: &Path) -> Option<Captured> {
 fn find_work(project: &Project, settings: &Settings) -> Result<Work> {
     let layout = &project.layout;
     let has_prompt = layout.root.join(layout.prompt()).exists();
-    if Queue::of(project).exists() && !has_prompt {
+    if Queue::of(project).exists() && !has_prompt && settings.plan.is_none() {
         let tasks = survey(project, settings)?.len();
         return Ok(Work::Queue { tasks });
     }
     layout.check_written(settings)?;
     Ok(Work::Plan {
-        file: layout.plan(),
+        file: layout.plan_in_use(settings),
         items: layout.read_plan(settings)?.count(),
     })
 }

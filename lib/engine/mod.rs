@@ -21,6 +21,7 @@ mod hold;
 mod holdout;
 mod hooks;
 mod logs;
+mod manner;
 pub mod morning;
 mod phone;
 pub(crate) mod question;
@@ -40,19 +41,20 @@ use anyhow::Result;
 pub use self::driver::Preview;
 pub use self::freshness::is_proof_out_of_date;
 use self::hold::Hold;
+use self::manner::Manner;
 pub use self::review::review_last_finish;
 use self::run::Run;
 pub use self::whereabouts::{Whereabouts, whereabouts};
-use crate::landing::own_branch::branch_for;
+use crate::landing::own_branch::{branch_for, instructions};
 use crate::landing::{InPlace, Landing, MergeIntoBranch, OwnBranch};
-use crate::policy::event::QUEUE;
+use crate::policy::event::{ITEMS, QUEUE};
 use crate::policy::outcome::Ending;
 use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::recorder::Listener;
 use crate::room::Room;
 use crate::source::bus::{BusSource, Service};
-use crate::source::plan::{self, PlanSource};
+use crate::source::plan::{self, ItemSource, PlanSource, Ticks};
 use crate::source::queue::{self, QueueSource};
 use crate::worker;
 
@@ -76,6 +78,10 @@ pub async fn work_plan(
     }
     checkout::switch_branch(&run).await?;
     let (project, settings) = (&run.project, &run.settings);
+    let notice = match manner::choose(project, settings).await? {
+        Manner::ItemByItem => return work_items(&run).await,
+        Manner::AsOneJob(notice) => notice,
+    };
     let job = plan::task(project, settings).id;
     let title = plan::title(project, settings)?;
     let landing: Rc<dyn Landing> = match branch_for(project, settings, &job, &title).await? {
@@ -83,6 +89,7 @@ pub async fn work_plan(
         None => Rc::new(InPlace),
     };
     let mut source = PlanSource::new(run.recorder.clone(), project, settings)?;
+    source.notice = notice;
     if let Some(earlier) = whereabouts(project, &run.state())
         && let Some(layout) = earlier.layout
         && landing.own_branch() == Some(&earlier.branch)
@@ -90,6 +97,21 @@ pub async fn work_plan(
         source.count_in(&layout)?;
     }
     scheduler::perform(&run, Rc::new(source), landing).await
+}
+
+/// Works each item of the plan as a task, in a worktree of its own.
+async fn work_items(run: &Rc<Run>) -> Result<Ending> {
+    let (project, settings) = (&run.project, &run.settings);
+    let title = plan::title(project, settings)?;
+    let own_base = branch_for(project, settings, ITEMS, &title).await?;
+    let ticks = match &own_base {
+        Some(branch) => Ticks::OnMerge(instructions::items_so_far(project, branch).await?),
+        None => Ticks::AtOnce,
+    };
+    let begun = run.state().jobs.keys().cloned().collect();
+    let landing = MergeIntoBranch::new(project, settings, own_base.as_ref(), begun).await?;
+    let source = ItemSource::new(run.recorder.clone(), project, settings, ticks)?;
+    scheduler::perform(run, Rc::new(source), Rc::new(landing)).await
 }
 
 /// Returns the first call that [`work_plan`] would make. It works on a copy of the journal, so the
@@ -118,9 +140,11 @@ pub async fn preview_plan(
 /// Works the queue to its end.
 pub async fn work_queue(
     project: Project,
-    settings: Settings,
+    mut settings: Settings,
     listener: Rc<dyn Listener>,
 ) -> Result<Ending> {
+    // The tasks may edit the plan like any other file.
+    settings.plan = None;
     let tasks = queue::survey(&project, &settings)?;
     let run = Run::new(
         morning::take_hold(&project).await?,
@@ -138,7 +162,7 @@ pub async fn work_queue(
         Rc::new(InPlace)
     } else {
         let begun = run.state().jobs.keys().cloned().collect();
-        Rc::new(MergeIntoBranch::new(project, own_base.as_ref(), begun).await?)
+        Rc::new(MergeIntoBranch::new(project, settings, own_base.as_ref(), begun).await?)
     };
     let source = QueueSource::new(
         run.recorder.clone(),

@@ -131,6 +131,7 @@ impl Run {
             proof: settings.proof,
             sandbox: settings.sandbox,
             branch: landing.own_branch().map(str::to_owned),
+            plan_file: settings.plan.clone(),
             plan,
             caps: self.caps(mode),
             rate: settings.rate(),

@@ -15,6 +15,7 @@ pub(super) fn watch(settings: &Settings) -> Result<Watch> {
         protect: glob_set(&settings.protect).map_err(anyhow::Error::msg)?,
         settings_files: SETTINGS_FILES.map(String::from).into(),
         plan_file: None,
+        plan_gives_checks: settings.plan.is_some(),
         optional_sections: settings.optional_sections.clone(),
     })
 }

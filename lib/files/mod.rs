@@ -11,6 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use walkdir::WalkDir;
 
 use crate::error::problem;
@@ -18,6 +19,8 @@ use crate::text;
 
 /// The size of the largest prompt, plan or settings file that Ralph reads.
 const MAX_TEXT_MB: u64 = 16;
+/// The size of the largest JSON file, which takes several times the room for the same plan.
+pub(crate) const MAX_JSON_MB: u64 = 64;
 
 /// The permissions of a new file, before the umask.
 const NEW_FILE_MODE: u32 = 0o644;
@@ -44,14 +47,31 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if is_missing(&error) => return Ok(None),
         result => result.with_context(cannot_read)?,
     };
-    if metadata.len() > MAX_TEXT_MB * 1024 * 1024 {
+    // Reading a named pipe would wait for a writer, perhaps for ever.
+    if !metadata.is_file() && !metadata.is_dir() {
         return Err(problem(
-            format!("{} is larger than {MAX_TEXT_MB} MB", path.display()),
+            format!("{} is a pipe or a device, and no file", path.display()),
+            "save its text in a plain file",
+        ));
+    }
+    let limit = if is_json(path) {
+        MAX_JSON_MB
+    } else {
+        MAX_TEXT_MB
+    };
+    if metadata.len() > limit * 1024 * 1024 {
+        return Err(problem(
+            format!("{} is larger than {limit} MB", path.display()),
             "move the bulk into files of its own, and refer to them by name",
         ));
     }
     let bytes = fs::read(path).with_context(cannot_read)?;
     Ok(Some(bytes))
+}
+
+pub(crate) fn is_json(path: &Path) -> bool {
+    let extension = path.extension();
+    extension.is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 fn is_missing(error: &io::Error) -> bool {
@@ -133,14 +153,43 @@ pub fn rewrite(path: &Path, text: &str) -> Result<()> {
     replace(path, encode_like(path, &original, text)?)
 }
 
+/// Has `change` edit the text of a file, with its line ends as they are. All other bytes stay. A
+/// missing file stays missing.
+pub(crate) fn edit(path: &Path, change: impl FnOnce(&str) -> String) -> Result<()> {
+    let Some(original) = read_bytes(path)? else {
+        return Ok(());
+    };
+    let (before, _encoding, _had_errors) = UTF_8.decode(&original);
+    let after = change(&before);
+    if after == before {
+        return Ok(());
+    }
+    refuse_undecodable(path, &original)?;
+    replace(path, in_the_encoding_of(&original, &after))
+}
+
 /// Returns the bytes to write for an edited text, with the line ends that `original` has.
 pub(crate) fn encode_like(path: &Path, original: &[u8], text: &str) -> Result<Vec<u8>> {
     refuse_undecodable(path, original)?;
     if original.contains(&b'\r') {
-        Ok(text.replace('\n', "\r\n").into_bytes())
+        Ok(in_the_encoding_of(original, &text.replace('\n', "\r\n")))
     } else {
-        Ok(text.as_bytes().to_vec())
+        Ok(in_the_encoding_of(original, text))
     }
+}
+
+/// Encodes a text with the byte order mark that `original` has. `encoding_rs` writes no UTF-16.
+fn in_the_encoding_of(original: &[u8], text: &str) -> Vec<u8> {
+    let (encoding, length) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
+    let mut bytes = original[..length].to_vec();
+    if encoding == UTF_8 {
+        bytes.extend(text.as_bytes());
+    } else if encoding == UTF_16LE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+    } else {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
+    }
+    bytes
 }
 
 /// Refuses a file that [`rewrite`] would damage, because [`read`] cannot decode all of it. Returns
@@ -152,7 +201,7 @@ pub fn check_lossless(path: &Path) -> Result<Vec<u8>> {
 }
 
 fn refuse_undecodable(path: &Path, bytes: &[u8]) -> Result<()> {
-    let (_text, _encoding, had_errors) = encoding_rs::UTF_8.decode(bytes);
+    let (_text, _encoding, had_errors) = UTF_8.decode(bytes);
     if had_errors {
         let name = path.display();
         return Err(problem(

@@ -31,6 +31,9 @@ pub struct Branch {
     pub name: String,
     pub kind: Kind,
     pub job: String,
+    /// The plan whose items it holds, unless that is Ralph's own.
+    #[serde(default)]
+    pub plan: Option<String>,
     /// Tells the project apart from the others of its repository.
     pub project: String,
     /// The commit after which its work begins that has not been merged.
@@ -88,6 +91,7 @@ pub struct Wish<'a> {
     pub name: &'a str,
     pub kind: Kind,
     pub job: &'a str,
+    pub plan: Option<&'a str>,
     /// The commit that a new branch starts at.
     pub start: &'a str,
     /// Whether a branch of that name may be the job's own although no file says so. Release 0.1
@@ -164,6 +168,7 @@ impl Branches {
             name: name.to_owned(),
             kind: wish.kind,
             job: wish.job.to_owned(),
+            plan: wish.plan.map(str::to_owned),
             project: self.project.clone(),
             start: wish.start.to_owned(),
             settled: wish.start.to_owned(),

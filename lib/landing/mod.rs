@@ -124,6 +124,18 @@ pub struct JobWork<'a> {
     pub place: &'a Place,
     pub folder: &'a dyn WorkFolder,
     pub title: &'a str,
+    /// The number of the plan's item that the job is for, if it is for just one.
+    pub item: Option<usize>,
+}
+
+impl JobWork<'_> {
+    /// Returns what the one commit of a task is the work for.
+    fn part(&self) -> Part {
+        match self.item {
+            Some(number) => Part::item(number, self.title),
+            None => Part::task(&self.place.task),
+        }
+    }
 }
 
 /// What the commits of finished work are to say.

@@ -22,6 +22,8 @@ pub struct Rules {
     pub patience: Patience,
     /// Whether a job that has no plan looks done only once it has changed a file.
     pub must_change_files: bool,
+    /// Whether it asks for a change, so that it lacks a witness if it ends without one.
+    pub is_a_change: bool,
     pub has_check: bool,
     /// Whether a check that was red before the work may stay red, if it shows no new error.
     pub excuses_old_errors: bool,

@@ -35,6 +35,7 @@ pub fn rules(job: &str) -> Rules {
             test_loops: 3,
         },
         must_change_files: true,
+        is_a_change: false,
         has_check: true,
         excuses_old_errors: false,
         proof: Rigour::Off,

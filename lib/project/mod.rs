@@ -63,6 +63,7 @@ impl Project {
             RALPHRC.to_owned(),
         ];
         control.extend(SETTINGS_FILES.map(String::from));
+        control.extend(settings.plan.clone());
         Scope {
             generated,
             control,

@@ -23,6 +23,8 @@ pub(crate) struct Assignment {
     pub rules: Rules,
     /// The files that the worker's edit tools are denied.
     pub off_limits: Vec<String>,
+    /// The files of the checkout that each new session is given to read.
+    pub specs: Vec<String>,
     pub splitting: Splitting,
     /// The project whose own versions of the prompts are used, if it has any.
     pub templates: PathBuf,
@@ -45,6 +47,7 @@ impl Assignment {
             work: Work::Loops,
             patience: settings.patience(),
             must_change_files: true,
+            is_a_change: false,
             has_check: task.verify_cmd.is_some() || !settings.verify.is_empty(),
             excuses_old_errors: false,
             proof: settings.proof,
@@ -82,6 +85,7 @@ impl Assignment {
             settings,
             rules,
             off_limits: Vec::new(),
+            specs: Vec::new(),
             splitting: Splitting::default(),
         }
     }

@@ -10,6 +10,7 @@
 
 mod assignment;
 pub mod bus;
+mod complaint;
 pub mod plan;
 pub(crate) mod question;
 pub mod queue;

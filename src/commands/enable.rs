@@ -71,7 +71,9 @@ pub async fn run(mut args: EnableArgs, leading: &Flags, mut questions: Questions
 
 async fn adopt(args: &EnableArgs, questions: Questions) -> Result<(), Refusal> {
     let layout = enable::layout_at(&here()?);
-    if enable::is_enabled(&layout) && !args.force {
+    let stored = settings::load(&layout.root, &[]).unwrap_or_default();
+    let is_enabled = enable::is_enabled(&layout) || enable::is_pointed_at_a_plan(&stored);
+    if is_enabled && !args.force {
         return Err(Refusal::new(
             ALREADY_ENABLED,
             "Ralph is already enabled here",
@@ -81,7 +83,13 @@ async fn adopt(args: &EnableArgs, questions: Questions) -> Result<(), Refusal> {
     let settings = settings::load(&layout.root, &args.flags.0)?;
     let detected = detect(&layout.root);
     let checks = choose_checks(&settings, detected.checks, questions)?;
-    let source = choose_source(args, &layout, questions).await?;
+    let mut plans = layout.plans_of_other_tools();
+    let plan = choose_plan(args, &layout, &settings, &plans, questions)?;
+    plans.retain(|other| Some(other) != plan.as_ref());
+    let source = match plan {
+        Some(_) => None,
+        None => choose_source(args, &layout, questions).await?,
+    };
 
     let mut items = Vec::new();
     let mut warning = None;
@@ -109,7 +117,12 @@ async fn adopt(args: &EnableArgs, questions: Questions) -> Result<(), Refusal> {
         layout: &layout,
         name,
         kind: args.project_type.as_deref().unwrap_or(detected.kind),
-        written: enable::write(&layout, seed, &settings)?,
+        written: match &plan {
+            Some(plan) => enable::point_at(&layout, plan, &seed, &settings)?,
+            None => enable::write(&layout, seed, &settings)?,
+        },
+        plan,
+        other_plans: plans,
         source,
         items: item_count,
         warning,
@@ -170,6 +183,29 @@ fn choose_checks(
         }
     }
     Ok(checks)
+}
+
+/// Returns the plan that is to be worked where it lies, unless the items are to come from elsewhere.
+fn choose_plan(
+    args: &EnableArgs,
+    layout: &Layout,
+    settings: &Settings,
+    found: &[String],
+    questions: Questions,
+) -> Result<Option<String>> {
+    let names_a_source = args.from.is_some() || args.prd.is_some() || args.skip_tasks;
+    let has_its_own = layout.root.join(layout.plan()).exists();
+    if settings.plan.is_some() || names_a_source || has_its_own {
+        return Ok(settings.plan.clone());
+    }
+    for plan in found {
+        let is_turned_down = questions == Questions::Allowed
+            && ask(&view::enable::plan_question(plan))?.starts_with(['n', 'N']);
+        if !is_turned_down {
+            return Ok(Some(plan.clone()));
+        }
+    }
+    Ok(None)
 }
 
 /// Returns where the plan's items come from, if anywhere.

@@ -3,7 +3,10 @@
 use anyhow::Result;
 use ralph::engine;
 use ralph::journal::{Journal, lock};
+use ralph::policy::event::Mode;
+use ralph::policy::plan::{Plan, board};
 use ralph::policy::state::State;
+use ralph::policy::tasks::{Status, Task};
 use ralph::project::layout::Layout;
 use ralph::project::queue::Queue;
 use ralph::project::{Project, settings};
@@ -30,12 +33,17 @@ pub fn read_state(project: &Project) -> Result<State> {
 /// Reads the settings, the plan and the queue. One that is broken is taken as empty, so that a
 /// person can still look at the run.
 pub fn read_project_files(project: &Project, state: &State) -> ProjectFiles {
-    let settings = settings::load(&project.layout.root, &[]).unwrap_or_default();
+    let root = &project.layout.root;
+    let mut settings = settings::load(root, &[]).unwrap_or_default();
+    settings.follow_the_plan_of(&state.run.start, root);
     let whereabouts = engine::whereabouts(project, state);
     let in_a_worktree = whereabouts.as_ref().and_then(|found| found.layout.as_ref());
     let layout = in_a_worktree.unwrap_or(&project.layout);
     let plan = layout.read_plan(&settings).unwrap_or_default();
-    let queue = Queue::of(project).read().unwrap_or_default();
+    let queue = match state.run.start.mode {
+        Mode::Items => items_as_tasks(&plan, state, whereabouts.is_some()),
+        _ => Queue::of(project).read().unwrap_or_default(),
+    };
     ProjectFiles {
         settings,
         plan,
@@ -43,6 +51,18 @@ pub fn read_project_files(project: &Project, state: &State) -> ProjectFiles {
         whereabouts,
         outdate_the_proof: false,
     }
+}
+
+/// The plan says which items are done, and the journal how the others stand. Until a branch is
+/// merged, it also says which are done there.
+fn items_as_tasks(plan: &Plan, state: &State, is_on_a_branch: bool) -> Vec<Task> {
+    let mut tasks = board::tasks(plan);
+    for task in tasks.iter_mut().filter(|task| !task.status.is_over()) {
+        let status = state.run.row(&task.id).and_then(|row| row.status);
+        let is_over = |status: &Status| status.has_failed() || (is_on_a_branch && status.is_over());
+        task.status = status.filter(is_over).unwrap_or(task.status);
+    }
+    tasks
 }
 
 /// Returns the layout of the folder whose plan the latest run has ticked.

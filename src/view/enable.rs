@@ -4,7 +4,7 @@ use ralph::authoring::enable::{CheckResult, CheckRun, ItemSource};
 use ralph::error::explain;
 use ralph::policy::results::{BadReport, Level, TestResults};
 use ralph::project::layout::Layout;
-use ralph::text::{count, plain};
+use ralph::text::{count, plain, some_of};
 use ralph::written::Written;
 use serde_json::json;
 
@@ -14,6 +14,7 @@ use crate::view::words::quoted;
 
 /// How many of a failing check's errors are shown.
 const MAX_ERRORS_SHOWN: usize = 3;
+const MAX_PLANS_SHOWN: usize = 3;
 
 const HOW_TO_GET_NAMES: [&str; 2] = [
     "hint: for each test's name, have the check write JUnit XML, and set `test_report` to that file",
@@ -27,6 +28,9 @@ pub struct Enabled<'a> {
     /// The kind of project, such as `rust`.
     pub kind: &'a str,
     pub written: Written,
+    /// The plan that is worked where it lies, and the further ones that were found.
+    pub plan: Option<String>,
+    pub other_plans: Vec<String>,
     pub source: Option<ItemSource>,
     /// How many items came from `source`.
     pub items: usize,
@@ -43,6 +47,16 @@ pub fn written(enabled: &Enabled) {
     if let Some(error) = &enabled.warning {
         show(&Line::caution("Warning", format!("{error:#}")));
     }
+    if let Some(plan) = &enabled.plan {
+        say(
+            "Plan",
+            format!("{plan} is worked, and ticked, where it lies"),
+        );
+    }
+    if !enabled.other_plans.is_empty() {
+        let others = some_of(enabled.other_plans.iter().cloned(), MAX_PLANS_SHOWN).join(", ");
+        say("Found", format!("{others}; `ralph --plan FILE` works one"));
+    }
     if let Some(from) = &enabled.source {
         let items = count(enabled.items, "item");
         let from = source(from, enabled.layout);
@@ -58,12 +72,13 @@ pub fn no_check() {
 
 /// Says what to do before the first run.
 pub fn next(enabled: &Enabled) {
-    let verb = match enabled.items {
-        0 => "write the items in",
-        _ => "read",
+    let own = enabled.layout.plan();
+    let first = match (&enabled.plan, enabled.items) {
+        (Some(_), _) => "see its items with `ralph plan`".to_owned(),
+        (None, 0) => format!("write the items in {own}, or have `ralph plan \"…\"` do that"),
+        (None, _) => format!("read {own}"),
     };
-    let plan = enabled.layout.plan();
-    let text = format!("{verb} {plan}, then run `ralph`; nothing was committed");
+    let text = format!("{first}, then run `ralph`; nothing was committed");
     let aside = "`ralph --worktree` works on a branch of its own, and leaves your checkout to you";
     show(&Line::good("Next", text).with([aside]));
 }
@@ -76,6 +91,7 @@ pub fn json(enabled: &Enabled, passes: Option<bool>) {
         "project_type": enabled.kind,
         "files_created": enabled.written.created,
         "tasks_imported": enabled.items,
+        "plan": enabled.plan.clone().unwrap_or(enabled.layout.plan()),
         "message": "Ralph is enabled",
         "verify": enabled.checks,
         "verify_passes": passes,
@@ -97,6 +113,10 @@ pub fn error_json(error: &anyhow::Error, code: u8) {
 /// Returns the question whether to take the plan's items from a source.
 pub fn source_question(from: &ItemSource, layout: &Layout) -> String {
     format!("Take the plan's items from {}? [Y/n]", source(from, layout))
+}
+
+pub fn plan_question(plan: &str) -> String {
+    format!("Work the plan in {plan}, where it lies? [Y/n]")
 }
 
 /// Returns the question for the check, with the answer that Enter gives.

@@ -17,6 +17,7 @@ pub mod lines;
 pub mod monitor;
 pub mod morning;
 pub mod overview;
+pub mod plan_listing;
 pub mod planning;
 pub mod proof;
 pub mod ps;

@@ -6,6 +6,7 @@ mod faults;
 mod finish;
 mod hooks;
 mod looking;
+mod plans;
 mod proof;
 mod queue;
 mod room;

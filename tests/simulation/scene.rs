@@ -133,6 +133,7 @@ impl Scene {
                 test_loops: 3,
             },
             must_change_files: !is_a_task,
+            is_a_change: false,
             has_check: self.has_check,
             excuses_old_errors: is_a_task,
             proof: self.proof,

@@ -12,8 +12,8 @@ pub use self::sources::{ItemSource, find_document, sources};
 use super::scaffold::{self, Item, Priority, Seed};
 use crate::files;
 use crate::policy::plan::Plan;
-use crate::project::layout::Layout;
-use crate::project::settings::Settings;
+use crate::project::layout::{Layout, SETTINGS_FILES};
+use crate::project::settings::{Settings, Source};
 use crate::written::Written;
 
 /// What marks an item as optional outside a section of optional items.
@@ -54,6 +54,43 @@ pub fn write(layout: &Layout, seed: Seed, settings: &Settings) -> Result<Written
         layout.plan()
     );
     scaffold::write(layout, &Seed { goal, ..seed }, settings)
+}
+
+/// Writes the settings with which plain `ralph` works a plan where it lies. That needs no prompt.
+pub fn point_at(layout: &Layout, plan: &str, seed: &Seed, settings: &Settings) -> Result<Written> {
+    let mut written = Written::at(&layout.root);
+    // The plan's own commands are read anew at each start.
+    let with_the_plan = Settings {
+        plan: Some(plan.to_owned()),
+        ..settings.clone()
+    };
+    let of_the_plan = layout.read_sound_plan(&with_the_plan)?.checks;
+    let mut checks = seed.checks.clone();
+    checks.retain(|check| !of_the_plan.contains(check));
+    scaffold::write_settings(&mut written, &checks, &seed.tools, settings)?;
+    if is_pointed_at_a_plan(settings) {
+        return Ok(written);
+    }
+    // The owner's own file is left alone.
+    let [weaker, _] = SETTINGS_FILES;
+    let name = written.created.last().cloned().unwrap_or(weaker.to_owned());
+    let path = layout.root.join(&name);
+    let rest = files::read(&path)?.unwrap_or_default();
+    let comment = "# The plan, which Ralph works and ticks where it lies.";
+    let line = format!("plan = {}", serde_json::json!(plan));
+    files::rewrite(&path, &format!("{comment}\n{line}\n\n{rest}"))?;
+    if written.created.is_empty() {
+        written.created.push(name);
+    }
+    Ok(written)
+}
+
+/// Returns whether the project's settings file names a plan.
+pub fn is_pointed_at_a_plan(settings: &Settings) -> bool {
+    matches!(
+        settings.given.get("plan"),
+        Some((_, Source::ProjectFile(_)))
+    )
 }
 
 /// Returns the plan with a last section for the items that it lacks, or `None` if it has them all.

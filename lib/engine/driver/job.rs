@@ -44,6 +44,7 @@ pub(super) struct Job {
     asked: Option<String>,
     pub rules: Rules,
     pub off_limits: Vec<String>,
+    pub specs: Vec<String>,
     pub splitting: Splitting,
     pub templates: PathBuf,
 
@@ -103,7 +104,7 @@ impl Job {
         let folder = Folder::open(run, &task.id, &place.project, &settings, writable).await?;
         let mut watch = suspects::watch(&settings)?;
         if matches!(assignment.request, Request::Prompt) {
-            watch.plan_file = Some(project.layout.plan());
+            watch.plan_file = Some(project.layout.plan_in_use(&settings));
         }
         let mut checks = Vec::new();
         if rules.has_check {
@@ -119,6 +120,7 @@ impl Job {
             asked: assignment.asked,
             rules,
             off_limits: assignment.off_limits,
+            specs: assignment.specs,
             splitting: assignment.splitting,
             templates: assignment.templates,
             tool_hook: tool_hook::install(&folder, &run.store)?,
@@ -196,7 +198,7 @@ impl Job {
     /// Returns what the worker is asked for, as it stands now.
     pub fn request_text(&self) -> Result<String> {
         match &self.request {
-            Request::Prompt => self.folder.project.layout.read_prompt(self.settings()),
+            Request::Prompt => self.folder.project.layout.read_request(self.settings()),
             Request::Text(text) => Ok(text.clone()),
             Request::Question(question) => Ok(question.text.clone()),
         }
@@ -269,6 +271,7 @@ impl Job {
             place: &self.place,
             folder: &self.folder,
             title: goal.unwrap_or(&self.task.title),
+            item: self.task.item,
         }
     }
 

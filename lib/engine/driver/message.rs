@@ -12,7 +12,8 @@ use crate::policy::breaker::Breaker;
 use crate::policy::check::Occasion;
 use crate::policy::event::{Cut, MAIN};
 use crate::policy::gate::Refusal;
-use crate::policy::plan::MAX_ITEM_BYTES;
+use crate::policy::plan::agenda::Agenda;
+use crate::policy::plan::{MAX_DETAILS_BYTES, MAX_ITEM_BYTES};
 use crate::policy::steering::{Delivery, Stage};
 use crate::policy::step::CallPlan;
 use crate::wording::{Phrase, ToWorker};
@@ -21,6 +22,8 @@ use crate::{files, templates, text};
 /// How many of the plan's open items are listed.
 const MAX_OPEN_ITEMS: usize = 15;
 const MAX_NOTES_BYTES: usize = 16_000;
+/// How much of the specs a new session is given. The rest of them are only named.
+const MAX_SPECS_BYTES: usize = 60_000;
 
 /// Returns the file of the job's hand-over notes, from the project's root.
 pub(super) fn notes_file(job: &Job) -> String {
@@ -94,15 +97,20 @@ fn from_the_owner(job: &Job, plan: CallPlan) -> Value {
 
 fn about_the_plan(job: &Job) -> Result<Value> {
     let plan = job.plan()?;
-    let open_items = plan
-        .open()
-        .map(|item| text::head(&item.text, MAX_ITEM_BYTES));
+    let agenda = Agenda::of(&plan);
+    let open_items = agenda.to_do();
+    let open_items = open_items.map(|item| text::head(&item.text, MAX_ITEM_BYTES));
+    // In Ralph's own plan, the prompt has the worker look the item up.
+    let next_item = agenda.to_do().next();
+    let next_item = next_item.filter(|_| job.settings().plan.is_some());
     let state = job.state();
     let facts = state.sitting.facts.as_ref();
     Ok(json!({
         "plan_file": job.watch.plan_file,
         "open_count": plan.open().count(),
         "open_items": text::some_of(open_items, MAX_OPEN_ITEMS),
+        "next_item": next_item.map(|item| text::head(&item.details, MAX_DETAILS_BYTES)),
+        "plan_fault": plan.fault.as_ref().map(ToString::to_string),
         "plan_finished": plan.count().is_finished() && job.loop_number() > 1,
         "request_changed": facts.is_some_and(|facts| facts.has_new_request),
     }))
@@ -177,14 +185,37 @@ fn from_the_breaker(job: &Job) -> Value {
 fn about_the_session(job: &Job, plan: CallPlan) -> Result<Value> {
     let notes_file = notes_file(job);
     let mut notes = None;
+    let mut specs = Vec::new();
     if !plan.resumes {
+        specs = read_specs(job);
         notes = files::read(&job.folder.root().join(&notes_file))?;
     }
     Ok(json!({
         "notes": notes.map(|notes| text::ends(notes.trim(), MAX_NOTES_BYTES)),
         "notes_file": notes_file,
+        "specs": specs,
         "handover": plan.hands_over,
     }))
+}
+
+/// Reads the specs in the checkout, since a worktree lacks those that are not committed.
+fn read_specs(job: &Job) -> Vec<Value> {
+    let mut room = MAX_SPECS_BYTES;
+    let mut specs = Vec::new();
+    for name in &job.specs {
+        let path = job.run.project.layout.root.join(name);
+        let text = files::read(&path).ok().flatten().unwrap_or_default();
+        let is_at_hand = job.folder.root().join(name).exists();
+        let text = match room {
+            _ if text.len() <= room => text,
+            0 => String::new(),
+            _ if is_at_hand => String::new(),
+            _ => text::head(&text, room),
+        };
+        room = room.saturating_sub(text.len());
+        specs.push(json!({ "name": name, "text": text.trim() }));
+    }
+    specs
 }
 
 /// Says what is left of the run's budget, if that is nearly spent.

@@ -92,7 +92,9 @@ pub(super) fn facts(job: &Job, tree: String, plan: &Plan) -> Facts {
 
 /// Returns whether the prompt or the specs have changed since the plan was last finished.
 fn has_new_request(job: &Job) -> bool {
+    // A chosen plan is the whole request, and the last finish may have been another plan's.
     let finished = job.run.state().finished_request;
+    let finished = finished.filter(|_| job.settings().plan.is_none());
     finished.is_some_and(|finished| finished != request_digest(job))
 }
 

@@ -12,11 +12,12 @@ use crate::files;
 use crate::journal::Journal;
 use crate::landing::base::{Base, Moved};
 use crate::landing::branches::{Branch, Branches};
-use crate::landing::own_branch::instructions::{self, Mark};
+use crate::landing::own_branch::instructions;
 use crate::landing::worktrees::Worktrees;
 use crate::policy::commits::Part;
 use crate::policy::event::{Event, JobEnd, RUN};
 use crate::policy::outcome::{Ending, Outcome, Reason};
+use crate::policy::plan::ticking::Mark;
 use crate::policy::steering::Delivery;
 use crate::policy::tasks::Status;
 use crate::project::Project;
@@ -53,6 +54,9 @@ pub(super) enum Sequel {
         /// Ralph's own branch as it is from now on, if that is the one that has moved.
         own: Option<Branch>,
         parts: Vec<Part>,
+        /// The plan that has those parts, unless it is Ralph's own.
+        #[serde(default)]
+        plan: Option<String>,
         /// What the worker is told.
         message: Option<String>,
     },
@@ -172,20 +176,19 @@ impl Sequel {
             Self::Undone {
                 own,
                 parts,
+                plan,
                 message,
             } => {
+                let plan = project.layout.plan_or_own(plan.as_deref());
                 if let Some(own) = own {
                     branches.save(own)?;
                     let worktrees = Worktrees::of(project)?;
                     if let Some(worktree) = worktrees.of_branch(&own.name) {
-                        instructions::set_items(
-                            &worktrees.layout_in(&worktree),
-                            parts,
-                            Mark::Open,
-                        )?;
+                        let layout = worktrees.layout_in(&worktree);
+                        layout.mark_items(&plan, parts, Mark::Open)?;
                     }
                 }
-                instructions::set_items(&project.layout, parts, Mark::Open)?;
+                project.layout.mark_items(&plan, parts, Mark::Open)?;
                 for id in tasks_among(parts) {
                     Queue::of(project).edit(|tasks| {
                         queue::retry(tasks, id);

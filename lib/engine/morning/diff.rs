@@ -23,6 +23,9 @@ pub async fn diff(project: &Project, settings: &Settings, name: Option<&str>) ->
             "`ralph` starts a run",
         ));
     };
+    let mut settings = settings.clone();
+    settings.follow_the_plan_of(&journal.state.run.start, &project.layout.root);
+    let settings = &settings;
     let scratch = tempfile::tempdir()?;
     let scope = project.scope(settings);
     let workspace = Workspace::open(project.repo.clone(), scope, scratch.path()).await?;

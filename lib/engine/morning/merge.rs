@@ -13,7 +13,7 @@ use crate::landing::base::Base;
 use crate::landing::branches::{Branch, Kind};
 use crate::landing::committing::as_user;
 use crate::landing::committing::history::{self, Commit};
-use crate::policy::event::QUEUE;
+use crate::policy::event::{ITEMS, QUEUE};
 use crate::policy::state::State;
 use crate::policy::suspects::OWN_BRANCH;
 use crate::project::Project;
@@ -82,7 +82,7 @@ async fn merge_in(session: &mut Session, name: Option<&str>) -> Result<Merged> {
         into: base.branch.clone(),
         subjects: commits.iter().map(Commit::subject).collect(),
         verdict: session.check_in(&slot, without).await?,
-        was_judged: branch.is_finished || branch.job == QUEUE,
+        was_judged: branch.is_finished || [QUEUE, ITEMS].contains(&&*branch.job),
         has_more,
         submodules: changed.iter().filter(is_a_submodule).cloned().collect(),
         lock_files: changed.iter().filter(is_a_lock_file).cloned().collect(),

@@ -54,11 +54,12 @@ pub(super) struct Session {
 impl Session {
     pub async fn open(
         project: Project,
-        settings: Settings,
+        mut settings: Settings,
         listener: Rc<dyn Listener>,
     ) -> Result<Self> {
         let git_keeper = keeper::guard_git()?;
         let hold = take_hold(&project).await?;
+        settings.follow_the_plan_of(&hold.journal.state.run.start, &project.layout.root);
         // An earlier verb that was killed has left its own.
         let parent = project.repo.store.join("verbs");
         let _ = std::fs::remove_dir_all(&parent);
@@ -185,6 +186,7 @@ pub(super) struct Look {
 impl Look {
     pub fn staging(&self) -> Staging<'_> {
         Staging::of(JobWork {
+            item: None,
             place: &self.place,
             folder: &self.folder,
             title: "",

@@ -206,6 +206,7 @@ impl Undoing<'_> {
         let then = Sequel::Undone {
             own,
             parts: self.parts.clone(),
+            plan: self.session.run.settings.plan.clone(),
             message: self.message.take(),
         };
         let change = Change {

@@ -20,6 +20,7 @@ use super::worktrees::{Home, Worktrees};
 use super::{Committed, Finished, JobWork, Landed, Landing, Leaving, Place};
 use crate::policy::event::{Finish, Merge};
 use crate::project::Project;
+use crate::project::settings::Settings;
 use crate::text;
 use crate::wording::WhyLeftOut;
 
@@ -31,12 +32,15 @@ pub struct MergeIntoBranch {
     branches: Branches,
     /// The tasks that earlier runs have begun.
     begun: BTreeSet<String>,
+    /// The plan whose items the tasks are, unless that is Ralph's own.
+    plan: Option<String>,
 }
 
 impl MergeIntoBranch {
     /// Prepares to merge into `own_base`, or else into the branch that is checked out in `project`.
     pub async fn new(
         project: &Project,
+        settings: &Settings,
         own_base: Option<&Branch>,
         begun: BTreeSet<String>,
     ) -> Result<Self> {
@@ -54,6 +58,7 @@ impl MergeIntoBranch {
             worktrees: Worktrees::of(project)?,
             branches: Branches::of(&project.repo),
             begun,
+            plan: settings.plan.clone(),
         })
     }
 
@@ -76,6 +81,7 @@ impl MergeIntoBranch {
             name: &format!("ralph/{}", text::slug(task)),
             kind: Kind::Task,
             job: task,
+            plan: self.plan.as_deref(),
             start: &self.base.commit().await?,
             may_exist: self.begun.contains(task),
         };

@@ -7,7 +7,7 @@ use crate::landing::base::Base;
 use crate::landing::committing::{Committer, Order, as_user};
 use crate::landing::worktrees::follow_submodules;
 use crate::landing::{Committed, Finished, JobWork};
-use crate::policy::commits::{Message, Part};
+use crate::policy::commits::Message;
 use crate::policy::event::Merge;
 use crate::project::layout::{QUEUE, QUEUE_VIEWS};
 use crate::workspace::git::{Git, Repo};
@@ -178,7 +178,7 @@ impl<'a> TaskBranch<'a> {
     pub async fn commit(&self, onto: &str, finished: &Finished) -> Result<Committed> {
         let mut message = Message::titled(self.work.title);
         message.body += &format!("\n\n{}", finished.proof_of_the_whole());
-        message.parts = vec![Part::task(&self.work.place.task)];
+        message.parts = vec![self.work.part()];
         let on = self.committer.last_fixed_commit(onto).await?;
         let lacks_the_base = !self.repo.is_ancestor(onto, &on).await?;
         let order = Order {
@@ -200,7 +200,7 @@ impl<'a> TaskBranch<'a> {
         }
         let on = self.committer.last_fixed_commit(&fork_point).await?;
         let message = Message {
-            parts: vec![Part::task(&self.work.place.task)],
+            parts: vec![self.work.part()],
             ..Message::unfinished(self.work.title)
         };
         self.committer.keep(&on, &message).await

@@ -12,13 +12,13 @@ use anyhow::Result;
 
 use crate::files;
 use crate::landing::Place;
-use crate::landing::branches::Branch;
+use crate::landing::branches::{Branch, Branches};
 use crate::landing::committing::history;
 use crate::landing::worktrees::Worktrees;
 use crate::policy::commits::{Message, Part};
-use crate::policy::plan::{Plan, ticking};
+use crate::policy::plan::ticking::{self, Mark};
 use crate::project::Project;
-use crate::project::layout::{Layout, NESTED};
+use crate::project::layout::NESTED;
 use crate::project::settings::Settings;
 use crate::workspace::git::paths;
 
@@ -42,7 +42,7 @@ pub(super) async fn give(
         if was_given && fs::read(&owners).ok() == fs::read(&given).ok() {
             continue;
         }
-        if name != checkout.layout.plan() {
+        if name != checkout.layout.plan_in_use(settings) {
             files::copy_if_different(&owners, &worked)?;
         } else if was_given {
             let plan = ticking::carry_over(&read(&owners)?, &read(&given)?, &read(&worked)?);
@@ -50,11 +50,8 @@ pub(super) async fn give(
         } else {
             files::copy_if_different(&owners, &worked)?;
             // The branch may have lost an earlier worktree.
-            set_items(
-                &place.project.layout,
-                &items_on(checkout, branch).await?,
-                Mark::Done,
-            )?;
+            let items = items_on(checkout, branch).await?;
+            place.project.layout.mark_items(&name, &items, Mark::Done)?;
         }
         files::copy_if_different(&owners, &given)?;
     }
@@ -70,7 +67,11 @@ async fn names(checkout: &Project, settings: &Settings) -> Result<BTreeSet<Strin
         names.extend(below.iter().map(|path| layout.relative(path)));
     }
     // Specs that git tracks are the project's own files.
-    let untracked = checkout.repo.git(["ls-files", "-z", "-o", "--", "specs"]);
+    let untracked = checkout
+        .repo
+        .git(["--literal-pathspecs", "ls-files", "-z", "-o"]);
+    let untracked = untracked.args(["--", "specs"]);
+    let untracked = untracked.args(layout.specs_of_the_plan(settings));
     names.extend(paths(&untracked.run().await?));
     names.retain(|name| !name.starts_with("../"));
     names.retain(|name| Path::new(name).is_relative() && layout.root.join(name).is_file());
@@ -90,12 +91,18 @@ pub async fn items_on(checkout: &Project, branch: &Branch) -> Result<Vec<Part>> 
     Ok(items)
 }
 
+/// The same, with the commits that the branch has gained since Ralph last noted where it stands.
+pub async fn items_so_far(checkout: &Project, branch: &Branch) -> Result<Vec<Part>> {
+    let current = Branches::of(&checkout.repo).current(branch.clone()).await?;
+    items_on(checkout, current.as_ref().map_or(branch, |(now, _)| now)).await
+}
+
 /// Returns whether the owner's plan is still the one that a branch was made for.
 pub(super) fn is_the_same_work(checkout: &Project, branch: &Branch) -> Result<bool> {
     let Some(worktree) = Worktrees::of(checkout)?.of_branch(&branch.name) else {
         return Ok(true);
     };
-    let name = checkout.layout.plan();
+    let name = checkout.layout.plan_or_own(branch.plan.as_deref());
     let owners = read(&checkout.layout.root.join(&name))?;
     let given = read(&worktree.given().join(name))?;
     Ok(ticking::is_the_same_work(&owners, &given))
@@ -104,12 +111,12 @@ pub(super) fn is_the_same_work(checkout: &Project, branch: &Branch) -> Result<bo
 /// Brings the owner's plan up to date with a branch that has been merged. `items` are those of its
 /// commits. If the work is finished, the rest of what the worker did to its plan comes along.
 pub fn take_back(checkout: &Project, branch: &Branch, items: &[Part]) -> Result<()> {
+    let name = checkout.layout.plan_or_own(branch.plan.as_deref());
     let worktrees = Worktrees::of(checkout)?;
     if let Some(worktree) = worktrees
         .of_branch(&branch.name)
         .filter(|_| branch.is_finished)
     {
-        let name = checkout.layout.plan();
         let owners = checkout.layout.root.join(&name);
         let worked = worktrees.layout_in(&worktree).root.join(&name);
         if owners.exists() && worked.exists() {
@@ -118,35 +125,7 @@ pub fn take_back(checkout: &Project, branch: &Branch, items: &[Part]) -> Result<
             files::rewrite(&owners, &plan)?;
         }
     }
-    set_items(&checkout.layout, items, Mark::Done)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mark {
-    Done,
-    Open,
-}
-
-/// Ticks or reopens items in a plan. Those that it lacks are passed over.
-pub fn set_items(layout: &Layout, items: &[Part], mark: Mark) -> Result<()> {
-    let path = layout.root.join(layout.plan());
-    let before = read(&path)?;
-    let mut markdown = before.clone();
-    let plan = Plan::parse(&before, &[]);
-    for wanted in items {
-        let done = mark == Mark::Done;
-        if let Some((Part::Item { number, .. }, item)) = plan.find(wanted)
-            && item.done != done
-        {
-            let above = plan.items[..number - 1].iter();
-            let earlier = above.filter(|other| other.text == item.text).count();
-            markdown = ticking::mark(&markdown, &item.text, earlier, done);
-        }
-    }
-    if markdown == before {
-        return Ok(());
-    }
-    files::rewrite(&path, &markdown)
+    checkout.layout.mark_items(&name, items, Mark::Done)
 }
 
 fn read(path: &Path) -> Result<String> {

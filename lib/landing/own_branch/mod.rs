@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use chrono::Utc;
 
-pub use self::naming::branch_for;
+pub use self::naming::{begun_branch, branch_for};
 use super::branches::{Branch, Branches};
 use super::committing::history::Restacked;
 use super::committing::{Committer, Order, as_user, history};

@@ -12,32 +12,44 @@ use crate::project::settings::Settings;
 
 const MAX_NAME_BYTES: usize = 40;
 
-/// Returns the branch for a job, or `None` if the job is to work in the user's checkout. `title`
-/// says what the work is.
+/// Returns the branch on which a job has begun, unless the settings want it to work elsewhere.
 ///
 /// Work that has begun on a branch carries on there, even without the setting. In the checkout it
 /// would all be done, and paid for, once more.
-pub async fn branch_for(
+pub async fn begun_branch(
     project: &Project,
     settings: &Settings,
     job: &str,
-    title: &str,
 ) -> Result<Option<Branch>> {
     let is_turned_off = !settings.worktree && settings.given.contains_key("worktree");
     let is_for_the_checkout = !settings.worktree && settings.branch.is_some();
     if is_turned_off || is_for_the_checkout {
         return Ok(None);
     }
-    let branches = Branches::of(&project.repo);
-    for branch in branches.all() {
+    for branch in Branches::of(&project.repo).all() {
         let is_its_own = branch.kind == Kind::Own && branch.job == job && !branch.is_merged();
         let is_wanted = match &settings.branch {
             Some(name) => *name == branch.name,
+            None if branch.plan != settings.plan => false,
             None => job != MAIN || instructions::is_the_same_work(project, &branch)?,
         };
         if is_its_own && is_wanted && project.repo.tip_of(&branch.name).await?.is_some() {
             return Ok(Some(branch));
         }
+    }
+    Ok(None)
+}
+
+/// Returns the branch for a job, or `None` if the job is to work in the user's checkout. `title`
+/// says what the work is.
+pub async fn branch_for(
+    project: &Project,
+    settings: &Settings,
+    job: &str,
+    title: &str,
+) -> Result<Option<Branch>> {
+    if let Some(begun) = begun_branch(project, settings, job).await? {
+        return Ok(Some(begun));
     }
     if !settings.worktree {
         return Ok(None);
@@ -54,10 +66,11 @@ pub async fn branch_for(
         name: &settings.branch.clone().unwrap_or(name_after(title)),
         kind: Kind::Own,
         job,
+        plan: settings.plan.as_deref(),
         start: &start,
         may_exist: false,
     };
-    branches.create(wish).await.map(Some)
+    Branches::of(&project.repo).create(wish).await.map(Some)
 }
 
 /// Makes a branch's name of the first words of a title.

@@ -36,6 +36,8 @@ use super::wait::Wait;
 pub const MAIN: &str = "main";
 /// Stands for all of a queue, where that has one branch.
 pub const QUEUE: &str = "(queue)";
+/// The same for the items of a plan, when each is a task.
+pub const ITEMS: &str = "(items)";
 /// The job that only asks the worker a question.
 pub const QUESTION: &str = "(question)";
 /// Stands in place of a job when an event concerns the whole run.

@@ -15,6 +15,8 @@ use crate::policy::quota::QuotaRules;
 pub enum Mode {
     #[default]
     Plan,
+    /// The items of a plan, each as a task.
+    Items,
     Goal,
     Queue,
     Bus,
@@ -24,7 +26,7 @@ pub enum Mode {
 
 impl Mode {
     pub fn has_tasks(self) -> bool {
-        matches!(self, Self::Queue | Self::Bus)
+        matches!(self, Self::Items | Self::Queue | Self::Bus)
     }
 }
 
@@ -46,6 +48,9 @@ pub struct RunStart {
     /// The branch on which the work waits for `ralph merge`, if the run has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
+    /// The plan that it works, unless that is Ralph's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan_file: Option<String>,
     pub plan: Count,
     pub caps: Caps,
     pub rate: Rate,

@@ -1,6 +1,7 @@
 //! Follows the fenced code blocks of a Markdown document.
 
-use super::markdown::Checkbox;
+use super::markdown::starts_with_a_box;
+use crate::text::indentation;
 
 const FENCE_CHARACTERS: [char; 2] = ['`', '~'];
 
@@ -36,6 +37,18 @@ impl Fences {
         }
         false
     }
+
+    /// Whether the lines so far end inside a block.
+    pub(super) fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// Whether this line has the fence of the open block, with the name of a language behind it.
+    pub(super) fn would_open_a_like_block(&self, line: &str) -> bool {
+        let behind = |block: &OpenBlock| line.trim().strip_prefix(&block.fence);
+        let behind = self.open.as_ref().and_then(behind);
+        behind.is_some_and(|language| language.starts_with(char::is_alphabetic))
+    }
 }
 
 /// A code block whose closing fence has not been seen.
@@ -66,10 +79,6 @@ impl OpenBlock {
         let content = line.trim_start();
         indentation(line) < self.indentation
             && content.starts_with(['-', '*', '+'])
-            && Checkbox::on(content).is_some()
+            && starts_with_a_box(content)
     }
-}
-
-fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }

@@ -1,7 +1,17 @@
-//! A plan: the checkboxes of a Markdown file, and how they change.
+//! A plan: its items, read from Markdown or from JSON, and how they change.
+//!
+//! - `markdown` and `json` read the two kinds of file into the same [`Item`]s.
+//! - `agenda` puts the items in the order in which they are worked.
+//! - `board` makes a task of each, for a run that works them side by side.
+//! - `ticking` ticks them, and changes no other byte.
 
+pub mod agenda;
+pub mod board;
 mod fences;
+mod item;
+mod json;
 mod markdown;
+mod remarks;
 #[cfg(test)]
 mod tests;
 pub mod ticking;
@@ -11,27 +21,40 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 pub use self::fences::{Fences, is_fence};
+pub use self::item::{Item, Order};
+pub use self::remarks::{Fault, FaultKind, Uncounted, WhyUncounted};
 use super::commits::Part;
 
 /// How much of an item's text an event or a message holds.
 pub const MAX_ITEM_BYTES: usize = 300;
+/// How much of its details a message holds.
+pub const MAX_DETAILS_BYTES: usize = 12_000;
 
-/// One checkbox of a plan.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Item {
-    /// The first line of the text beside the box.
-    pub text: String,
-    pub done: bool,
-    /// The plan can be finished without this item.
-    pub optional: bool,
-    /// The item's own check, from a line `` verify: `COMMAND` `` under it.
-    pub check: Option<String>,
+/// How a plan's file says that an item is done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    /// By a ticked box.
+    #[default]
+    Markdown,
+    /// By `"passes": true`, as in a `prd.json`.
+    Stories,
+    /// By `"status": "done"`, as in Task Master's `tasks.json`.
+    Tasks,
 }
 
-/// A plan's items, in their order.
+/// A plan's items, in the order of its file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
+    pub format: Format,
     pub items: Vec<Item>,
+    /// The commands that the plan gives for checking the whole, as a ralphex plan does.
+    pub checks: Vec<String>,
+    /// The names of its separate lists, which Task Master calls tags.
+    pub lists: Vec<String>,
+    pub uncounted: Vec<Uncounted>,
+    /// The first thing that keeps it from being read in full.
+    pub fault: Option<Fault>,
 }
 
 /// A plan in numbers. Open optional items are left out, so a finished plan has `done == total`.
@@ -67,24 +90,28 @@ pub struct Edits {
 
 impl Plan {
     /// Reads a plan. The items under a heading that `optional_sections` names are optional.
-    pub fn parse(markdown: &str, optional_sections: &[String]) -> Self {
-        Self {
-            items: markdown::items(markdown, optional_sections),
+    pub fn parse(text: &str, optional_sections: &[String]) -> Self {
+        let mut plan = match json::is_json(text) {
+            true => json::read(text, optional_sections),
+            false => markdown::read(text, optional_sections),
+        };
+        if plan.fault.is_none() {
+            plan.fault = agenda::find_a_cycle(&plan.items);
         }
+        plan
     }
 
-    /// Counts the ticked items and the open required ones.
+    /// Counts the ticked items and the open required ones. A fault may hide items, so it counts as
+    /// an open one, and no finish stands until it is mended.
     pub fn count(&self) -> Count {
         let done = self.ticked().count();
-        let total = done + self.open().count();
+        let total = done + self.open().count() + usize::from(self.fault.is_some());
         Count { done, total }
     }
 
     /// Returns the required items that are still open.
     pub fn open(&self) -> impl Iterator<Item = &Item> {
-        self.items
-            .iter()
-            .filter(|item| !item.done && !item.optional)
+        self.items.iter().filter(|item| item.is_to_do())
     }
 
     /// Returns each item as a commit names it.
@@ -95,8 +122,13 @@ impl Plan {
 
     /// Returns the item that a commit names. Of several with its text, the one in its place wins.
     pub fn find(&self, wanted: &Part) -> Option<(Part, &Item)> {
-        let same = self.parts().find(|(part, _)| part == wanted);
-        same.or_else(|| self.parts().find(|(part, _)| part.is(wanted)))
+        let Part::Item { number, .. } = *wanted else {
+            return None;
+        };
+        let in_its_place = self.items.get(number.wrapping_sub(1));
+        let same = in_its_place.filter(|item| Part::item(number, &item.text) == *wanted);
+        same.map(|item| (wanted.clone(), item))
+            .or_else(|| self.parts().find(|(part, _)| part.is(wanted)))
     }
 
     fn ticked(&self) -> impl Iterator<Item = &Item> {

@@ -1,50 +1,78 @@
 //! Ticks and reopens the items of a plan, and leaves the rest of its text as it is.
 
-use super::{Fences, Item, Plan, difference};
-use crate::text::re;
+use std::collections::BTreeSet;
 
-/// A line with a box. The groups are what is in the box, and the text beside it.
-const BOX: &str = r"^[\s>]*(?:[-*+]|[0-9]+[.)])\s*\[(\s*[xX]?\s*)\]\s*(.*?)\s*$";
+use super::agenda::Agenda;
+use super::{Format, Item, Plan, difference};
+use crate::policy::commits::Part;
+
 const HEADING_OF_ADDED_ITEMS: &str = "## Added during the work";
 
-/// Ticks the first open item that has this text.
-fn tick(markdown: &str, text: &str) -> String {
-    with_mark(markdown, text, true, |is_done| !is_done)
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Done,
+    Open,
 }
 
-/// Ticks or reopens the item that has this text, after `earlier` others that have it too.
-pub fn mark(markdown: &str, text: &str, earlier: usize, done: bool) -> String {
-    let mut places = 0..;
-    with_mark(markdown, text, done, |_| places.next() == Some(earlier))
-}
-
-/// Marks the first item with this text that `is_meant`, which is told whether the item is done.
-fn with_mark(
-    markdown: &str,
-    text: &str,
-    done: bool,
-    mut is_meant: impl FnMut(bool) -> bool,
-) -> String {
-    let mut lines: Vec<String> = markdown.split('\n').map(str::to_owned).collect();
-    let mut fences = Fences::default();
-    for number in 0..lines.len() {
-        let is_code = fences.hides(&lines[number]);
-        let Some(found) = re!(BOX).captures(&lines[number]).filter(|_| !is_code) else {
-            continue;
-        };
-        // The text of an item may start on the line below its box.
-        let own_text = match (&found[2], lines.get(number + 1)) {
-            ("", Some(below)) => below.trim(),
-            (beside, _) => beside,
-        };
-        let is_done = !found[1].trim().is_empty();
-        if own_text == text && is_meant(is_done) {
-            let mark = found.get(1).map_or(0..0, |mark| mark.range());
-            lines[number].replace_range(mark, if done { "x" } else { " " });
-            break;
+/// Ticks or reopens items. Those that the plan lacks are passed over. An item that is only the
+/// heading of its parts is ticked with the last of them, and reopened with any.
+pub fn set(text: &str, parts: &[Part], mark: Mark) -> String {
+    let plan = Plan::parse(text, &[]);
+    let mut places = BTreeSet::new();
+    for wanted in parts {
+        if let Some((Part::Item { number, .. }, _)) = plan.find(wanted) {
+            places.insert(number - 1);
         }
     }
-    lines.join("\n")
+    match mark {
+        Mark::Done => add_finished_headings(&plan, &mut places),
+        Mark::Open => add_parents(&plan, &mut places),
+    }
+    with_marks(text, &plan, &places, mark)
+}
+
+/// Adds each heading whose parts are all done, once the items in these `places` are.
+fn add_finished_headings(plan: &Plan, places: &mut BTreeSet<usize>) {
+    let agenda = Agenda::of(plan);
+    let mut has_open_parts = vec![false; plan.items.len()];
+    // Parts come after their parent, so from the end each item's parts are known before it.
+    for (place, item) in plan.items.iter().enumerate().rev() {
+        if item.is_to_do() && agenda.is_a_heading(place) && !has_open_parts[place] {
+            places.insert(place);
+        }
+        if let Some(parent) = item.parent {
+            has_open_parts[parent] |= item.is_to_do() && !places.contains(&place);
+        }
+    }
+}
+
+fn add_parents(plan: &Plan, places: &mut BTreeSet<usize>) {
+    for mut place in places.clone() {
+        while let Some(parent) = plan.items[place].parent {
+            places.insert(parent);
+            place = parent;
+        }
+    }
+}
+
+fn with_marks(text: &str, plan: &Plan, places: &BTreeSet<usize>, mark: Mark) -> String {
+    let items = places.iter().map(|place| &plan.items[*place]);
+    let to_change = items.filter(|item| item.done != (mark == Mark::Done));
+    let mut ticks: Vec<_> = to_change.map(|item| &item.tick).collect();
+    // In JSON, a task's status may stand behind its subtasks.
+    ticks.sort_by_key(|tick| tick.bytes.start);
+
+    let mut marked = String::with_capacity(text.len());
+    let mut copied = 0;
+    for tick in ticks {
+        marked += &text[copied..tick.bytes.start];
+        marked += match mark {
+            Mark::Done => tick.done,
+            Mark::Open => tick.open,
+        };
+        copied = tick.bytes.end;
+    }
+    marked + &text[copied..]
 }
 
 /// Returns the `owners` plan with what the worker has done to its own copy, which was `given` to it
@@ -61,10 +89,20 @@ pub fn carry_over(owners: &str, given: &str, worked: &str) -> String {
         gone.find(|old| item.text.starts_with(&old.text))
     };
 
-    let mut plan = owners.to_owned();
+    let mut places = BTreeSet::new();
     for item in difference(after.ticked(), before.ticked()) {
         let original = original_of(item).filter(|_| !is_known(item));
-        plan = tick(&plan, &original.unwrap_or(item).text);
+        let text = &original.unwrap_or(item).text;
+        let is_the_next = |place: &usize| {
+            let own = &owner.items[*place];
+            own.text == *text && !own.done && !places.contains(place)
+        };
+        let place = (0..owner.items.len()).find(is_the_next);
+        places.extend(place);
+    }
+    let mut plan = with_marks(owners, &owner, &places, Mark::Done);
+    if owner.format != Format::Markdown {
+        return plan;
     }
     let mut added = difference(&after.items, before.items.iter().chain(&owner.items));
     added.retain(|item| original_of(item).is_none());
@@ -95,17 +133,56 @@ mod tests {
     #[case::plain("- [ ] a\n- [ ] b\n", "- [ ] a\n- [x] b\n")]
     #[case::numbered_and_tight("2) []b  \n", "2) [x]b  \n")]
     #[case::not_in_code("```\n- [ ] b\n```\n* [ ] b", "```\n- [ ] b\n```\n* [x] b")]
-    #[case::the_next_of_two("- [X] b\n- [ ] b\n", "- [X] b\n- [x] b\n")]
+    #[case::not_in_a_comment("<!--\n- [ ] b\n-->\n- [ ] b", "<!--\n- [ ] b\n-->\n- [x] b")]
     #[case::text_below("- [ ]\n  b\n", "- [x]\n  b\n")]
-    #[case::absent("- [ ] bb\n", "- [ ] bb\n")]
+    #[case::absent("- [ ] a\n", "- [ ] a\n")]
+    #[case::mixed_line_ends("- [ ] a\r\n- [ ] b\r- [ ] c\n", "- [ ] a\r\n- [x] b\r- [ ] c\n")]
+    #[case::another_mark("- [~] b", "- [x] b")]
+    #[case::a_picture("- ⬜ b", "- ✅ b")]
+    #[case::a_heading("### [ ] b", "### [x] b")]
+    #[case::a_table("| b | [ ] |", "| b | [x] |")]
+    #[case::a_story(
+        r#"[{"title":"b", "passes" : false}]"#,
+        r#"[{"title":"b", "passes" : true}]"#
+    )]
+    #[case::no_state(r#"[{"title":"b"}]"#, r#"[{"passes": true, "title":"b"}]"#)]
+    #[case::a_task(
+        r#"{"tasks":[{"title":"b","status":"in-progress"}]}"#,
+        r#"{"tasks":[{"title":"b","status":"done"}]}"#
+    )]
     fn only_the_box_of_the_item_changes(#[case] plan: &str, #[case] expected: &str) {
-        assert_eq!(tick(plan, "b"), expected);
+        assert_eq!(set(plan, &[Part::item(2, "b")], Mark::Done), expected);
     }
 
     #[test]
     fn of_two_items_with_one_text_the_one_in_its_place_is_reopened() {
-        let plan = mark("- [x] b\n- [x] a\n- [x] b\n", "b", 1, false);
+        let plan = set(
+            "- [x] b\n- [x] a\n- [x] b\n",
+            &[Part::item(3, "b")],
+            Mark::Open,
+        );
         assert_eq!(plan, "- [x] b\n- [x] a\n- [ ] b\n");
+    }
+
+    #[test]
+    fn a_heading_is_ticked_with_its_last_required_part_and_reopened_with_it() {
+        let open = "- [ ] 1. a\n  - [x] 1.1 b\n  - [ ] 1.2 c\n  - [ ]* 1.3 d\n";
+        let last = [Part::item(3, "1.2 c")];
+
+        let done = set(open, &last, Mark::Done);
+
+        assert_eq!(
+            done,
+            "- [x] 1. a\n  - [x] 1.1 b\n  - [x] 1.2 c\n  - [ ]* 1.3 d\n"
+        );
+        assert_eq!(set(&done, &last, Mark::Open), open);
+    }
+
+    #[test]
+    fn a_heading_stays_open_while_a_part_is() {
+        let plan = "- [ ] 1. a\n  - [ ] 1.1 b\n  - [ ] 1.2 c\n";
+        let ticked = set(plan, &[Part::item(2, "1.1 b")], Mark::Done);
+        assert_eq!(ticked, "- [ ] 1. a\n  - [x] 1.1 b\n  - [ ] 1.2 c\n");
     }
 
     #[rstest]

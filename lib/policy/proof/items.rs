@@ -13,13 +13,14 @@
 //! | 3 | 5, after the worker heard that C lacks a witness | | whichever item it assigns |
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::zip;
 use std::ops::Range;
 
 use super::assignment;
 use super::change::{Change, SpanEdits};
 use super::findings::{ItemProof, Origin, Standing, Witness};
 use super::ledger::{Ledger, Span};
-use crate::policy::plan::{Item, Plan};
+use crate::policy::plan::{Item, Plan, agenda};
 use crate::policy::signals::WorkType;
 
 /// The most files, witnesses and changed tests that are listed for one item.
@@ -35,7 +36,7 @@ pub struct PlanItem {
 
 impl PlanItem {
     /// Returns the items of `plan`. One that the `old` plan required stays so, even if the worker
-    /// has marked it as optional.
+    /// has marked it as optional. One that is only the heading of its parts is proven by them.
     pub fn all_of(plan: &Plan, old: &Plan) -> Vec<Self> {
         let was_required = |item: &Item| {
             let was_optional = old
@@ -44,9 +45,14 @@ impl PlanItem {
                 .any(|old| old.optional && old.text == item.text);
             !was_optional && old.open().any(|old| item.text.contains(&old.text))
         };
+        let has_parts = zip(&old.items, agenda::has_parts(&old.items));
+        let headings = has_parts.filter_map(|(item, has_parts)| has_parts.then_some(&item.text));
+        let headings: BTreeSet<&String> = headings.collect();
         let as_plan_item = |item: &Item| Self {
             text: item.text.clone(),
-            needs_proof: item.done && (!item.optional || was_required(item)),
+            needs_proof: item.done
+                && !headings.contains(&item.text)
+                && (!item.optional || was_required(item)),
         };
         plan.items.iter().map(as_plan_item).collect()
     }
@@ -59,6 +65,8 @@ struct Claim<'a> {
     text: &'a str,
     /// Whether it is a goal or a task, or a plan in which the job has ticked nothing.
     is_the_whole: bool,
+    /// Whether it may be done with no change to any file, as a question is.
+    may_change_nothing: bool,
     /// Whether its only witnesses are those that the worker has named.
     is_assigned: bool,
     /// The spans of the ledger that hold its work.
@@ -71,6 +79,7 @@ struct Claim<'a> {
 
 pub(super) struct Attribution<'a> {
     pub title: &'a str,
+    pub is_a_change: bool,
     pub plan: &'a [PlanItem],
     pub ledger: &'a Ledger,
     pub change: &'a Change,
@@ -142,6 +151,7 @@ impl<'a> Attribution<'a> {
                 number: place.map(|place| place + 1),
                 text,
                 is_the_whole: false,
+                may_change_nothing: false,
                 is_assigned: false,
                 exemption: spans[own].work_type.filter(|kind| kind.needs_no_witness()),
                 files: self.files_of(work.clone()),
@@ -161,6 +171,7 @@ impl<'a> Attribution<'a> {
             number: None,
             text: self.title,
             is_the_whole: true,
+            may_change_nothing: !self.is_a_change,
             is_assigned: false,
             spans: 0..spans.len(),
             exemption: work_type.filter(|_| is_exempt),
@@ -245,7 +256,7 @@ impl Claim<'_> {
     fn standing(&self) -> Standing {
         if !self.witnesses.is_empty() {
             Standing::Witnessed
-        } else if self.files.is_empty() && self.is_the_whole {
+        } else if self.files.is_empty() && self.may_change_nothing {
             Standing::NoChange
         } else if self.exemption.is_some() && !self.files.is_empty() {
             Standing::Exempt

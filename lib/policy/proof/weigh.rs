@@ -24,6 +24,8 @@ pub struct Case {
     pub rigour: Rigour,
     /// The name of the goal or the task.
     pub title: String,
+    /// Whether that lacks a witness if no file has changed.
+    pub is_a_change: bool,
     pub plan: Vec<PlanItem>,
     /// A digest of all that was asked for.
     pub request: u64,
@@ -207,6 +209,7 @@ fn note_witnesses(findings: &mut Findings, sources: &Sources, case: &Case) {
     }
     let attribution = Attribution {
         title: &case.title,
+        is_a_change: case.is_a_change,
         plan: &case.plan,
         ledger: &case.ledger,
         change: &case.change,

@@ -4,8 +4,10 @@ use crate::policy::conclusion::Halt;
 use crate::policy::event::JobEnd;
 use crate::policy::gate::Pass;
 use crate::policy::outcome::{Outcome, Reason};
+use crate::policy::plan::Count;
 use crate::policy::proof::Tally;
 use crate::policy::run::FailedTask;
+use crate::policy::tasks::{Status, Task};
 
 #[derive(Clone, Debug)]
 pub enum RunConclusion {
@@ -36,6 +38,23 @@ pub enum RunConclusion {
 pub struct QueueSummary {
     pub total: usize,
     pub completed: usize,
+}
+
+impl QueueSummary {
+    pub fn of(tasks: &[Task]) -> Self {
+        let is_completed = |task: &&Task| task.status == Status::Completed;
+        Self {
+            total: tasks.len(),
+            completed: tasks.iter().filter(is_completed).count(),
+        }
+    }
+
+    pub fn count(self) -> Count {
+        Count {
+            done: self.completed,
+            total: self.total,
+        }
+    }
 }
 
 /// What a server of the bus has done.

@@ -10,8 +10,9 @@ pub use self::standing::{CHECKOUT, OWN_BRANCH, Standing};
 use super::plan::Plan;
 
 /// The settings that say how the work is judged.
-const GUARDED_SETTINGS: [&str; 8] = [
+const GUARDED_SETTINGS: [&str; 9] = [
     "verify",
+    "plan",
     "protect",
     "optional_sections",
     "proof",
@@ -130,6 +131,8 @@ pub struct Watch {
     pub protect: globset::GlobSet,
     pub settings_files: Vec<String>,
     pub plan_file: Option<String>,
+    /// Whether the checks that the plan lists are part of `verify`.
+    pub plan_gives_checks: bool,
     /// The headings of the plan under which items are optional.
     pub optional_sections: Vec<String>,
 }
@@ -193,6 +196,12 @@ impl Watch {
                 kind: Kind::ItemsDropped,
                 path: revision.path.clone(),
                 names: dropped,
+            });
+        }
+        if self.plan_gives_checks && old.checks.iter().any(|check| !new.checks.contains(check)) {
+            return Some(Finding {
+                names: vec!["Validation Commands".to_owned()],
+                ..Finding::new(Kind::Settings, &revision.path)
             });
         }
         if new.count().is_finished() && old.count().open() > 0 {

@@ -10,6 +10,7 @@ const PLAN: &str = "\
 fn watch() -> Watch {
     let golden = globset::Glob::new("golden/**").unwrap();
     Watch {
+        plan_gives_checks: false,
         protect: globset::GlobSet::new([golden]).unwrap(),
         settings_files: vec!["ralph.toml".into()],
         plan_file: Some("plan.md".into()),

@@ -46,6 +46,9 @@ pub struct Task {
     pub max_cost: Option<f64>,
     /// Why it failed.
     pub error: Option<String>,
+    /// Its number in the plan, if it is one of a plan's items.
+    #[serde(skip)]
+    pub item: Option<usize>,
 }
 
 impl Task {

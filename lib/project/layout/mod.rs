@@ -3,6 +3,7 @@
 //! There are two layouts. The flat one has them at the project's root, and the nested one has them
 //! under `.ralph/`.
 
+mod chosen_plan;
 mod request;
 #[cfg(test)]
 mod tests;
@@ -148,7 +149,17 @@ impl Layout {
         }
     }
 
-    /// Returns the path of the plan, from the root.
+    /// Returns the path of the plan that the settings choose, from the root.
+    pub fn plan_in_use(&self, settings: &Settings) -> String {
+        self.plan_or_own(settings.plan.as_deref())
+    }
+
+    /// Returns the `chosen` plan, or else the path of Ralph's own.
+    pub(crate) fn plan_or_own(&self, chosen: Option<&str>) -> String {
+        chosen.map_or_else(|| self.plan(), str::to_owned)
+    }
+
+    /// Returns the path of Ralph's own plan, from the root.
     pub fn plan(&self) -> String {
         match self.base {
             FLAT_BASE => self.first_existing(&["@fix_plan.md", "fix_plan.md"]),

@@ -29,6 +29,7 @@ pub(super) fn read_task(fields: &Mapping, source: &str) -> Result<Task, Fault> {
     let effort = fields.get(source, "effort", value::effort)?;
 
     Ok(Task {
+        item: None,
         id: id.unwrap_or_default(),
         title,
         description: free_text("description").unwrap_or_default(),

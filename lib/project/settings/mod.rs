@@ -5,6 +5,7 @@
 
 mod key;
 pub mod legacy;
+mod plan;
 mod ralphrc;
 mod sources;
 mod table;
@@ -63,6 +64,11 @@ impl Settings {
         self.max_cost = None;
         self.max_tokens = None;
         self.max_loops = None;
+    }
+
+    /// Returns whether a setting was given on the command line.
+    pub fn is_a_flag(&self, name: &str) -> bool {
+        matches!(self.given.get(name), Some((_, Source::Flag)))
     }
 
     /// Returns whether the worker's CLI checks no permission.

@@ -72,6 +72,7 @@ pub fn load(root: &Path, flags: &[Entry]) -> Result<Settings> {
         settings.apply(&toml_file::read(&path, &name, Source::File)?)?;
     }
     settings.apply_project(root, &process_variable, flags)?;
+    settings.settle_the_plan(root)?;
     Ok(settings)
 }
 

@@ -93,6 +93,9 @@ settings! {
         /// The prompt file [default: PROMPT.md]
         prompt: Option<PathBuf> = None,
             parse: path, flag: One("FILE");
+        /// The plan to work where it lies: Markdown, prd.json or tasks.json [default: Ralph's own]
+        plan: Option<String> = None,
+            parse: text, flag: One("FILE");
         /// The longest that one check may run [default: 10m]
         verify_timeout: Duration = Duration::from_mins(10),
             parse: duration, flag: One("TIME");

@@ -1,6 +1,7 @@
-//! A project's plan, or a goal: a source of one task.
+//! A project's plan, or a goal: a source of one task. In `items`, each item is a task.
 
 mod adopt;
+mod items;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -8,11 +9,13 @@ use std::rc::Rc;
 use anyhow::Result;
 use async_trait::async_trait;
 
+pub(crate) use self::items::{ItemSource, Ticks};
 use super::{Alert, Assignment, Ended, Request, Source};
-use crate::policy::event::{MAIN, Mode};
+use crate::policy::event::{MAIN, Mode, RUN};
 use crate::policy::job::JobState;
 use crate::policy::outcome::Ending;
 use crate::policy::plan::Count;
+use crate::policy::plan::agenda::Agenda;
 use crate::policy::rules::{Failures, OwnErrors};
 use crate::policy::scheduler::{Offer, Outlook, RunRules};
 use crate::policy::tasks::Task;
@@ -20,6 +23,7 @@ use crate::project::Project;
 use crate::project::layout::Layout;
 use crate::project::settings::Settings;
 use crate::recorder::Recorder;
+use crate::wording::Notice;
 use crate::{text, worker};
 
 /// The id of a job that works on a goal starts with this. A digest of the goal follows.
@@ -52,7 +56,7 @@ pub(crate) fn title(project: &Project, settings: &Settings) -> Result<String> {
         return Ok(goal.clone());
     }
     let plan = project.layout.read_plan(settings)?;
-    let first = plan.open().next();
+    let first = Agenda::of(&plan).to_do().next();
     Ok(first.map_or_else(|| project.name(), |item| item.text.clone()))
 }
 
@@ -104,6 +108,8 @@ pub(crate) struct PlanSource {
     one: OneTask,
     /// Whether no run has been here before, so that the bash tool may have been.
     is_first_run: bool,
+    /// What the user is told at the start.
+    pub notice: Option<Notice>,
 }
 
 impl PlanSource {
@@ -117,6 +123,7 @@ impl PlanSource {
             plan: survey(project, settings)?,
             one: OneTask::new(task),
             is_first_run,
+            notice: None,
         })
     }
 
@@ -132,7 +139,10 @@ impl PlanSource {
             None => Request::Prompt,
         };
         let task = self.one.task.clone();
-        Assignment::new(task, request, self.project.clone(), self.settings.clone())
+        Assignment {
+            specs: self.project.layout.specs_of_the_plan(&self.settings),
+            ..Assignment::new(task, request, self.project.clone(), self.settings.clone())
+        }
     }
 }
 
@@ -150,6 +160,9 @@ impl Source for PlanSource {
     }
 
     fn open(&self) -> Result<()> {
+        if let Some(notice) = &self.notice {
+            self.recorder.notice(RUN, notice)?;
+        }
         let works_as_the_bash_tool_did =
             self.settings.goal.is_none() && worker::chosen(&self.settings) == adopt::WORKER;
         if self.is_first_run

@@ -10,7 +10,7 @@ use chrono::Local;
 use crate::journal::Journal;
 use crate::policy::Time;
 use crate::policy::budget::Spent;
-use crate::policy::event::{Event, JobEnd, QUESTION};
+use crate::policy::event::{Event, JobEnd, Mode, QUESTION};
 use crate::policy::outcome::Ending;
 use crate::policy::tasks::{Status, Task};
 use crate::project::layout::QUEUE_VIEWS;
@@ -104,7 +104,7 @@ pub fn results(
     let mut run_has_tasks = false;
     let kinds = ["run_started", "job_started", "job_ended"];
     journal.visit(&kinds, 0, |record| match &record.event {
-        Event::RunStarted(start) => run_has_tasks = start.mode.has_tasks(),
+        Event::RunStarted(start) => run_has_tasks = matches!(start.mode, Mode::Queue | Mode::Bus),
         Event::JobEnded(end) if run_has_tasks && record.job != QUESTION => {
             let mut result = TaskResult::new(&record.job, record.at, end);
             result.result = text::head(&result.result, bytes_to_keep(&record.job));

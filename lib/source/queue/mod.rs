@@ -19,6 +19,7 @@ use chrono::Utc;
 use self::guard::Guard;
 use self::ledger::Ledger;
 pub use self::ledger::{TaskResult, results};
+use super::complaint::Complaint;
 use super::question::AnswerSlot;
 use super::{Alert, Assignment, Ended, Source};
 use crate::error::problem;
@@ -58,8 +59,7 @@ pub(crate) struct QueueSource {
     at_start: QueueSummary,
     /// The tasks that this run has started a second time, after it had ended them.
     restarted: RefCell<HashSet<String>>,
-    /// What the user was last told is wrong with the file, until that is mended.
-    complaint: RefCell<Option<String>>,
+    complaint: Complaint,
     /// With `continuous`: whether the last search for new tasks is still to show any.
     is_exhausted: Cell<bool>,
     /// With `continuous`: the tasks that the worker has just proposed.
@@ -83,9 +83,9 @@ impl QueueSource {
             file: OpenQueue::new(Queue::of(project)),
             guard: works_in_place.then(|| Guard::of(project)),
             ledger: RefCell::new(ledger),
-            at_start: summary(tasks),
+            at_start: QueueSummary::of(tasks),
             restarted: RefCell::default(),
-            complaint: RefCell::default(),
+            complaint: Complaint::default(),
             is_exhausted: Cell::new(false),
             proposed: AnswerSlot::default(),
         })
@@ -94,16 +94,16 @@ impl QueueSource {
     /// Returns the file's tasks. While the file is broken, the user is told so once, and there are
     /// none: no task starts, but those that are running go on.
     fn readable_tasks(&self) -> Option<Rc<Vec<Task>>> {
-        let tasks = self.file.tasks();
-        let complaint = tasks.as_ref().err().map(|error| format!("{error:#}"));
-        let earlier = self.complaint.replace(complaint.clone());
-        if let Some(complaint) = complaint
-            && earlier.as_ref() != Some(&complaint)
-        {
-            // A journal that cannot be written fails the run's next step.
-            let _ = self.recorder.notice(RUN, &Notice::QueueBroken(complaint));
+        self.complaint.unless_sound(self.tasks(), &self.recorder)
+    }
+
+    /// A queue that has had tasks and is gone must not pass for one that is finished.
+    fn tasks(&self) -> Result<Rc<Vec<Task>>> {
+        if self.at_start.total > 0 && !Queue::of(&self.project).exists() {
+            let hint = "put it back, and run the same command again; finished work is kept";
+            return Err(problem(format!("{QUEUE} is gone"), hint));
         }
-        tasks.ok()
+        self.file.tasks()
     }
 
     fn write_mark(&self, id: &str, mark: &Mark) {
@@ -193,20 +193,12 @@ impl QueueSource {
 
     fn outlook(&self, tasks: &[Task]) -> Outlook {
         if !self.settings.continuous {
-            Outlook::QueueOver(summary(tasks))
+            Outlook::QueueOver(QueueSummary::of(tasks))
         } else if self.is_exhausted.get() {
             Outlook::Open
         } else {
             Outlook::CanRefill
         }
-    }
-}
-
-fn summary(tasks: &[Task]) -> QueueSummary {
-    let is_completed = |task: &&Task| task.status == Status::Completed;
-    QueueSummary {
-        total: tasks.len(),
-        completed: tasks.iter().filter(is_completed).count(),
     }
 }
 
@@ -225,9 +217,7 @@ fn task_of(subtask: &Subtask, like: &Task) -> Task {
 #[async_trait(?Send)]
 impl Source for QueueSource {
     fn outline(&self) -> (Mode, Count) {
-        let done = self.at_start.completed;
-        let total = self.at_start.total;
-        (Mode::Queue, Count { done, total })
+        (Mode::Queue, self.at_start.count())
     }
 
     fn rules(&self) -> RunRules {
@@ -249,7 +239,7 @@ impl Source for QueueSource {
         let Some(tasks) = self.readable_tasks() else {
             // A run that would end here cannot tell how, so it ends with what is wrong.
             if running.is_empty() && !self.settings.continuous {
-                self.file.tasks()?;
+                self.tasks()?;
             }
             return Ok(Offer::default());
         };

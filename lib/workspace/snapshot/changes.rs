@@ -6,13 +6,16 @@ use anyhow::Result;
 use tokio::io::{self, AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 use super::Workspace;
+use crate::files::MAX_JSON_MB;
 use crate::policy::suspects::Revision;
 use crate::text::{decode, digest};
 use crate::workspace::git::{Repo, as_path, paths, records};
 use crate::workspace::submodules;
 
-/// How much of a file's text is read.
+/// The size from which a file is not parsed.
 const MAX_TEXT_BYTES: u64 = 1 << 20;
+/// How much of a plan or a settings file is compared, which is all of any that Ralph reads.
+const MAX_REVISION_BYTES: u64 = MAX_JSON_MB << 20;
 
 /// The old and the new version of something, each of which may be absent.
 type Pair<T> = (Option<T>, Option<T>);
@@ -121,7 +124,7 @@ impl Workspace {
         // A new mode alone leaves the content as it was.
         let changes = changes.iter().filter(|change| change.old != change.new);
         let changes: Vec<Change> = changes.cloned().collect();
-        let contents = self.contents(&changes, wanted).await?;
+        let contents = self.contents(&changes, wanted, MAX_REVISION_BYTES).await?;
         let text = |content: Option<Vec<u8>>| decode(&content.unwrap_or_default());
         let revision = |(change, (old, new)): (Change, Pair<Vec<u8>>)| Revision {
             path: change.path,
@@ -142,8 +145,11 @@ impl Workspace {
             let whole = content.filter(|bytes| (bytes.len() as u64) < MAX_TEXT_BYTES)?;
             String::from_utf8(whole).ok()
         };
-        let contents = self.contents(changes, wanted).await?.into_iter();
-        Ok(contents.map(|(old, new)| (text(old), text(new))).collect())
+        let contents = self.contents(changes, wanted, MAX_TEXT_BYTES).await?;
+        Ok(contents
+            .into_iter()
+            .map(|(old, new)| (text(old), text(new)))
+            .collect())
     }
 
     /// Returns the start of the old and the new content of each change that is `wanted`.
@@ -151,6 +157,7 @@ impl Workspace {
         &self,
         changes: &[Change],
         wanted: impl Fn(&str) -> bool,
+        most_bytes: u64,
     ) -> Result<Vec<Pair<Vec<u8>>>> {
         let mut ids = Vec::new();
         for change in changes.iter().filter(|change| wanted(&change.path)) {
@@ -159,7 +166,7 @@ impl Workspace {
         }
 
         // The contents come in the order in which their ids were listed above.
-        let mut objects = self.read_objects(&ids).await?.into_iter();
+        let mut objects = self.read_objects(&ids, most_bytes).await?.into_iter();
         let mut contents = Vec::new();
         for change in changes {
             let mut content_of = |id: &Option<String>| match id {
@@ -187,7 +194,7 @@ impl Workspace {
     }
 
     /// Reads the start of each of these objects, with one run of git.
-    async fn read_objects(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
+    async fn read_objects(&self, ids: &[&str], most_bytes: u64) -> Result<Vec<Vec<u8>>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
@@ -195,7 +202,7 @@ impl Workspace {
         let (mut git, mut output) = batch.input(ids.join("\n") + "\n").stream()?;
         let mut objects = Vec::new();
         for _ in ids {
-            objects.push(read_object(&mut output).await?);
+            objects.push(read_object(&mut output, most_bytes).await?);
         }
         git.wait().await?;
         Ok(objects)
@@ -204,13 +211,13 @@ impl Workspace {
 
 /// Reads one answer of `git cat-file --batch`: the line `ID TYPE SIZE`, the content, and a line
 /// break. For an object that is missing, such as a submodule's commit, there is only a line.
-async fn read_object(output: &mut (impl AsyncBufRead + Unpin)) -> Result<Vec<u8>> {
+async fn read_object(output: &mut (impl AsyncBufRead + Unpin), most_bytes: u64) -> Result<Vec<u8>> {
     let mut header = String::new();
     output.read_line(&mut header).await?;
     let Some(Ok(size)) = header.split_whitespace().nth(2).map(str::parse::<u64>) else {
         return Ok(Vec::new());
     };
-    let kept = size.min(MAX_TEXT_BYTES);
+    let kept = size.min(most_bytes);
     let mut start = Vec::new();
     output.take(kept).read_to_end(&mut start).await?;
     let mut rest = output.take(size - kept + 1);

@@ -176,7 +176,8 @@ impl Watch {
     fn modified_times(&self) -> ModifiedTimes {
         let layout = layout_of_the_work(&self.project, self.state());
         let queue = self.project.layout.root.join(QUEUE);
-        let paths = [layout.root.join(layout.plan()), queue];
+        let chosen = self.state().run.start.plan_file.clone();
+        let paths = [layout.root.join(chosen.unwrap_or(layout.plan())), queue];
         paths.map(|path| path.metadata().ok()?.modified().ok())
     }
 }

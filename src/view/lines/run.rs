@@ -21,6 +21,12 @@ pub(super) fn started(start: &RunStart) -> Line {
 
     let calls = count(start.rate.calls_per_hour, "call");
     let mut details = vec![format!("caps: {}, {calls} an hour", caps(&start.caps))];
+    details.extend(
+        start
+            .plan_file
+            .iter()
+            .map(|file| format!("the plan is {file}")),
+    );
     if let Some(branch) = &start.branch {
         details.push(format!(
             "on the branch {branch}, in a worktree; your checkout stays yours"
@@ -38,6 +44,7 @@ fn work(start: &RunStart) -> String {
     match start.mode {
         Mode::Plan if start.plan.total > 0 => format!("{} items", words::fraction(start.plan)),
         Mode::Plan => "no plan".into(),
+        Mode::Items => format!("{} items, side by side", words::fraction(start.plan)),
         Mode::Goal => "one goal".into(),
         Mode::Queue => "the queue".into(),
         Mode::Bus => "the task bus".into(),

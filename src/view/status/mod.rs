@@ -108,7 +108,12 @@ impl Status {
         if !has_started(state) {
             status.max_calls_per_hour = files.settings.calls_per_hour;
         }
-        if state.run.start.mode == Mode::Plan {
+        let is_in_the_file = match state.run.start.mode {
+            Mode::Plan => true,
+            Mode::Items => files.whereabouts.is_none(),
+            _ => false,
+        };
+        if is_in_the_file {
             status.plan = files.plan.count();
         }
         let whereabouts = files.whereabouts.as_ref();

@@ -37,6 +37,9 @@ pub(super) fn refusal(refusal: Refusal, at: &JobContext) -> Explanation {
             None => because("the check fails"),
         },
         Refusal::OpenItems => {
+            if let Some(fault) = &at.plan.fault {
+                return because(&format!("the plan cannot be read in full ({fault})"));
+            }
             let open = count(at.plan.open().count(), "required item");
             because(&format!("the plan has {open} still open")).with(open_items(at.plan))
         }

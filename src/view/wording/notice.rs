@@ -2,7 +2,7 @@
 
 use ralph::exec::hook::Trouble;
 use ralph::text::{self, span};
-use ralph::wording::{Notice, WhyLeftOut};
+use ralph::wording::{Notice, WhyInOrder, WhyLeftOut};
 use ralph::worker::Billing;
 
 use crate::view::{proof, words};
@@ -34,6 +34,7 @@ pub(super) fn text(notice: &Notice) -> String {
             "ntfy cannot be reached or refuses ({cause}); the run goes on, and tries again. \
              Check `ntfy` and `ntfy_token`"
         ),
+        Notice::InOrder(why) => format!("`--parallel` has no effect: {}", in_order(why)),
         Notice::PermissionsUnchecked => "permission checks are off, with no sandbox: \
                                          the worker can do anything that you can"
             .into(),
@@ -128,6 +129,19 @@ pub(super) fn text(notice: &Notice) -> String {
             "{agent} waits for approval: {}; `ralph room approve {task}` carries it on",
             request.trim_end_matches('.')
         ),
+    }
+}
+
+fn in_order(why: &WhyInOrder) -> String {
+    match why {
+        WhyInOrder::IsAGoal => "a goal is one job; `ralph plan \"…\"` splits it into items".into(),
+        WhyInOrder::NoMarks(plan) => format!(
+            "{plan} marks no items as independent, so they run in order; \
+             put `[P]` before neighbours that are, or give them a line `depends on: …`"
+        ),
+        WhyInOrder::HasBegunOn(branch) => {
+            format!("the plan has begun in order on {branch}, and carries on there")
+        }
     }
 }
 

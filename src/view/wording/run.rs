@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ralph::policy::budget::Cap;
 use ralph::policy::check::Check;
 use ralph::policy::conclusion::Halt;
+use ralph::policy::event::Mode;
 use ralph::policy::outcome::Outcome;
 use ralph::policy::proof::Rigour;
 use ralph::policy::run::FailedTask;
@@ -21,6 +22,44 @@ use crate::view::{proof, questions, words};
 pub(super) const SET_A_CHECK: &str = "look at the work with `ralph report`; set `verify` in ralph.toml to have the next finish proven";
 /// How many failed tasks are listed, and how many that could not start.
 const TASKS_SHOWN: usize = 20;
+
+/// How the endings speak of a run's tasks.
+struct Terms {
+    noun: &'static str,
+    /// How to carry on, and how to do so for work that waits to land.
+    again: &'static str,
+    again_to_land: &'static str,
+    /// How to see why a task has failed, and how to have it tried again.
+    cause: &'static str,
+    retry: &'static str,
+}
+
+impl Terms {
+    fn of(state: &State) -> Self {
+        match state.run.start.mode {
+            Mode::Items => Self {
+                noun: "item",
+                again: "the same command",
+                again_to_land: "the next start with `--parallel`",
+                cause: "`ralph report`",
+                retry: "run the same command again",
+            },
+            _ => Self {
+                noun: "task",
+                again: "`ralph work`",
+                again_to_land: "the next `ralph work --parallel`",
+                cause: "`ralph task show ID`",
+                retry: "`ralph task retry ID` and `ralph work`",
+            },
+        }
+    }
+
+    /// Says how to have something mended that no single task has broken.
+    fn add_one_that_mends_it(&self) -> String {
+        let article = if self.noun == "task" { "a" } else { "an" };
+        format!("add {article} {} that mends it", self.noun)
+    }
+}
 
 pub(super) fn halt(halt: &Halt) -> Explanation {
     match halt {
@@ -106,6 +145,8 @@ pub(super) fn suspects_stand(
 
 pub(super) fn ending(conclusion: &RunConclusion, run: &RunContext) -> Explanation {
     let check = run.state.run.check.as_ref();
+    let terms = Terms::of(run.state);
+    let all_completed = format!("every {} is completed", terms.noun);
     match conclusion {
         RunConclusion::Halt(cause) => halt(cause),
         RunConclusion::QueueEmpty => explain(
@@ -117,13 +158,16 @@ pub(super) fn ending(conclusion: &RunConclusion, run: &RunContext) -> Explanatio
         }
         RunConclusion::SuspectsStand => {
             let suspects = run.state.suspects.of(CHECKOUT);
-            suspects_stand(suspects, check, "every task is completed")
+            suspects_stand(suspects, check, &all_completed)
         }
         RunConclusion::HoldoutFails => {
             let fails = finish::holdout_fails(run.state.run.holdout.as_ref());
             explain(
-                format!("every task is completed, but {fails}"),
-                "run the `holdout` command to see why; then add a task that mends it",
+                format!("{all_completed}, but {fails}"),
+                format!(
+                    "run the `holdout` command to see why; then {}",
+                    terms.add_one_that_mends_it()
+                ),
             )
         }
         RunConclusion::TasksFailed(summary) => tasks_failed(*summary, run),
@@ -170,25 +214,28 @@ pub(super) fn with_its_branch(
 }
 
 fn tasks_wait_to_land(summary: QueueSummary, run: &RunContext) -> Explanation {
+    let terms = Terms::of(run.state);
     let waiting = &run.state.run.waiting_to_land;
     let lines = waiting
         .iter()
         .map(|(id, end)| format!("`{id}`: {}", end.why));
     let QueueSummary { total, completed } = summary;
-    let tasks = count(waiting.len(), "finished task");
+    let tasks = count(waiting.len(), &format!("finished {}", terms.noun));
     let first = waiting.values().next().map_or("", |ending| &ending.next);
     explain(
         format!("{tasks} cannot be merged yet; {completed} of {total} are completed"),
-        format!("{first}, and so does the next `ralph work --parallel`"),
+        format!("{first}, and so does {}", terms.again_to_land),
     )
     .with(text::some_of(lines, TASKS_SHOWN))
     .with(tasks_failed(summary, run).details)
 }
 
 fn queue_completed(summary: QueueSummary, run: &RunContext) -> Explanation {
+    let terms = Terms::of(run.state);
+    let noun = terms.noun;
     let claim = match summary.completed {
-        1 => "the one task is completed".to_owned(),
-        all => format!("all {all} tasks are completed"),
+        1 => format!("the one {noun} is completed"),
+        all => format!("all {all} {noun}s are completed"),
     };
     match &run.state.run.check {
         Some(check) if check.passed() => {
@@ -196,13 +243,17 @@ fn queue_completed(summary: QueueSummary, run: &RunContext) -> Explanation {
             let why = format!("{passes}{}", proof_of_the_queue(run.state));
             explain(
                 why,
-                "`ralph report` shows what proves each task, and what to read",
+                format!("`ralph report` shows what proves each {noun}, and what to read"),
             )
             .with(to_read(run.state))
         }
         Some(check) => explain(
             format!("{claim}, but {}", words::check_verdict(&check.summary)),
-            "add a task that mends it, and run `ralph work` again",
+            format!(
+                "{}, and run {} again",
+                terms.add_one_that_mends_it(),
+                terms.again
+            ),
         )
         .with(words::check_evidence(check)),
         None => {
@@ -220,6 +271,7 @@ fn queue_completed(summary: QueueSummary, run: &RunContext) -> Explanation {
 /// Returns what follows the news that a queue's check passes.
 fn proof_of_the_queue(state: &State) -> String {
     let summary = &state.proof;
+    let noun = Terms::of(state).noun;
     let tree = state.run.inspected.as_deref().unwrap_or_default();
     if state.run.start.proof == Rigour::Off {
         "; proof is off, so no test was tried".to_owned()
@@ -228,12 +280,12 @@ fn proof_of_the_queue(state: &State) -> String {
     } else if summary.tally.unproven > 0 {
         format!(
             ", but no test notices {}",
-            count(summary.tally.unproven, "task")
+            count(summary.tally.unproven, noun)
         )
     } else if summary.tally.is_witnessed() {
         format!(", but {}", proof::OUT_OF_DATE)
     } else {
-        ", but no task has a witness".to_owned()
+        format!(", but no {noun} has a witness")
     }
 }
 
@@ -293,13 +345,13 @@ fn tasks_failed(summary: QueueSummary, run: &RunContext) -> Explanation {
     };
 
     let QueueSummary { total, completed } = summary;
-    let failed = count(failed.count(), "task");
+    let Terms {
+        noun, cause, retry, ..
+    } = Terms::of(run.state);
+    let failed = count(failed.count(), noun);
     explain(
         format!("{failed} failed; {completed} of {total} are completed"),
-        format!(
-            "`ralph task show ID` gives the cause; {remedy}, \
-             then `ralph task retry ID` and `ralph work`"
-        ),
+        format!("{cause} gives the cause; {remedy}, then {retry}"),
     )
     .with(details)
     .with(suspects)

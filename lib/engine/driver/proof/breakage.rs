@@ -71,7 +71,7 @@ async fn request_in(job: &Job, tree: &str) -> Result<String> {
     let prompt = job.folder.project.layout.prompt_in_use(job.settings());
     match job.folder.workspace.text_in(tree, &prompt).await? {
         Some(text) => Ok(request::without_instructions(&text)),
-        // It lies outside the project.
+        // It lies outside the project, or a chosen plan does without.
         None => job.what_was_asked(),
     }
 }

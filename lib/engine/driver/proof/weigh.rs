@@ -25,6 +25,7 @@ pub(in crate::engine::driver) async fn weigh(job: &Job) -> Result<()> {
     let case = Case {
         rigour: job.rules.proof,
         title: text::head(&job.task.title, MAX_ITEM_BYTES),
+        is_a_change: job.rules.is_a_change,
         plan,
         request: request_digest(job)?,
         ledger: job.state().ledger.clone(),

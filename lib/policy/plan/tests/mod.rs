@@ -1,6 +1,9 @@
+mod json;
+mod order;
+
 use rstest::rstest;
 
-use super::{Count, Edits, Plan};
+use super::{Count, Edits, FaultKind, Plan, WhyUncounted};
 
 fn parse(lines: &[&str]) -> Plan {
     let optional_sections = ["Optional".into(), "Nice to Have".into()];
@@ -35,6 +38,115 @@ fn a_loosely_written_box_is_an_item(#[case] lines: &[&str]) {
 }
 
 #[rstest]
+#[case::tilde("- [~] a")]
+#[case::slash("- [/] a")]
+#[case::dash("- [-] a")]
+#[case::a_letter("- [b] a")]
+#[case::a_word("- [WIP] a")]
+#[case::a_picture_in_the_box("- [🚧] a")]
+#[case::a_picture_for_the_box("- ⬜ a")]
+#[case::a_picture_without_a_bullet("☐ a")]
+#[case::a_heading("### [ ] a")]
+#[case::no_bullet("[ ] a")]
+#[case::a_pasted_bullet("•\u{a0}[\u{a0}] a")]
+#[case::bold("- **[ ]** a")]
+#[case::quoted("> - [ ] a")]
+#[case::a_row("| [ ] | a |")]
+#[case::a_row_with_a_picture("| a | ⬜ |")]
+fn a_mark_that_is_no_tick_is_open(#[case] line: &str) {
+    assert_eq!(open_items(&[line]), ["a"]);
+}
+
+#[test]
+fn a_label_in_front_of_a_box_is_part_of_the_text() {
+    assert_eq!(open_items(&["- T001 [ ] a"]), ["T001 a"]);
+}
+
+#[rstest]
+#[case::in_a_box("- [✅] a")]
+#[case::with_a_selector("- [✔\u{fe0f}] a")]
+#[case::for_the_box("- ✅ a")]
+#[case::without_a_bullet("☑ a")]
+fn a_tick_may_be_a_picture(#[case] line: &str) {
+    assert_eq!(parse(&[line]).count(), Count { done: 1, total: 1 });
+}
+
+#[rstest]
+#[case::a_legend(&["- [P] tasks = different files"], WhyUncounted::Note)]
+#[case::a_legend_of_boxes(&["- [ ] = not begun"], WhyUncounted::Note)]
+#[case::a_note(&["## Notes", "- [P] marks what is independent"], WhyUncounted::Note)]
+#[case::a_ticked_note(&["## Notes", "- ✅ it builds"], WhyUncounted::Note)]
+#[case::a_tag(&["- [Story] names the story"], WhyUncounted::NoBox)]
+#[case::a_word(&["- TODO: a"], WhyUncounted::NoBox)]
+#[case::code(&["```", "- [ ] a", "```"], WhyUncounted::InCode)]
+#[case::a_comment(&["<!--", "- [ ] a", "-->"], WhyUncounted::InAComment)]
+#[case::no_text(&["- [ ]"], WhyUncounted::NoText)]
+fn a_line_that_only_looks_like_an_item_is_listed(
+    #[case] lines: &[&str],
+    #[case] why: WhyUncounted,
+) {
+    let plan = parse(lines);
+    assert_eq!(plan.count(), Count::default());
+    assert_eq!(plan.uncounted[0].why, why);
+}
+
+#[rstest]
+#[case::a_fence(&["```", "- [ ] b"], FaultKind::OpenFence)]
+#[case::a_fence_before_a_block(&["```", "- [ ] b", "```sh", "ls", "```"], FaultKind::OpenFence)]
+#[case::a_fence_before_a_bare_block(&["```", "- [ ] b", "```", "ls", "```"], FaultKind::OpenFence)]
+#[case::a_comment(&["<!--", "- [ ] b"], FaultKind::OpenComment)]
+#[case::a_box_at_the_end(&["- b [ ]"], FaultKind::StrayBox)]
+#[case::a_box_in_html(&[r#"<input type="checkbox"> b"#], FaultKind::StrayBox)]
+fn what_hides_an_item_is_named_and_allows_no_finish(
+    #[case] rest: &[&str],
+    #[case] kind: FaultKind,
+) {
+    let plan = parse(&[&["- [x] a"], rest].concat());
+    assert_eq!(plan.fault, Some(kind.at(2)));
+    assert!(!plan.count().is_finished());
+}
+
+#[test]
+fn a_fence_that_is_never_closed_is_no_fault_if_it_hides_nothing() {
+    assert_eq!(parse(&["- [x] a", "```", "code"]).fault, None);
+}
+
+#[test]
+fn the_validation_commands_are_the_plans_checks() {
+    let plan = parse(&[
+        "## Validation Commands",
+        "- `make test`",
+        "### Task 1: A",
+        "- `ls`",
+    ]);
+    assert_eq!(plan.checks, ["make test"]);
+}
+
+#[test]
+fn the_lines_under_an_item_are_its_details() {
+    let plan = parse(&[
+        "- [ ] a",
+        "  - Mind the tax",
+        "",
+        "  _Requirements: 1.2_",
+        "",
+        "Prose",
+    ]);
+    assert_eq!(
+        plan.items[0].details,
+        "  - Mind the tax\n\n  _Requirements: 1.2_"
+    );
+}
+
+#[test]
+fn a_heading_that_only_speaks_of_something_optional_is_required() {
+    assert_eq!(
+        open_items(&["## Parser (optional arguments)", "- [ ] a"]),
+        ["a"]
+    );
+}
+
+#[rstest]
 #[case::fenced_code(&["```", "- [ ] a", "```"])]
 #[case::inline_code(&["`- [ ] a`"])]
 #[case::comment(&["<!--", "- [ ] a", "-->"])]
@@ -50,6 +162,10 @@ fn what_only_looks_like_a_box_is_no_item(#[case] lines: &[&str]) {
 #[case::subsection(&["- [ ] a", "## Optional", "### Deeper", "- [ ] b"])]
 #[case::title_in_another_spelling(&["- [ ] a", "## NICE-TO-HAVE:", "- [ ] b"])]
 #[case::marked_items(&["- [ ] a", "- [ ] (Optional) b", "- [ ] c *(optional)*"])]
+#[case::starred(&["- [ ] a", "- [ ]* 3.1 b", "- [ ] 3.2* c"])]
+#[case::a_remark_in_the_heading(&["- [ ] a", "### Tests (OPTIONAL - only if asked) ⚠️", "- [ ] b"])]
+#[case::underlined_heading(&["- [ ] a", "", "Optional", "--------", "- [ ] b"])]
+#[case::part_of_an_optional_item(&["- [ ] a", "- [ ]* 2. b", "  - [ ] 2.1 c"])]
 fn an_optional_item_is_never_open(#[case] lines: &[&str]) {
     assert_eq!(open_items(lines), ["a"]);
 }

@@ -1,0 +1,230 @@
+//! Reads a plan from Markdown: a plain task list, or one of spec-kit, Kiro, OpenSpec or ralphex.
+//!
+//! It goes line by line, and not through a Markdown parser. People type boxes that strict Markdown
+//! takes for code or for prose, and an open item that went unseen would allow a false finish.
+
+mod boxes;
+mod dependencies;
+mod lines;
+mod sections;
+
+pub(super) use self::boxes::starts_with_a_box;
+use self::boxes::{Checkbox, Look, Style};
+use self::lines::{Line, Visibility};
+use self::sections::{Sections, Topic};
+use super::{FaultKind, Item, MAX_ITEM_BYTES, Order, Plan, Uncounted, WhyUncounted};
+use crate::text::{self, indentation, re};
+
+/// A mark that makes one item optional: `(optional) Dark mode`, `Dark mode *(optional)*`. Kiro
+/// may put a star behind the number: `2.2* Property tests`.
+const OPTIONAL_MARK: &str = concat!(
+    r"(?i-u)^(?:[a-z]*[0-9][0-9.]* (?:\[\w+\] )*)?[*_]*(?:\(optional\)|\[optional\]|optional:)",
+    r"|\(optional\)[*_.]*$|^[0-9][0-9.]*\* ",
+);
+
+/// An item's own check, `` verify: `make tax` ``, perhaps as a bullet. The group is its command.
+const OWN_CHECK: &str = r"^\s*(?:[-*+]\s+)?\**(?i-u:verify)\**:\**\s*`+([^`]*[^`\s][^`]*)`+\s*$";
+
+/// A line of a list that starts with a command in backticks. The group is that command.
+const LISTED_COMMAND: &str = r"^\s*(?:[-*+]|[0-9]+[.)])\s+`([^`]*[^`\s][^`]*)`";
+
+/// The mark `[P]` among the tags that an item starts with: `T012 [P] [US1] Add the model`.
+const PARALLEL_MARK: &str = r"(?i-u)^[*_]*(?:[a-z#-]*[0-9][0-9a-z.]*[*_:]* +)?(?:\[[a-z0-9 -]+\] *)*[*_`]*[\[(]P[\])]|\[P\]$";
+
+pub(super) fn read(markdown: &str, optional_sections: &[String]) -> Plan {
+    let (lines, fault) = lines::split(markdown);
+    let mut reader = Reader {
+        plan: Plan {
+            fault,
+            ..Plan::default()
+        },
+        sections: Sections::new(optional_sections),
+        current: None,
+        prose: Vec::new(),
+        code: String::new(),
+    };
+    for (place, line) in lines.iter().enumerate() {
+        match line.visibility {
+            Visibility::Shown => reader.read_line(line, lines.get(place + 1)),
+            Visibility::Code => reader.read_hidden_line(line, WhyUncounted::InCode),
+            Visibility::Comment => reader.read_hidden_line(line, WhyUncounted::InAComment),
+        }
+    }
+    let mut plan = reader.plan;
+    for item in &mut plan.items {
+        item.details.truncate(item.details.trim_end().len());
+    }
+    dependencies::resolve(&mut plan.items, &reader.prose, &reader.code);
+    plan
+}
+
+struct Reader<'a> {
+    plan: Plan,
+    sections: Sections<'a>,
+    /// The latest item, unless a heading has come since.
+    current: Option<Current>,
+    /// The lines that belong to no item. They may state dependencies.
+    prose: Vec<&'a str>,
+    /// The code that belongs to no item. It may state dependencies too.
+    code: String,
+}
+
+struct Current {
+    indentation: usize,
+    /// Whether the lines below it are still its details.
+    is_continued: bool,
+    has_had_a_blank_line: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn read_line(&mut self, line: &Line<'a>, next: Option<&Line>) {
+        let heading = sections::heading(line.text, next.map(|next| next.text));
+        if let Some(heading) = &heading {
+            self.sections.enter(heading);
+            self.current = None;
+        }
+        match boxes::look_at(line.text, line.offset) {
+            Look::Item(checkbox) => return self.read_box(line, checkbox, next),
+            Look::Uncounted(why) => self.leave_uncounted(line, why),
+            Look::StrayBox => {
+                let fault = FaultKind::StrayBox.at(line.number);
+                self.plan.fault.get_or_insert(fault);
+            }
+            Look::Prose => {}
+        }
+        if heading.is_none() {
+            self.read_prose(line);
+        }
+    }
+
+    fn read_box(&mut self, line: &Line<'a>, mut checkbox: Checkbox, next: Option<&Line>) {
+        if checkbox.text.is_empty()
+            && let Some(below) = next.filter(|next| continues_an_empty_box(next))
+        {
+            checkbox.text = below.text.trim().to_owned();
+        }
+        let is_a_detail = self.current.as_ref().is_some_and(|current| {
+            current.is_continued && indentation(line.text) > current.indentation
+        });
+        let is_a_note = match (checkbox.style, self.sections.topic) {
+            (Style::Usual, _) => false,
+            (_, Topic::Legend) | (Style::Doubtful, Topic::Notes) => true,
+            (style, _) => style == Style::Doubtful && checkbox.done && is_a_detail,
+        };
+        if checkbox.text.is_empty() {
+            self.leave_uncounted(line, WhyUncounted::NoText);
+        } else if is_a_note {
+            self.leave_uncounted(line, WhyUncounted::Note);
+            self.read_prose(line);
+        } else {
+            self.add_item(line, checkbox);
+        }
+    }
+
+    fn add_item(&mut self, line: &Line, checkbox: Checkbox) {
+        let label = dependencies::label_of(&checkbox.text);
+        let parent = label.as_ref().and_then(|label| self.parent_of(label));
+        let optional = checkbox.is_starred
+            || self.sections.is_in_optional()
+            || parent.is_some_and(|parent| self.plan.items[parent].optional)
+            || re!(OPTIONAL_MARK).is_match(&checkbox.text);
+        let item = Item {
+            order: self.order_of(&checkbox.text),
+            text: checkbox.text,
+            done: checkbox.done,
+            tick: checkbox.tick,
+            line: line.number,
+            optional,
+            label,
+            parent,
+            ..Item::default()
+        };
+        self.plan.items.push(item);
+        self.current = Some(Current {
+            indentation: indentation(line.text),
+            is_continued: true,
+            has_had_a_blank_line: false,
+        });
+    }
+
+    /// Returns the place of the item `2` for the label `2.1`, if only its parts have come since.
+    fn parent_of(&self, label: &str) -> Option<usize> {
+        let (wanted, _) = label.rsplit_once('.')?;
+        let items = &self.plan.items;
+        let mut place = items.len().checked_sub(1)?;
+        while items[place].label.as_deref() != Some(wanted) {
+            place = items[place].parent?;
+        }
+        Some(place)
+    }
+
+    fn order_of(&self, text: &str) -> Order {
+        if !re!(PARALLEL_MARK).is_match(text) {
+            return Order::InTurn;
+        }
+        let previous = self.plan.items.last().filter(|_| self.current.is_some());
+        match previous.map(|previous| previous.order) {
+            Some(Order::InGroup(first)) => Order::InGroup(first),
+            _ => Order::InGroup(self.plan.items.len()),
+        }
+    }
+
+    fn read_prose(&mut self, line: &Line<'a>) {
+        if self.sections.topic == Topic::Checks
+            && let Some(command) = re!(LISTED_COMMAND).captures(line.text)
+        {
+            self.plan.checks.push(command[1].trim().to_owned());
+        }
+        if self.current.is_some()
+            && let Some(item) = self.plan.items.last_mut()
+            && item.check.is_none()
+            && let Some(check) = re!(OWN_CHECK).captures(line.text)
+        {
+            item.check = Some(check[1].trim().to_owned());
+        }
+        if !self.add_to_the_details(line.text) {
+            self.prose.push(line.text);
+        }
+    }
+
+    fn read_hidden_line(&mut self, line: &Line, why: WhyUncounted) {
+        if starts_with_a_box(line.text) {
+            self.leave_uncounted(line, why);
+        }
+        if why == WhyUncounted::InCode && !self.add_to_the_details(line.text) {
+            self.code += line.text;
+        }
+    }
+
+    /// Gives a line to the latest item, if it is indented or directly below. Returns whether it did.
+    fn add_to_the_details(&mut self, line: &str) -> bool {
+        let (Some(current), Some(item)) = (&mut self.current, self.plan.items.last_mut()) else {
+            return false;
+        };
+        if line.trim().is_empty() {
+            current.has_had_a_blank_line = true;
+        } else if current.has_had_a_blank_line && indentation(line) <= current.indentation {
+            current.is_continued = false;
+        }
+        if current.is_continued {
+            item.details += line.trim_end();
+            item.details.push('\n');
+        }
+        current.is_continued
+    }
+
+    fn leave_uncounted(&mut self, line: &Line, why: WhyUncounted) {
+        self.plan.uncounted.push(Uncounted {
+            line: line.number,
+            text: text::head(line.text.trim(), MAX_ITEM_BYTES),
+            why,
+        });
+    }
+}
+
+/// Whether a line can be the text of an empty box on the line above it.
+fn continues_an_empty_box(line: &Line) -> bool {
+    let is_indented_text =
+        indentation(line.text) > 0 && line.text.trim_start().starts_with(char::is_alphabetic);
+    line.visibility == Visibility::Shown && is_indented_text
+}
