@@ -119,6 +119,8 @@ pub trait Forge {
     async fn ci(&self, commit: &str) -> Result<Ci>;
 
     /// Returns the last 64 KB of a check's log, or its summary if the forge gives no log.
+    ///
+    /// Gitea 1.25 gives the log of a private repository's job only to the owner's token.
     async fn log(&self, commit: &str, check: &CiCheck) -> Result<String>;
 
     /// Merges a pull request, but only if its head is `commit`.

@@ -1,7 +1,8 @@
 //! Keeps a long list between polls, and reads it again only when the repository has changed.
 //!
-//! Two cheap requests stand for the list. Its first item comes with its length, which shows a
-//! deletion. The repository's latest changes show everything else.
+//! Two cheap requests stand for the list. The repository's latest changes show all but a deletion.
+//! The list's length shows that, where a forge gives it. If it does not, a deleted issue stays in
+//! the list until something else changes.
 
 use std::cell::RefCell;
 

@@ -6,14 +6,36 @@ use std::sync::Arc;
 
 const MAX_HEADERS: usize = 64;
 
-struct Request {
-    path: String,
-    body: Vec<u8>,
+pub struct Request {
+    pub method: String,
+    /// The path, with its query.
+    pub path: String,
+    /// The names are in lower case.
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+impl Request {
+    /// Returns a header's value, which is empty if there is no such header.
+    pub fn header(&self, name: &str) -> &str {
+        let found = self.headers.iter().find(|(own, _)| own == name);
+        found.map_or("", |(_, value)| value)
+    }
+
+    /// Returns the path and the query apart.
+    pub fn target(&self) -> (&str, &str) {
+        self.path.split_once('?').unwrap_or((&self.path, ""))
+    }
 }
 
 /// Starts a server, and returns its URL. Each request's path, body and connection go to `handle`,
 /// on a thread of their own.
 pub fn serve(handle: impl Fn(&str, &[u8], &mut TcpStream) + Send + Sync + 'static) -> String {
+    serve_requests(move |request, stream| handle(&request.path, &request.body, stream))
+}
+
+/// Does the same for a server that needs the method and the headers too.
+pub fn serve_requests(handle: impl Fn(&Request, &mut TcpStream) + Send + Sync + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let handle = Arc::new(handle);
@@ -22,7 +44,7 @@ pub fn serve(handle: impl Fn(&str, &[u8], &mut TcpStream) + Send + Sync + 'stati
             let handle = Arc::clone(&handle);
             std::thread::spawn(move || {
                 if let Some(request) = read_request(&mut stream) {
-                    handle(&request.path, &request.body, &mut stream);
+                    handle(&request, &mut stream);
                 }
             });
         }
@@ -44,8 +66,14 @@ fn read_request(stream: &mut TcpStream) -> Option<Request> {
         };
         let body = &received[head_length..];
         if body.len() >= content_length(&head)? {
+            let headers = head.headers.iter().map(|header| {
+                let value = String::from_utf8_lossy(header.value).into_owned();
+                (header.name.to_lowercase(), value)
+            });
             return Some(Request {
+                method: head.method?.to_owned(),
                 path: head.path?.to_owned(),
+                headers: headers.collect(),
                 body: body.to_vec(),
             });
         }
@@ -76,6 +104,17 @@ pub fn respond_with(
     headers: &[String],
     body: impl AsRef<[u8]>,
 ) {
+    // A client that has been killed in the meantime is part of many tests.
+    let _ = stream.write_all(&response(status, content_type, headers, body));
+}
+
+/// Returns the bytes of such a response.
+pub fn response(
+    status: u16,
+    content_type: &str,
+    headers: &[String],
+    body: impl AsRef<[u8]>,
+) -> Vec<u8> {
     let body = body.as_ref();
     let more: String = headers.iter().map(|line| format!("{line}\r\n")).collect();
     let head = format!(
@@ -86,8 +125,7 @@ pub fn respond_with(
          {more}connection: close\r\n\r\n",
         body.len()
     );
-    // A client that has been killed in the meantime is part of many tests.
-    let _ = stream.write_all(&[head.as_bytes(), body].concat());
+    [head.as_bytes(), body].concat()
 }
 
 /// Begins a response, and then holds the connection until the client gives up.

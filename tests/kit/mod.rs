@@ -18,6 +18,7 @@
 
 pub mod documents;
 pub mod exit;
+pub mod forge;
 pub mod http;
 pub mod model;
 pub mod ntfy;

@@ -4,6 +4,7 @@ mod calls;
 mod crashes;
 mod faults;
 mod finish;
+mod forge;
 mod hooks;
 mod looking;
 mod plans;

@@ -1,13 +1,15 @@
 //! Gitea's own ways, which are also Forgejo's.
 
+mod json;
+
 use std::sync::LazyLock;
 
 use chrono::SecondsFormat;
 use regex::Regex;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use ureq::http::Method;
 
+use self::json::{InlineComment, TimelineEntry, can_push, read_revisions};
 use super::client::{Client, encode};
 use super::dialect::{Dialect, Event};
 use super::error::if_offered;
@@ -16,8 +18,7 @@ use super::reply::Reply;
 use super::{ForgeError, Result, wire};
 use crate::policy::Time;
 use crate::policy::forge::{
-    ACTIONS_BOT, BodyHistory, CiCheck, Feedback, FeedbackKind, MergeStyle, Place, PullText,
-    Repository,
+    ACTIONS_BOT, BodyHistory, CiCheck, Feedback, MergeStyle, Place, PullText, Repository,
 };
 use crate::text::digest;
 
@@ -31,9 +32,6 @@ const MERGE_SETTINGS: [(&str, MergeStyle); 5] = [
 /// The end of the link to a job's page, such as `/actions/runs/12/jobs/0`.
 static JOB_PAGE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("/actions/runs/([0-9]+)/jobs/[0-9]+$").unwrap());
-/// The time in the HTML of a revision, such as `datetime="2026-05-01T09:30:00Z"`.
-static REVISION_TIME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"datetime="([^"]+)""#).unwrap());
 
 pub(super) struct Gitea(pub Client);
 
@@ -229,83 +227,5 @@ impl Dialect for Gitea {
         let request = json!({ "Do": style, "head_commit_id": commit });
         let path = format!("/pulls/{number}/merge");
         self.0.write(Method::POST, &path, request).await
-    }
-}
-
-fn can_push(team: &Value) -> bool {
-    let is_admin = matches!(team["permission"].as_str(), Some("admin" | "owner"));
-    is_admin || team["units_map"]["repo.code"] == "write"
-}
-
-/// An issue has no revisions until its body is first edited.
-fn read_revisions(json: &Value) -> BodyHistory {
-    let revisions = match json.get("results") {
-        Some(Value::Null) => return BodyHistory::NeverEdited,
-        Some(Value::Array(revisions)) => revisions,
-        _ => return BodyHistory::Untold,
-    };
-    let time_of = |revision: &Value| {
-        let found = REVISION_TIME.captures_iter(revision["name"].as_str()?);
-        found.last()?[1].parse::<Time>().ok()
-    };
-    let times: Option<Vec<Time>> = revisions.iter().map(time_of).collect();
-    match times.map(|times| times.into_iter().max()) {
-        Some(Some(latest)) => BodyHistory::LastEdited(latest),
-        Some(None) => BodyHistory::NeverEdited,
-        None => BodyHistory::Untold,
-    }
-}
-
-#[derive(Deserialize)]
-struct TimelineEntry {
-    #[serde(rename = "type")]
-    kind: String,
-    user: Option<wire::User>,
-    /// For a label, `1` says that it was added, and nothing that it was removed.
-    body: Option<String>,
-    label: Option<wire::Label>,
-    created_at: Time,
-}
-
-impl TimelineEntry {
-    fn read(self) -> Option<Event> {
-        let at = self.created_at;
-        match (self.kind.as_str(), self.body.as_deref()) {
-            ("label", Some("1")) => Some(Event::Labelled {
-                label: self.label?.name,
-                by: wire::login_of(self.user),
-                at,
-            }),
-            ("change_title", _) => Some(Event::Renamed { at }),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Deserialize)]
-struct InlineComment {
-    #[serde(flatten)]
-    comment: wire::Comment,
-    path: String,
-    /// The line in the new file, or 0.
-    position: u64,
-    /// The line in the old file, or 0.
-    original_position: u64,
-    diff_hunk: String,
-}
-
-impl InlineComment {
-    fn read(self) -> Feedback {
-        let line = self.position.max(self.original_position);
-        Feedback {
-            kind: FeedbackKind::Inline(Place {
-                path: self.path,
-                line: (line > 0).then_some(line),
-                is_on_old_side: self.original_position > 0,
-                diff_hunk: self.diff_hunk,
-                thread: None,
-            }),
-            comment: self.comment.read(),
-        }
     }
 }

@@ -1,9 +1,11 @@
 //! GitHub's own ways, on github.com and on Enterprise alike.
 
-use serde::Deserialize;
+mod json;
+
 use serde_json::{Value, json};
 use ureq::http::Method;
 
+use self::json::{CheckRun, InlineComment, IssueEvent};
 use super::client::{Client, encode};
 use super::dialect::{Dialect, Event};
 use super::error::if_offered;
@@ -12,7 +14,7 @@ use super::reply::Reply;
 use super::{ForgeError, Result, wire};
 use crate::policy::Time;
 use crate::policy::forge::{
-    BodyHistory, CiCheck, CiState, Feedback, FeedbackKind, MergeStyle, Place, PullText, Repository,
+    BodyHistory, CiCheck, Feedback, MergeStyle, Place, PullText, Repository,
 };
 use crate::text::digest;
 
@@ -197,98 +199,5 @@ impl Dialect for GitHub {
         let request = json!({ "sha": commit, "merge_method": style });
         let path = format!("/pulls/{number}/merge");
         self.0.write(Method::PUT, &path, request).await
-    }
-}
-
-#[derive(Deserialize)]
-struct IssueEvent {
-    event: String,
-    actor: Option<wire::User>,
-    label: Option<wire::Label>,
-    created_at: Time,
-}
-
-impl IssueEvent {
-    fn read(self) -> Option<Event> {
-        let at = self.created_at;
-        match self.event.as_str() {
-            "labeled" => Some(Event::Labelled {
-                label: self.label?.name,
-                by: wire::login_of(self.actor),
-                at,
-            }),
-            "renamed" => Some(Event::Renamed { at }),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Deserialize)]
-struct InlineComment {
-    #[serde(flatten)]
-    comment: wire::Comment,
-    pull_request_review_id: Option<u64>,
-    in_reply_to_id: Option<u64>,
-    path: String,
-    /// It is absent once a later commit has changed the line.
-    line: Option<u64>,
-    original_line: Option<u64>,
-    side: Option<String>,
-    diff_hunk: String,
-}
-
-impl InlineComment {
-    fn read(self) -> Feedback {
-        let comment = self.comment.read();
-        let kind = FeedbackKind::Inline(Place {
-            path: self.path,
-            line: self.line.or(self.original_line),
-            is_on_old_side: self.side.as_deref() == Some("LEFT"),
-            diff_hunk: self.diff_hunk,
-            thread: self.in_reply_to_id.or(Some(comment.id)),
-        });
-        Feedback { kind, comment }
-    }
-}
-
-#[derive(Deserialize)]
-struct CheckRun {
-    id: u64,
-    name: String,
-    conclusion: Option<String>,
-    html_url: Option<String>,
-    #[serde(default)]
-    output: Value,
-    #[serde(default)]
-    app: Value,
-    #[serde(default)]
-    check_suite: Value,
-}
-
-impl CheckRun {
-    /// Two workflows can each have a job named `test`, and one's success must not hide the other's
-    /// failure. So a newer run replaces only one of its own suite, or one that was cancelled.
-    fn replaces(&self, older: &Self) -> bool {
-        let is_same_suite = self.check_suite["id"] == older.check_suite["id"];
-        let was_cancelled = older.conclusion.as_deref() == Some("cancelled");
-        self.name == older.name && self.id > older.id && (is_same_suite || was_cancelled)
-    }
-
-    fn read(&self) -> CiCheck {
-        let state = match self.conclusion.as_deref() {
-            Some("success") => CiState::Green,
-            Some("skipped" | "neutral") => CiState::None,
-            None | Some("action_required" | "stale") => CiState::Pending,
-            Some(_) => CiState::Failed,
-        };
-        let output = ["title", "summary", "text"].map(|part| self.output[part].as_str());
-        let output: Vec<&str> = output.into_iter().flatten().collect();
-        CiCheck {
-            name: self.name.clone(),
-            state,
-            summary: output.join("\n"),
-            url: self.html_url.clone(),
-            job: (self.app["slug"] == "github-actions").then_some(self.id),
-        }
     }
 }
