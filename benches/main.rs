@@ -11,6 +11,7 @@
 mod kit;
 
 mod bus;
+mod formats;
 mod isolation;
 mod loops;
 mod measure;
@@ -33,6 +34,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("views", views::views_of_a_long_history),
     ("unattended", unattended::unattended),
     ("plan", reading::large_plans),
+    ("formats", formats::reading_each_format),
     ("pdf", reading::large_pdfs),
     ("parallel", queue::parallel_speed_up),
     ("worktree", worktrees::time_until_ready),

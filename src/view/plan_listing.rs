@@ -34,9 +34,9 @@ struct Row<'a> {
     verify: Option<&'a str>,
     /// The numbers of the items that the plan says it needs, and of its parts.
     depends_on: Vec<usize>,
-    /// The number of an item that it also waits for, together with all that come before that.
+    /// The number of an item that it also waits for, as it does for all that are worked before that.
     after: Option<usize>,
-    /// Whether it waits for the item above it, and for all before, as items usually do.
+    /// Whether it waits for all the items above it, as items usually do.
     #[serde(skip)]
     is_in_turn: bool,
 }
@@ -54,8 +54,15 @@ impl<'a> Listing<'a> {
     pub fn of(plan: &'a Plan, file: String, verify: &'a [String]) -> Self {
         let agenda = Agenda::of(plan);
         let turns = agenda.turns();
-        let row = |turn: &Turn| Row::of(&plan.items[turn.item], turn, turns);
-        let mut items: Vec<Row> = turns.iter().map(row).collect();
+        // For each count of first turns, the number of the last required item among them.
+        let mut last_required = vec![None];
+        let mut items = Vec::new();
+        for (position, turn) in turns.iter().enumerate() {
+            let item = &plan.items[turn.item];
+            items.push(Row::of(item, turn, last_required[turn.after]));
+            let own = (!item.optional).then_some(turn.item + 1);
+            last_required.push(own.or(last_required[position]));
+        }
         items.sort_by_key(|row| row.number);
         Self {
             file,
@@ -114,9 +121,8 @@ impl<'a> Listing<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn of(item: &'a Item, turn: &Turn, all: &[Turn]) -> Self {
+    fn of(item: &'a Item, turn: &Turn, after: Option<usize>) -> Self {
         let number = turn.item + 1;
-        let after = turn.after.checked_sub(1).map(|last| all[last].item + 1);
         let mut depends_on: Vec<usize> = turn.needs.iter().map(|place| place + 1).collect();
         depends_on.sort_unstable();
         depends_on.dedup();
@@ -132,7 +138,7 @@ impl<'a> Row<'a> {
             verify: item.check.as_deref(),
             depends_on,
             after,
-            is_in_turn: item.order == Order::InTurn && after.unwrap_or(0) + 1 == number,
+            is_in_turn: item.order == Order::InTurn && item.priority.is_none(),
         }
     }
 

@@ -9,6 +9,7 @@ mod failures;
 mod finish;
 mod permissions;
 mod planning;
+mod plans;
 mod project;
 mod proof;
 mod subscription;
