@@ -42,16 +42,23 @@ fn a_spec_kit_plan_runs_side_by_side_and_is_ticked_in_place() {
         ("tick.sh", &tick),
     ]);
     let model = Model::start(model);
-    if world.needs_runner(Runner::Node).is_none() || Cli::Claude.install(&mut world, &model).is_none() {
+    if world.needs_runner(Runner::Node).is_none()
+        || Cli::Claude.install(&mut world, &model).is_none()
+    {
         return;
     }
 
     let flags = "--verify 'node --test' --allowed-tools 'Bash(sh *)'";
-    let console = world.run(exit::OK, &format!("ralph --plan {TASKS} --parallel 3 {flags}"));
+    let console = world.run(
+        exit::OK,
+        &format!("ralph --plan {TASKS} --parallel 3 {flags}"),
+    );
 
     assert_has(&console, &["Verified all 5 items", "5 witnesses"]);
     assert_has(&model.asks()[0].prompt, &["A receipt has a total."]);
-    let ticked = PLAN.replace("[ ] T", "[x] T").replace("[x] T002", "[ ] T002");
+    let ticked = PLAN
+        .replace("[ ] T", "[x] T")
+        .replace("[x] T002", "[ ] T002");
     assert_eq!(world.read(TASKS), ticked);
     assert_eq!(world.sh("git status --porcelain"), format!(" M {TASKS}"));
 }
