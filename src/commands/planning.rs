@@ -21,6 +21,8 @@ use crate::{exit, view};
 /// The variables that may name the user's editor, the stronger first.
 const EDITOR_VARIABLES: [&str; 2] = ["VISUAL", "EDITOR"];
 const USUAL_EDITOR: &str = "vi";
+/// Words that are guesses at a subcommand. Planning one would only cost a call.
+const NO_REQUESTS: [&str; 5] = ["show", "list", "ls", "status", "help"];
 
 /// Whether the proposal is accepted before it is seen.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +42,10 @@ enum Verdict {
 
 /// Plans a request, and adds it to the project if the proposal is accepted.
 pub async fn run(request: &str, consent: Consent, flags: &Flags) -> Result<u8> {
+    if NO_REQUESTS.contains(&request) {
+        let cause = format!("`{request}` does not say what to build");
+        return Err(problem(cause, "`ralph plan` alone shows the plan"));
+    }
     let (project, settings) = project_and_settings(flags).await?;
     let is_dry_run = settings.dry_run;
     let console = Console::new(&settings, false);
@@ -152,7 +158,11 @@ async fn read_line() -> Result<Option<String>> {
     thread::spawn(move || sender.send(stdin().lines().next()));
     tokio::select! {
         biased;
-        () = stop::requested() => Err(Interrupted.into()),
+        () = stop::requested() => {
+            // The cursor still stands behind the question.
+            view::console::err("");
+            Err(Interrupted.into())
+        }
         line = receiver => Ok(line?.transpose()?.map(|line| line.trim().to_owned())),
     }
 }

@@ -1,5 +1,6 @@
 //! What the planner's commands print: its questions, its proposal, and what that cost.
 
+use console::{Term, measure_text_width};
 use ralph::authoring::plan::{Accepted, Draft};
 use ralph::authoring::planner::{Caveat, Question};
 use ralph::policy::budget::Spent;
@@ -11,6 +12,7 @@ use crate::view::{start, words};
 
 /// How much of a refused rule, or of an item's text, a warning quotes.
 const MAX_QUOTED_BYTES: usize = 80;
+const WIDTH_OFF_A_TERMINAL: usize = 100;
 
 /// Why a proposal is not written.
 #[derive(Clone, Copy)]
@@ -53,10 +55,35 @@ pub fn draft(draft: &Draft, kept_checks: &[String]) {
 
 /// Prints a text of several lines under one label.
 fn block(label: &str, text: &str) {
-    let mut lines = text.lines();
-    if let Some(first) = lines.next() {
-        show(&Line::good(label, first).with(lines));
+    let size = Term::stdout().size_checked();
+    let width = size.map_or(WIDTH_OFF_A_TERMINAL, |(_, columns)| usize::from(columns));
+    let room = width.saturating_sub(LABEL_WIDTH + 1);
+    let mut rows = text.lines().flat_map(|line| wrapped(line, room));
+    if let Some(first) = rows.next() {
+        show(&Line::good(label, first).with(rows));
     }
+}
+
+/// Breaks a line between its words. The further rows of an item, or of a line below one, are
+/// indented, so that none looks like a line of its own.
+fn wrapped(line: &str, room: usize) -> Vec<String> {
+    let hanging = if line.starts_with(['-', ' ', '`']) {
+        "    "
+    } else {
+        ""
+    };
+    let mut rows = Vec::new();
+    let mut row = String::new();
+    for word in line.split_inclusive(' ') {
+        let fits = measure_text_width(&row) + measure_text_width(word.trim_end()) <= room;
+        if !fits && !row.trim().is_empty() {
+            rows.push(row.trim_end().to_owned());
+            row = hanging.to_owned();
+        }
+        row.push_str(word);
+    }
+    rows.push(row);
+    rows
 }
 
 /// Shows each command that Ralph is to run, and each rule that the worker is to get, unshortened.
@@ -85,7 +112,7 @@ pub fn caveats(caveats: &[Caveat]) {
                 quoted(item)
             ),
             Caveat::RefusedRule(rule) => format!(
-                "the rule `{}` is left out: only you can grant that, with `ralph allow`",
+                "the rule `{}` is left out: a model may not grant that; you can, in `allowed_tools`",
                 quoted(rule)
             ),
             Caveat::NotInstalled(program) => {
@@ -132,7 +159,14 @@ pub fn accepted(accepted: &Accepted) {
     }
     let items = count(accepted.items, "item");
     say("Planned", format!("{items} in {}", accepted.plan));
-    say("Next", "`ralph` works the plan, and `ralph plan` shows it");
+    let flag = match accepted.is_plan_a_flag {
+        true => format!(" --plan {}", text::shell_words(&[&accepted.plan])),
+        false => String::new(),
+    };
+    say(
+        "Next",
+        format!("`ralph{flag}` works the plan, and `ralph plan{flag}` shows it"),
+    );
 }
 
 /// Says that nothing was written, and how to get further.
@@ -147,4 +181,15 @@ pub fn unwritten(why: Unwritten) {
         }
     };
     say("Next", next);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::wrapped;
+
+    #[test]
+    fn a_long_item_goes_on_in_indented_rows() {
+        let rows = wrapped("- [ ] Add the cart and its totals", 18);
+        assert_eq!(rows, ["- [ ] Add the cart", "    and its totals"]);
+    }
 }

@@ -5,6 +5,7 @@
 pub(super) mod document;
 pub mod outline;
 mod planning;
+mod task_list;
 
 use std::path::{self, Path, PathBuf};
 use std::rc::Rc;
@@ -66,6 +67,11 @@ pub async fn import(
     let mut seed = planned.seed;
     if seed.checks.is_empty() {
         seed.checks = settings.verify.clone();
+    }
+    if seed.checks.is_empty()
+        && let Some(plan) = outline::as_a_plan(&document.text)
+    {
+        seed.checks = plan.checks;
     }
     let planned_items = seed.items.clone();
     let uncovered = planned.uncovered.len();

@@ -1,9 +1,12 @@
 //! Reads a document's own lists and tables as the items of a plan.
 
+use std::collections::HashMap;
+
 use regex::Captures;
 
+use super::task_list;
 use crate::authoring::scaffold::{Item, Priority};
-use crate::policy::plan::Fences;
+use crate::policy::plan::{Fences, Plan};
 use crate::text::re;
 
 /// Matches an entry of a list, such as `- [x] Cart`, `•Cart` or `(2.1) Cart`.
@@ -26,19 +29,27 @@ const FILLER_WORD: &str = concat!(
     "^(?:[0-9]+|priority|haves?|features?|requirements?|items?|tasks?|work",
     "|enhancements?|ideas?|extras?|goals?|for|now|to)$",
 );
+/// Matches a heading whose list explains a plan, and is no work: `## Notes`, `## Status legend`.
+const NOTES_HEADING: &str = r"(?i)^#+\s*(?:status )?(?:notes?|legend|key|format)\b";
 /// The level of a line of prose. Text without marks, such as a PDF's, has no other headings, so
 /// such a line counts as a heading until the next one.
 const PROSE_LEVEL: usize = usize::MAX;
 
 /// Returns an item for each entry of a list and each row of a table, in the document's order.
 /// Each has the priority that its headings give it. Code and comments are passed over.
+///
+/// A document that is a plan already gives the items that a run would find in it.
 pub fn items(text: &str) -> Vec<Item> {
-    let mut outline = Outline::default();
-    let mut previous = LineKind::Other;
-    for line in re!(COMMENT).replace_all(text, "").lines() {
-        previous = outline.read_line(line, previous);
+    let outline = Outline::of(text);
+    match task_list::parse(text, outline.has_entries_without_a_box) {
+        Some(plan) => task_list::items(&plan, &outline.priorities),
+        None => outline.items,
     }
-    outline.items
+}
+
+/// Returns the plan that a document is, if it is one.
+pub(super) fn as_a_plan(text: &str) -> Option<Plan> {
+    task_list::parse(text, Outline::of(text).has_entries_without_a_box)
 }
 
 /// What a line was, as far as that matters to the next one.
@@ -53,6 +64,7 @@ enum LineKind {
 struct Heading {
     level: usize,
     priority: Option<Priority>,
+    is_of_notes: bool,
 }
 
 /// What is known of a document so far.
@@ -62,15 +74,36 @@ struct Outline {
     /// The headings that the present line stands under, the outermost first.
     headings: Vec<Heading>,
     fences: Fences,
+    /// The priority of each line that is part of a list entry, by its number.
+    priorities: HashMap<usize, Priority>,
+    /// Whether a list has an entry at its top level that is neither a box nor a note.
+    has_entries_without_a_box: bool,
 }
 
 impl Outline {
+    fn of(text: &str) -> Self {
+        let only_line_breaks = |comment: &Captures| "\n".repeat(comment[0].matches('\n').count());
+        let text = re!(COMMENT).replace_all(text, only_line_breaks);
+        let mut outline = Self::default();
+        let mut previous = LineKind::Other;
+        for (line, number) in text.lines().zip(1..) {
+            previous = outline.read_line(line, previous);
+            if previous == LineKind::Entry
+                && let Some(item) = outline.items.last()
+            {
+                outline.priorities.insert(number, item.priority);
+            }
+        }
+        outline
+    }
+
     fn read_line(&mut self, line: &str, previous: LineKind) -> LineKind {
         let content = line.trim();
         let is_ignored = self.fences.hides(line) || !content.chars().any(char::is_alphanumeric);
         if content.starts_with('|') {
             // A table's first row names its columns.
             if !is_ignored && previous == LineKind::TableRow {
+                self.has_entries_without_a_box = true;
                 self.items.push(self.item(content.trim_matches(['|', ' '])));
             }
             return LineKind::TableRow;
@@ -85,6 +118,7 @@ impl Outline {
         let heading = Heading {
             level: heading_level(line),
             priority: priority_named_by(content),
+            is_of_notes: re!(NOTES_HEADING).is_match(content),
         };
         let is_plain_prose = heading.level == PROSE_LEVEL && heading.priority.is_none();
         if is_plain_prose
@@ -110,6 +144,11 @@ impl Outline {
             item.done_when = found["criterion"].into();
             return LineKind::Other;
         }
+        // A box may hold any mark, as in `[~]`.
+        let has_a_box = entry.name("tick").is_some() || entry["text"].starts_with('[');
+        let is_a_note = self.headings.iter().any(|heading| heading.is_of_notes);
+        self.has_entries_without_a_box |= entry["indent"].is_empty() && !has_a_box && !is_a_note;
+
         let tick = entry.name("tick").map_or("", |tick| tick.as_str());
         self.items.push(Item {
             done: tick.eq_ignore_ascii_case("x"),

@@ -1,9 +1,10 @@
-//! What a project has already, and how an accepted draft is added to it.
+//! Adds an accepted draft to a project, and loses nothing that the project has.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
+use super::folder::{BLANK, RequestFile, Start, request_file, start_of};
 use super::{Draft, plan_file};
 use crate::authoring::detect::detect;
 use crate::authoring::enable;
@@ -11,18 +12,14 @@ use crate::authoring::planner::Request;
 use crate::authoring::scaffold::{self, Seed};
 use crate::engine::allowing;
 use crate::error::problem;
-use crate::policy::plan::Plan;
+use crate::files;
+use crate::policy::plan::{Format, Plan};
 use crate::project::Project;
-use crate::project::layout::{Layout, SETTINGS_FILES};
+use crate::project::layout::SETTINGS_FILES;
 use crate::project::settings::{self, Settings};
 use crate::text::re;
 use crate::written::Written;
-use crate::{files, folders, text};
 
-/// A longer request gets a file of its own, and is not repeated in the plan.
-const MAX_QUOTED_BYTES: usize = 900;
-/// Matches a blank of the template: `[[WRITE: what to build]]`.
-const BLANK: &str = r"(?s)\[\[WRITE:.*?\]\]";
 /// Stands for the new items while they are not known yet.
 const ANY_SECTION: &str = "## Any\n\n- [ ] item";
 
@@ -33,26 +30,10 @@ pub struct Accepted {
     pub changed: Vec<String>,
     /// The path of the plan.
     pub plan: String,
+    /// Whether only a flag chose that plan, so that a run needs the flag too.
+    pub is_plan_a_flag: bool,
     /// How many items the plan has gained.
     pub items: usize,
-}
-
-/// How much of a project there is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Start {
-    EmptyFolder,
-    /// There are files, but no prompt.
-    NotEnabled,
-    /// The prompt still has the template's blank for its goal.
-    BlankPrompt,
-    Ready,
-}
-
-/// The file in which the worker finds the whole request.
-struct RequestFile {
-    path: String,
-    /// What to write there. It is `None` if the project has the file already.
-    text: Option<String>,
 }
 
 /// The project that a plan is made for.
@@ -82,10 +63,14 @@ impl Destination {
             project.layout.base = "";
         }
         let layout = &project.layout;
+        let kept_checks = match settings.is_a_flag("verify") {
+            true => settings::load(&layout.root, &[])?.verify,
+            false => settings.verify.clone(),
+        };
         let destination = Self {
             start,
-            plan: layout.plan(),
-            kept_checks: settings::load(&layout.root, &[])?.verify,
+            plan: layout.plan_in_use(settings),
+            kept_checks,
             request_file: request_file(layout, source, request),
             settings: settings.clone(),
             project,
@@ -113,7 +98,12 @@ impl Destination {
 
     /// Refuses a draft that would leave a run nothing to do.
     pub fn check(&self, draft: &Draft) -> Result<()> {
-        if self.items_of(draft).open().next().is_none() {
+        let plan = self.items_of(draft);
+        if let Some(fault) = &plan.fault {
+            let cause = format!("in the proposal's Markdown, {fault}");
+            return Err(problem(cause, fault.kind.remedy()));
+        }
+        if plan.open().next().is_none() {
             let hint = "give it a line such as `- [ ] Add the cart`";
             return Err(problem("the proposal has no open item", hint));
         }
@@ -153,6 +143,7 @@ impl Destination {
             written: self.create_files(draft, &new_files).await?,
             changed,
             plan: self.plan.clone(),
+            is_plan_a_flag: self.settings.is_a_flag("plan"),
             items: self.items_of(draft).items.len(),
         })
     }
@@ -170,12 +161,32 @@ impl Destination {
         let path = self.root().join(&self.plan);
         let plan = files::read(&path)?.unwrap_or_default();
         files::check_lossless(&path)?;
+        self.check_takes_items(&plan)?;
         plan_file::extended(&plan, section, &self.settings.optional_sections).ok_or_else(|| {
             problem(
                 format!("items at the end of {} would not be counted", self.plan),
                 "close the code fence or the comment that is open there",
             )
         })
+    }
+
+    fn check_takes_items(&self, text: &str) -> Result<()> {
+        let name = &self.plan;
+        let plan = Plan::parse(text, &[]);
+        if plan.format != Format::Markdown || files::is_json(Path::new(name)) {
+            return Err(problem(
+                format!("the plan {name} is JSON, and Ralph adds items only to Markdown"),
+                "add the work with the tool that made it, or choose another with `--plan FILE`",
+            ));
+        }
+        if Path::new(name).is_absolute() {
+            let cause = format!("the plan {name} lies outside the project");
+            return Err(problem(cause, "choose a file in the project"));
+        }
+        match plan.fault {
+            Some(fault) => Err(problem(format!("{name}, {fault}"), fault.kind.remedy())),
+            None => Ok(()),
+        }
     }
 
     /// Puts the goal in place of the prompt's blank. Returns the prompt's path.
@@ -248,56 +259,4 @@ impl Destination {
         }
         Ok(written)
     }
-}
-
-fn start_of(layout: &Layout, settings: &Settings, source: &str) -> Result<Start> {
-    let path = layout.root.join(layout.prompt_in_use(settings));
-    if path.exists() || settings.prompt.is_some() {
-        if !re!(BLANK).is_match(&layout.read_prompt(settings)?) {
-            return Ok(Start::Ready);
-        }
-        files::check_lossless(&path)?;
-        return Ok(Start::BlankPrompt);
-    }
-    // The document that says what to build does not make a folder a project.
-    let document = Path::new(source).canonicalize().ok();
-    let mut entries = visible_entries(&layout.root);
-    let has_files = entries.any(|entry| Some(entry) != document);
-    if has_files || layout.own("").exists() {
-        Ok(Start::NotEnabled)
-    } else {
-        Ok(Start::EmptyFolder)
-    }
-}
-
-/// Returns whether a folder holds nothing but hidden files, such as `.DS_Store`.
-pub fn is_empty_folder(folder: &Path) -> bool {
-    visible_entries(folder).next().is_none()
-}
-
-fn visible_entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = folders::children(folder).into_iter();
-    entries.filter(|entry| !folders::name_of(entry).starts_with('.'))
-}
-
-/// Chooses where the worker finds a request that the plan cannot quote.
-fn request_file(layout: &Layout, source: &str, request: &Request) -> Option<RequestFile> {
-    let name = match &request.document {
-        Some(name) => name.as_str(),
-        None if request.text.len() > MAX_QUOTED_BYTES => "request",
-        None => return None,
-    };
-    if let Ok(path) = Path::new(source).canonicalize()
-        && path.starts_with(&layout.root)
-        && files::read(&path).is_ok_and(|text| text.as_ref() == Some(&request.text))
-    {
-        let path = layout.relative(&path);
-        return Some(RequestFile { path, text: None });
-    }
-    let stem = Path::new(name).file_stem().unwrap_or_default();
-    let name = format!("specs/{}.md", text::slug(&stem.to_string_lossy()));
-    Some(RequestFile {
-        path: layout.relative(&files::unused(layout.own(&name))),
-        text: Some(request.text.clone()),
-    })
 }

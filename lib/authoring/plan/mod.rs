@@ -1,20 +1,23 @@
 //! `ralph plan REQUEST`: plans a request with its owner, and writes nothing until they accept.
 //!
 //! - `draft` is the proposal as the owner reads and edits it.
-//! - `destination` knows what the project has already, and adds an accepted draft to it.
+//! - `folder` finds out how much of a project there is.
+//! - `destination` adds an accepted draft to the project.
 //! - `plan_file` adds the draft's items to the text of a plan.
 
 mod destination;
 mod draft;
+mod folder;
 mod plan_file;
 
 use std::rc::Rc;
 
 use anyhow::Result;
 
+pub use self::destination::Accepted;
 use self::destination::Destination;
-pub use self::destination::{Accepted, is_empty_folder};
 pub use self::draft::Draft;
+pub use self::folder::is_empty_folder;
 use super::planner::{Answered, Brief, Planner, Proposal, Question, Request};
 use crate::policy::budget::Spent;
 use crate::project::Project;

@@ -6,13 +6,14 @@ use serde::{Deserialize, Deserializer};
 
 use super::vetting::Caveat;
 use super::{Brief, Purpose, marks};
-use crate::authoring::scaffold::{Item, Priority};
+use crate::authoring::scaffold::{Item, MAX_COMMAND_BYTES, Priority};
 use crate::policy::answers::{self, Complaint};
+use crate::policy::plan::{Order, Plan};
 use crate::policy::tasks::GraphFault;
 use crate::text::{self, count, re};
 
 pub(super) const MAX_QUESTIONS: usize = 5;
-/// The most bytes of a question, an assumption or a command. The console shows such a line whole.
+/// The most bytes of a question or an assumption.
 const MAX_LINE_BYTES: usize = 800;
 const MAX_TEXT_BYTES: usize = 20_000;
 /// Matches the boxes and marks that a model may put before an item's text: `- [ ] [P] `.
@@ -132,6 +133,7 @@ pub(super) fn read(message: &str, brief: &Brief) -> Result<Proposal, Complaint> 
     if brief.purpose != Purpose::Queue {
         proposal.items.sort_by_key(|item| item.priority);
         check_order(&proposal.items)?;
+        check_texts(&proposal)?;
     }
     Ok(proposal)
 }
@@ -197,11 +199,10 @@ fn check_is_complete(proposal: &Proposal, brief: &Brief) -> Result<(), Complaint
 fn check_commands(proposal: &Proposal) -> Result<(), Complaint> {
     let of_items = proposal.items.iter().flat_map(|item| &item.check);
     for command in proposal.checks.iter().chain(of_items) {
-        let is_shown_whole = command.len() <= MAX_LINE_BYTES && text::plain(command) == *command;
-        if !is_shown_whole || command.contains(['\n', '`']) || command.contains("<!--") {
+        if !Item::can_hold(command) {
             let start = text::excerpt(command);
             return Err(format!(
-                "the command \"{start}\" must be one plain line of at most {MAX_LINE_BYTES} \
+                "the command \"{start}\" must be one plain line of at most {MAX_COMMAND_BYTES} \
                  bytes, without a backtick"
             ));
         }
@@ -220,6 +221,31 @@ fn check_order(items: &[ProposedItem]) -> Result<(), Complaint> {
             ));
         }
         above.insert(&item.id);
+    }
+    Ok(())
+}
+
+/// Refuses a text that a plan's reader would take for more than text, such as `Taxes (after 1)`.
+fn check_texts(proposal: &Proposal) -> Result<(), Complaint> {
+    let unmarked = |item: Item| Item {
+        is_parallel: false,
+        ..item
+    };
+    let items = proposal.plan_items().into_iter().map(unmarked);
+    let lines: Vec<String> = items.map(|item| item.markdown()).collect();
+    let plan = Plan::parse(&lines.join("\n"), &[]);
+    let misread = plan
+        .items
+        .iter()
+        .find(|item| item.order != Order::InTurn || !item.needs.is_empty());
+    if let Some(item) = misread {
+        let text = text::excerpt(&item.text);
+        return Err(format!(
+            "the text \"{text}\" must hold no mark, and name no dependency"
+        ));
+    }
+    if plan.fault.is_some() || plan.items.len() != lines.len() || plan.open().next().is_none() {
+        return Err("each item's `text` must be plain words that say what to do".into());
     }
     Ok(())
 }
@@ -253,6 +279,8 @@ mod tests {
     #[case::an_escape(&[json!({ "verify": "touch a\u{1b}[2K" })], "one plain line")]
     #[case::a_backtick(&[json!({ "verify": "true` `touch a" })], "without a backtick")]
     #[case::too_long(&[json!({ "verify": "a".repeat(801) })], "at most 800")]
+    #[case::a_mark_at_the_end(&[json!({ "text": "Cart [P]" })], "no mark")]
+    #[case::a_dependency_in_the_text(&[json!({}), json!({ "text": "Taxes (after 1)" })], "no mark")]
     #[case::an_unknown_dependency(&[json!({ "depends_on": ["z"] })], "no such task")]
     #[case::a_later_dependency(&[json!({ "depends_on": ["2"] }), json!({})], "comes later")]
     fn an_unusable_plan_is_refused(#[case] items: &[Value], #[case] why: &str) {

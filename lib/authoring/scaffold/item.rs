@@ -6,6 +6,8 @@ use crate::project::layout::PLACEHOLDER;
 use crate::text;
 
 const MAX_ITEM_BYTES: usize = 20_000;
+/// The console shows a line of this size whole.
+pub(in crate::authoring) const MAX_COMMAND_BYTES: usize = 800;
 
 /// The section of the plan that an item goes in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -43,7 +45,7 @@ pub struct Item {
     pub details: String,
     /// How one can tell that it is done, if that is known.
     pub done_when: String,
-    /// Its own check, which is one line without a backtick.
+    /// Its own check: a command that an item [can hold](Item::can_hold).
     pub check: Option<String>,
     pub priority: Priority,
     /// Whether its source had ticked it already.
@@ -59,6 +61,12 @@ impl Item {
             text: text.into(),
             ..Self::default()
         }
+    }
+
+    /// Returns whether a command can be shown, and written under an item, exactly as it would run.
+    pub(in crate::authoring) fn can_hold(command: &str) -> bool {
+        let is_shown_whole = command.len() <= MAX_COMMAND_BYTES && text::plain(command) == command;
+        is_shown_whole && !command.contains(['\n', '`']) && !command.contains("<!--")
     }
 
     /// Returns the item's box and the lines below it. Each of its texts stays on one line, behind

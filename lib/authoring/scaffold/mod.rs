@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 pub use self::item::{Item, Priority};
-pub(super) use self::item::{escape_blanks, one_line};
+pub(super) use self::item::{MAX_COMMAND_BYTES, escape_blanks, one_line};
 pub(super) use self::settings_file::{set_checks, write_settings};
 use crate::error::problem;
 use crate::project::layout::{Layout, PLACEHOLDER};

@@ -40,6 +40,16 @@ fn a_sentence_points_to_goal_and_plan(#[case] line: &str) {
     assert_eq!(world.calls(), 0);
 }
 
+#[test]
+fn a_guess_at_a_subcommand_of_plan_costs_no_call() {
+    let world = World::project();
+
+    let error = world.run(exit::ERROR, "ralph plan list");
+
+    assert_has(&error, &["`ralph plan` alone"]);
+    assert_eq!(world.calls(), 0);
+}
+
 #[rstest]
 #[case::alone("ralph stauts", "'status'")]
 #[case::with_its_argument("ralph paln 'fix the login'", "'plan'")]

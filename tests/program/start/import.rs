@@ -24,6 +24,9 @@ const THREE_ITEMS: &str = indoc! {r#"
     ]}'
 "#};
 
+const SPEC_KIT: &str = include_str!("../../data/plans/spec-kit.md");
+const STORIES: &str = include_str!("../../data/plans/prd.json");
+
 fn markdown_from_windows() -> Vec<u8> {
     let text = indoc! {"
         \u{feff}# Shop
@@ -150,6 +153,60 @@ fn a_requirement_that_no_item_covers_is_kept_as_optional() {
     assert_has(&world.read("needs/@fix_plan.md"), &["Forgotten"]);
 }
 
+/// Imports a document without a model, and returns the plan that comes of it.
+fn imported_plan(name: &str, document: &str) -> String {
+    let world = World::empty();
+    world.write(name, document);
+    world.run(exit::OK, &format!("ralph-import {name} new --no-model"));
+    world.read("new/@fix_plan.md")
+}
+
+#[test]
+fn a_spec_kit_file_gives_its_tasks_and_neither_its_legend_nor_its_notes() {
+    let plan = imported_plan("tasks.md", SPEC_KIT);
+
+    let (required, optional) = plan.split_once("## Optional").unwrap();
+    assert_eq!(required.matches("\n- [ ] ").count(), 5, "{plan}");
+    assert_eq!(optional.trim(), "- [ ] T002 [P] [US1] Write z");
+}
+
+#[test]
+fn a_story_that_passes_is_done_and_the_others_keep_their_order_and_criteria() {
+    let plan = imported_plan("prd.json", STORIES);
+
+    let expected = indoc! {"
+        - [x] US-001: Write a
+        - [ ] US-003: Write b
+          details: Acceptance criteria: - Round each line half up
+        - [ ] US-002: Write c
+    "};
+    assert_has(&plan, &[expected]);
+}
+
+#[test]
+fn the_planner_does_not_reopen_a_story_that_passes() {
+    let world = world_with_requirements();
+    world.write("prd.json", STORIES);
+    world.always(&THREE_ITEMS.replace("[1]", "[2, 3]"));
+
+    world.run(exit::OK, "ralph-import prd.json new");
+
+    assert_has(&world.prompt(1), &["1. (done already) US-001"]);
+    assert_has(&world.read("new/@fix_plan.md"), &["- [x] US-001: Write a"]);
+}
+
+#[test]
+fn enable_takes_a_plan_s_items_in_the_same_way() {
+    let world = World::repository(&[("stories.json", STORIES)]);
+
+    world.run(exit::OK, "ralph-enable --prd stories.json");
+
+    assert_has(
+        &world.read(".ralph/fix_plan.md"),
+        &["- [x] US-001: Write a"],
+    );
+}
+
 #[test]
 fn the_worker_that_plans_can_only_read() {
     let world = world_with_requirements();
@@ -197,6 +254,7 @@ fn an_import_overwrites_no_project() {
 #[case::old_word_format("old.doc", b"\xD0\xCF\x11\xE0".to_vec(), "save it as .docx")]
 #[case::zip_bomb("bomb.docx", docx(&[("Normal", &" ".repeat(TOO_MANY_BYTES))]), "50 MB unpacked")]
 #[case::too_large("huge.txt", vec![b'a'; TOO_MANY_BYTES], "50 MB")]
+#[case::a_plan_with_hidden_items("tasks.md", b"- [ ] a\n```\n- [ ] b".to_vec(), "line 2")]
 #[case::binary("binary", vec![0, 1, 2], "not text")]
 #[case::empty("empty.md", vec![], "empty")]
 fn a_file_that_cannot_be_read_is_refused_and_leaves_nothing(

@@ -1,5 +1,6 @@
 //! `ralph plan REQUEST`, off a terminal.
 
+use indoc::indoc;
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -54,6 +55,23 @@ fn an_empty_folder_becomes_a_project_that_runs() {
     world.write("check.sh", CHECK);
     world.always("step");
     assert_has(&world.run(exit::OK, "ralph"), &["Verified"]);
+}
+
+#[test]
+fn the_planner_s_marks_let_a_plan_run_in_parallel() {
+    let world = planned(World::empty());
+    world.run(exit::OK, "ralph plan --yes 'three files' --verify true");
+    // The calls for b and c each wait until the other has begun.
+    world.always(indoc! {"
+        asked 'Your task: make a' && touch a
+        asked 'Your task: .*make b' && touch b $FAKE/b && gate c
+        asked 'Your task: .*make c' && touch c $FAKE/c && gate b
+        finished
+    "});
+
+    world.run(exit::OK, "ralph --parallel 2 --proof off");
+
+    assert_lacks(&world.read("@fix_plan.md"), &["[ ]"]);
 }
 
 #[test]
@@ -238,5 +256,30 @@ fn a_plan_that_cannot_be_added_to_costs_no_call(#[case] plan: &[u8], #[case] cau
     let error = world.run(exit::ERROR, "ralph plan --yes 'three files'");
 
     assert_has(&error, &[cause]);
+    assert_eq!(world.calls(), 0);
+}
+
+#[test]
+fn items_are_added_to_a_chosen_plan_where_it_lies() {
+    let files = [("docs/tasks.md", "- [x] T001 Start\n"), ("check.sh", CHECK)];
+    let world = planned(World::repository(&files));
+
+    let output = world.run(exit::OK, "ralph plan --yes files --plan docs/tasks.md");
+
+    assert_has(&output, &["`ralph --plan docs/tasks.md` works"]);
+    assert!(!world.has(".ralph/PROMPT.md"));
+    world.always("step docs/tasks.md");
+    let console = world.run(exit::OK, "ralph --plan docs/tasks.md");
+    assert_has(&console, &["Verified"]);
+}
+
+#[test]
+fn a_chosen_plan_in_json_is_refused_before_any_call() {
+    let stories = r#"{"userStories": [{"title": "Cart", "passes": false}]}"#;
+    let world = planned(World::repository(&[("prd.json", stories)]));
+
+    let error = world.run(exit::ERROR, "ralph plan --yes files --plan prd.json");
+
+    assert_has(&error, &["only to Markdown"]);
     assert_eq!(world.calls(), 0);
 }

@@ -10,6 +10,7 @@ use std::io::Read;
 use anyhow::Result;
 
 pub(in crate::authoring) use self::fetch::{STDIN, is_url};
+use super::outline;
 use crate::error::problem;
 use crate::text;
 
@@ -72,7 +73,7 @@ fn extract_text(name: &str, bytes: &[u8]) -> Result<String, Refusal> {
     }
 }
 
-/// Turns HTML and JSON into Markdown, and leaves any other text as it is.
+/// Turns HTML and JSON into Markdown, and leaves a plan and any other text as it is.
 fn convert_text(name: &str, text: String) -> Result<String, Refusal> {
     let is_not_text = text.contains('\0') || text.starts_with(RTF_SIGNATURE);
     let is_misnamed = name.ends_with(".pdf") || name.ends_with(".docx");
@@ -85,6 +86,13 @@ fn convert_text(name: &str, text: String) -> Result<String, Refusal> {
             .skip_tags(SKIPPED_HTML_TAGS.to_vec())
             .build();
         return converter.convert(&text).map_err(Refusal::wrong_format);
+    }
+    if let Some(plan) = outline::as_a_plan(&text) {
+        // A plan stays in its own form. A fault in it may hide items.
+        return match plan.fault {
+            Some(fault) => Err(Refusal::new(&fault, fault.kind.remedy())),
+            None => Ok(text),
+        };
     }
     match json::to_markdown(&text) {
         Ok(markdown) => Ok(markdown),
