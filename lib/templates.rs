@@ -27,6 +27,7 @@ const EMBEDDED: &[(&str, &str)] = embed![
     "demo/cart.sh",
     "demo/check.sh",
     "docker/docker-compose.yml",
+    "forge/workflow.yml",
     "project/AGENT.md",
     "project/PROMPT.md",
     "project/fix_plan.md",
@@ -37,6 +38,7 @@ const EMBEDDED: &[(&str, &str)] = embed![
     "prompts/breakage.md",
     "prompts/chosen-plan.md",
     "prompts/generate.md",
+    "prompts/issue.md",
     "prompts/item.md",
     "prompts/message.md",
     "prompts/plan.md",
@@ -114,7 +116,7 @@ fn quoted(text: &str) -> String {
 }
 
 /// Escapes a line so that it cannot hold a tag, a link, an image or a mention. Code spans stay.
-fn escape_markdown(text: &str) -> String {
+pub fn escape_markdown(text: &str) -> String {
     let escape = |found: &Captures| match &found[0] {
         code if found.name("code").is_some() => code.to_owned(),
         "<" => "&lt;".to_owned(),

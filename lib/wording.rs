@@ -5,6 +5,7 @@
 //! and `src/view/wording/` says it.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::exec::hook;
 use crate::policy::breaker::{Lift, Tally};
@@ -12,6 +13,7 @@ use crate::policy::budget::{Remainder, Spent};
 use crate::policy::check::{Check, CheckSummary};
 use crate::policy::conclusion::{Conclusion, Halt};
 use crate::policy::event::{Cut, JobEnd, Rejection};
+use crate::policy::forge::record::Record;
 use crate::policy::gate::Refusal;
 use crate::policy::job::JobState;
 use crate::policy::outcome::{Ending, Outcome, Reason};
@@ -43,6 +45,8 @@ pub trait Wording {
     fn run_ending(&self, conclusion: &RunConclusion, run: &RunContext) -> Explanation;
     /// Says what Ralph itself has to add to the result of a task of the bus.
     fn bus_result(&self, result: &BusResult) -> Sections;
+    /// Returns Markdown, in which no text from elsewhere has any markup.
+    fn for_the_forge(&self, what: ForTheForge) -> String;
 }
 
 /// Why something happened, and what to type next.
@@ -93,6 +97,9 @@ pub enum Phrase<'a> {
     Question(&'a OpenQuestion),
     LongWait(Wait),
     Obstacle(&'a Obstacle),
+    /// How a case stands, in one line.
+    Standing(&'a Record),
+    Withdrawal(Withdrawal),
     /// What became of a call that was under way when Ralph died.
     CallCutOff,
     /// Why a call that went silent at once counts as failed.
@@ -167,6 +174,20 @@ pub enum Notice {
     /// The journal was damaged, and is kept under this name.
     JournalSetAside(PathBuf),
     PermissionsUnchecked,
+    /// The forge does not answer, and is asked again after this wait.
+    ForgeIsAway {
+        cause: String,
+        wait: Duration,
+    },
+    /// The issue or the pull request with this number has come to stand so.
+    CaseChanged(u64, Box<Record>),
+    /// The issue with this number cannot be looked at, for this cause.
+    CaseUnreadable(u64, String),
+    /// The issue that is the goal was written by this person, who has no write access.
+    StrangersIssue(String),
+    NothingToHandIn,
+    /// A pull request will also hold so many of the user's own commits, which its base lacks.
+    UnpushedCommits(usize),
     /// The work is done in order, though `--parallel` was given.
     InOrder(WhyInOrder),
     /// These files have uncommitted changes.
@@ -265,6 +286,8 @@ impl Notice {
             Self::QueueRefilled
                 | Self::QueueIdle
                 | Self::Billing(_)
+                | Self::CaseChanged(..)
+                | Self::NothingToHandIn
                 | Self::EditsOfTheOwner(_)
                 | Self::SetAside(_)
         )
@@ -307,4 +330,41 @@ pub struct BusResult<'a> {
     pub has_started: bool,
     /// The whole paths of the files that it changed.
     pub files: &'a [String],
+}
+
+/// What Ralph writes on a forge.
+#[derive(Clone, Copy)]
+pub enum ForTheForge<'a> {
+    /// Its one comment on an issue.
+    Comment(&'a Record),
+    Pull(&'a PullContent<'a>),
+    /// The worker's reply to a comment, after a round that has left the branch at this commit.
+    Reply {
+        text: &'a str,
+        commit: &'a str,
+    },
+}
+
+/// What a pull request tells of its work.
+pub struct PullContent<'a> {
+    pub asked: &'a str,
+    pub ending: &'a Ending,
+    /// What the trials of each of its jobs have shown.
+    pub findings: Vec<&'a Findings>,
+    pub open_items: &'a [String],
+    pub assumptions: &'a [String],
+    pub spent: Spent,
+    pub round: u32,
+}
+
+/// Why a job is no longer to work on its case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Withdrawal {
+    IssueClosed,
+    Unlabelled,
+    PullClosed,
+    /// It was closed, or lacked the label, before any work began.
+    NotOnOffer,
+    /// Another Ralph has claimed it.
+    TakenOver,
 }

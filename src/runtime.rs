@@ -8,5 +8,8 @@ use tokio::task::LocalSet;
 /// so one thread serves all its jobs.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = Builder::new_current_thread().enable_all().build()?;
-    LocalSet::new().block_on(&runtime, work)
+    let result = LocalSet::new().block_on(&runtime, work);
+    // A request to a forge that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    result
 }

@@ -11,3 +11,4 @@ pub mod migrate;
 pub mod plan;
 pub mod planner;
 pub mod scaffold;
+pub mod workflow;

@@ -61,7 +61,10 @@ pub(super) async fn without_a_trace(mut project: Project, scratch: &Path) -> Res
 
 pub(super) async fn warn_of_uncommitted_changes(engine: &Engine) -> Result<()> {
     let run = &engine.run;
-    let changes_the_checkout = !matches!(run.state().run.start.mode, Mode::Bus | Mode::Question);
+    let changes_the_checkout = !matches!(
+        run.state().run.start.mode,
+        Mode::Bus | Mode::Issues | Mode::Question
+    );
     if run.project.repo.private || !changes_the_checkout {
         return Ok(());
     }

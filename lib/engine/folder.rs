@@ -118,6 +118,11 @@ impl WorkFolder for Folder {
         self.confine(program)
     }
 
+    fn is_for_a_forge(&self) -> bool {
+        let settings = &self.settings;
+        settings.opens_pull_requests() || settings.issue.is_some()
+    }
+
     fn time_limit(&self) -> Duration {
         self.settings.verify_timeout
     }

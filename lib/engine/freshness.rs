@@ -12,8 +12,8 @@ use crate::workspace::snapshot::Workspace;
 /// Returns whether the files differ from those that were proven. A proof that cannot be held
 /// against them, since git has collected its tree, is out of date too.
 pub async fn is_proof_out_of_date(project: &Project, settings: &Settings, state: &State) -> bool {
-    // The tasks of a bus work in other projects.
-    let is_of_this_project = state.run.start.mode != Mode::Bus;
+    // The tasks of a bus work in other projects, and those of issues end on the forge.
+    let is_of_this_project = !matches!(state.run.start.mode, Mode::Bus | Mode::Issues);
     let has_no_files = whereabouts(project, state).is_some_and(|found| found.layout.is_none());
     if !state.proof.is_closed || !is_of_this_project || has_no_files {
         return false;

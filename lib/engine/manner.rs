@@ -2,11 +2,10 @@
 
 use anyhow::Result;
 
+use super::run::Run;
 use crate::landing::own_branch::begun_branch;
-use crate::policy::event::{ITEMS, MAIN};
+use crate::policy::event::{ITEMS, MAIN, Mode};
 use crate::policy::plan::agenda::Agenda;
-use crate::project::Project;
-use crate::project::settings::Settings;
 use crate::wording::{Notice, WhyInOrder};
 
 pub(super) enum Manner {
@@ -15,15 +14,16 @@ pub(super) enum Manner {
     ItemByItem,
 }
 
-/// Only the flag makes a plan parallel. Work that has begun on a branch of its own carries on in
-/// the manner in which it began.
-pub(super) async fn choose(project: &Project, settings: &Settings) -> Result<Manner> {
+/// Only the flag makes a plan parallel. Work that has begun carries on in the manner in which it
+/// began, since its branches and its proof so far belong to that manner.
+pub(super) async fn choose(run: &Run) -> Result<Manner> {
+    let (project, settings) = (&run.project, &run.settings);
     let is_asked_for = settings.is_a_flag("parallel");
     let in_order = |why| Manner::AsOneJob(is_asked_for.then_some(Notice::InOrder(why)));
     if settings.goal.is_some() {
         return Ok(in_order(WhyInOrder::IsAGoal));
     }
-    if begun_branch(project, settings, ITEMS).await?.is_some() {
+    if has_begun_item_by_item(run)? || begun_branch(project, settings, ITEMS).await?.is_some() {
         return Ok(Manner::ItemByItem);
     }
     if !is_asked_for {
@@ -40,4 +40,21 @@ pub(super) async fn choose(project: &Project, settings: &Settings) -> Result<Man
     } else {
         in_order(WhyInOrder::NoMarks(project.layout.plan_in_use(settings)))
     })
+}
+
+/// Returns whether the latest run has left this plan half done, item by item. `--worktree=false`
+/// asks for the checkout all the same.
+fn has_begun_item_by_item(run: &Run) -> Result<bool> {
+    let settings = &run.settings;
+    let last = &run.state().run;
+    let is_finished = last
+        .end
+        .as_ref()
+        .is_some_and(|end| end.ending.outcome.is_finish());
+    let is_the_same_plan = last.start.plan_file == settings.plan && last.start.branch.is_none();
+    let is_half_done = last.start.mode == Mode::Items && is_the_same_plan && !is_finished;
+    let chooses_a_place = settings.is_a_flag("worktree") || settings.worktree;
+    Ok(is_half_done
+        && !chooses_a_place
+        && run.project.layout.read_plan(settings)?.count().open() > 0)
 }

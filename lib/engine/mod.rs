@@ -3,6 +3,7 @@
 //! - `scheduler` does the steps of a run, which `policy::scheduler::next` chooses.
 //! - `driver` does the steps of a job, which `policy::next::next` chooses.
 //! - `run` holds what the jobs of one run share.
+//! - `forge_runs` starts the runs for issues and pull requests, and `submission` hands a branch in.
 //! - `morning` does what a person asks of finished work: diff, merge, undo and clean.
 //!
 //! Each function of this file starts one kind of run: it picks a source and a landing, and leaves
@@ -15,6 +16,7 @@ mod checks;
 pub mod control;
 mod driver;
 mod folder;
+mod forge_runs;
 mod freshness;
 mod head;
 mod hold;
@@ -30,6 +32,7 @@ mod review;
 pub mod rollback;
 mod run;
 mod scheduler;
+mod submission;
 mod suspects;
 pub mod tool_hook;
 mod whereabouts;
@@ -39,6 +42,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 pub use self::driver::Preview;
+pub use self::forge_runs::work_issues;
 pub use self::freshness::is_proof_out_of_date;
 use self::hold::Hold;
 use self::manner::Manner;
@@ -61,9 +65,10 @@ use crate::worker;
 /// Works the project's plan, or the goal that the settings give, to an outcome.
 pub async fn work_plan(
     project: Project,
-    settings: Settings,
+    mut settings: Settings,
     listener: Rc<dyn Listener>,
 ) -> Result<Ending> {
+    let origin = forge_runs::sign_in(&project, &mut settings, &*listener).await?;
     plan::survey(&project, &settings)?;
     let run = Run::new(
         morning::take_hold(&project).await?,
@@ -78,11 +83,17 @@ pub async fn work_plan(
     }
     checkout::switch_branch(&run).await?;
     let (project, settings) = (&run.project, &run.settings);
-    let notice = match manner::choose(project, settings).await? {
-        Manner::ItemByItem => return work_items(&run).await,
-        Manner::AsOneJob(notice) => notice,
+    let manner = manner::choose(&run).await?;
+    let job = match manner {
+        Manner::ItemByItem => ITEMS.to_owned(),
+        Manner::AsOneJob(_) => plan::task(project, settings).id,
     };
-    let job = plan::task(project, settings).id;
+    if let Some(ending) = forge_runs::submit_or_see_through(&run, origin, &job, false).await? {
+        return Ok(ending);
+    }
+    let Manner::AsOneJob(notice) = manner else {
+        return work_items(&run).await;
+    };
     let title = plan::title(project, settings)?;
     let landing: Rc<dyn Landing> = match branch_for(project, settings, &job, &title).await? {
         Some(branch) => Rc::new(OwnBranch::new(project, settings, &branch).await?),
@@ -118,9 +129,10 @@ async fn work_items(run: &Rc<Run>) -> Result<Ending> {
 /// project is left as it is.
 pub async fn preview_plan(
     project: Project,
-    settings: Settings,
+    mut settings: Settings,
     listener: Rc<dyn Listener>,
 ) -> Result<Preview> {
+    forge_runs::sign_in(&project, &mut settings, &*listener).await?;
     plan::survey(&project, &settings)?;
     let scratch = tempfile::tempdir()?;
     let hold = Hold::of_copy(&project, scratch.path())?;
@@ -146,6 +158,7 @@ pub async fn work_queue(
     // The tasks may edit the plan like any other file.
     settings.plan = None;
     let tasks = queue::survey(&project, &settings)?;
+    let origin = forge_runs::sign_in(&project, &mut settings, &*listener).await?;
     let run = Run::new(
         morning::take_hold(&project).await?,
         project,
@@ -155,6 +168,10 @@ pub async fn work_queue(
     checkout::switch_branch(&run).await?;
     let (project, settings) = (&run.project, &run.settings);
     let first_open = tasks.iter().find(|task| !task.status.is_over());
+    let has_tasks = first_open.is_some() || settings.continuous;
+    if let Some(ending) = forge_runs::submit_or_see_through(&run, origin, QUEUE, has_tasks).await? {
+        return Ok(ending);
+    }
     let title = format!("tasks {}", first_open.map_or("", |task| &task.title));
     let own_base = branch_for(project, settings, QUEUE, &title).await?;
     let works_in_place = own_base.is_none() && settings.parallel.is_none();

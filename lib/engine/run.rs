@@ -22,6 +22,7 @@ use crate::exec::process::TOKEN;
 use crate::exec::stop;
 use crate::journal::lock::Lock;
 use crate::landing::Landing;
+use crate::landing::pull_request::Desk;
 use crate::policy::budget::Caps;
 use crate::policy::conclusion::Halt;
 use crate::policy::event::{Event, Mode, RUN, RunStart};
@@ -65,6 +66,8 @@ pub(super) struct Run {
     pub logs: Logs,
     pub company: Company,
     pub head: HeadWatch,
+    /// Where the work of its own branch is handed in, if it is to end in a pull request.
+    pub desk: RefCell<Option<Rc<Desk>>>,
     /// Where the earlier journal was put, if it was damaged.
     damaged_journal: Option<PathBuf>,
     pace: DefaultDirectRateLimiter,
@@ -95,6 +98,7 @@ impl Run {
             output_folder: hold.output_folder,
             company: Company::default(),
             head: HeadWatch::of(&project.repo),
+            desk: RefCell::default(),
             damaged_journal: hold.damaged,
             pace: pace(&settings),
             workers: RefCell::default(),

@@ -10,7 +10,7 @@ use tokio::task::{self, JoinSet};
 
 use super::announcer::Announcer;
 use super::run::{Engine, Run, halt_for};
-use super::{checkout, driver, hooks};
+use super::{checkout, driver, hooks, submission};
 use crate::exec::{keeper, process};
 use crate::landing::Landing;
 use crate::policy::between;
@@ -206,17 +206,31 @@ async fn record_end(engine: &Engine, conclusion: &RunConclusion) -> Result<RunEn
     let kept_branches = kept_branches(engine, conclusion, &tasks).await;
     let checkpoint = checkpoint_before_the_break(run, conclusion).await?;
 
-    let state = run.state();
-    let context = RunContext {
-        state: &state,
-        tasks: &tasks,
-        kept_branches: &kept_branches,
-        checkpoint,
+    let explain = |conclusion: &RunConclusion| {
+        let context = RunContext {
+            state: &run.state(),
+            tasks: &tasks,
+            kept_branches: &kept_branches,
+            checkpoint,
+        };
+        let explanation = run.recorder.wording().run_ending(conclusion, &context);
+        let (outcome, reason) = conclusion.outcome_and_reason();
+        explanation.into_ending(outcome, reason)
     };
-    let explanation = run.recorder.wording().run_ending(conclusion, &context);
-    let (outcome, reason) = conclusion.outcome_and_reason();
+    let desk = run.desk.take();
+    let mut handed_in = Ok(());
+    if let (Some(desk), Some(branch)) = (desk, engine.landing.own_branch()) {
+        handed_in = submission::hand_in(run, &desk, branch, &explain(conclusion)).await;
+    }
+    // The ending is worded once more, since it now names the pull request.
+    let ending = match handed_in {
+        Ok(()) => explain(conclusion),
+        Err(error) => explain(&RunConclusion::Halt(halt_for(&error))),
+    };
+
+    let state = run.state();
     let end = RunEnd {
-        ending: explanation.into_ending(outcome, reason),
+        ending,
         spent: state.run.spent,
         seconds: between(state.run.since, Utc::now()).as_secs_f64(),
         files_changed: state.run.files_changed,

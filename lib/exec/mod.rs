@@ -11,6 +11,7 @@ pub mod process;
 mod program;
 pub mod sandbox;
 pub mod stop;
+pub(crate) mod withheld;
 
 /// The variables that would point git, Ralph's or the worker's, at some other repository. No
 /// program inherits them.

@@ -138,6 +138,14 @@ impl Client {
         self.send(call).await
     }
 
+    pub async fn delete(&self, path: &str) -> Result<Reply> {
+        let call = Call {
+            method: Method::DELETE,
+            ..Call::get(&self.url(path))
+        };
+        self.send(call).await
+    }
+
     async fn read(&self, call: Call) -> Result<Reply> {
         let start = Instant::now();
         for pause in PAUSES {

@@ -3,6 +3,8 @@
 //! [`locate`] finds the forge from `origin`'s URL, [`Token::find`] finds what to sign in with, and
 //! [`connect`] returns the [`Forge`]. Nothing here decides what to do about an answer.
 //!
+//! [`Origin`] does those three for a project, and adds git's own way to the forge.
+//!
 //! GitHub's API and Gitea's are much alike. `rest` does what they share, with the JSON in `wire`,
 //! and leaves the rest to a dialect: `github` or `gitea`. Every request goes through `client`.
 
@@ -13,6 +15,9 @@ mod gitea;
 mod github;
 mod lists;
 mod location;
+mod origin;
+mod patience;
+mod remote;
 mod reply;
 mod rest;
 mod token;
@@ -25,6 +30,10 @@ use async_trait::async_trait;
 
 pub use self::error::ForgeError;
 pub use self::location::{Hints, Location, locate};
+pub use self::origin::Origin;
+pub(crate) use self::origin::locate_origin;
+pub(crate) use self::patience::Patience;
+pub(crate) use self::remote::{Pushed, Remote};
 pub use self::token::{TOKEN_VARIABLES, Token};
 use crate::policy::forge::{
     Ci, CiCheck, Comment, Feedback, Issue, Kind, Labelling, Merge, MergeStyle, Pull, PullText,
@@ -87,6 +96,8 @@ pub trait Forge {
     async fn add_comment(&self, number: u64, body: &str) -> Result<Comment>;
 
     async fn edit_comment(&self, id: u64, body: &str) -> Result<Comment>;
+
+    async fn delete_comment(&self, id: u64) -> Result<()>;
 
     /// Returns the open pull requests, oldest first, at the cost of [`Self::labelled_issues`].
     async fn open_pulls(&self) -> Result<Vec<Pull>>;

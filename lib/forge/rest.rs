@@ -169,6 +169,11 @@ impl<D: Dialect> Forge for Rest<D> {
         self.write_comment(Method::PATCH, &path, body).await
     }
 
+    async fn delete_comment(&self, id: u64) -> Result<()> {
+        let path = format!("/issues/comments/{id}");
+        self.client.delete(&path).await.map(drop)
+    }
+
     async fn open_pulls(&self) -> Result<Vec<Pull>> {
         let path = "/pulls?state=open";
         let listed = self.pulls.read(&self.client, &self.dialect, path).await?;

@@ -34,6 +34,8 @@ pub struct Base {
     /// The checkout, in which the branch may be checked out.
     pub repo: Repo,
     pub branch: String,
+    /// The whole name of its ref.
+    reference: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +54,22 @@ pub enum Moved {
 }
 
 impl Base {
+    pub fn named(repo: &Repo, branch: &str) -> Self {
+        Self {
+            repo: repo.clone(),
+            branch: branch.to_owned(),
+            reference: format!("refs/heads/{branch}"),
+        }
+    }
+
+    /// Takes a branch of `origin`, as it was last fetched. It can be taken in, and not moved.
+    pub fn of_origin(repo: &Repo, branch: &str) -> Self {
+        Self {
+            reference: format!("refs/remotes/origin/{branch}"),
+            ..Self::named(repo, &format!("origin/{branch}"))
+        }
+    }
+
     /// Takes the branch that is checked out, unless nothing can be merged into it.
     pub async fn open(repo: &Repo) -> Result<Self> {
         head_to_start_from(repo).await?;
@@ -69,20 +87,18 @@ impl Base {
             let remedy = format!("remove {} if no git is running", lock.display());
             return Err(refusal("git's index is locked", &remedy));
         }
-        let repo = repo.clone();
-        Ok(Self { repo, branch })
+        Ok(Self::named(repo, &branch))
     }
 
     /// Returns the commit that the base is at now.
     pub async fn commit(&self) -> Result<String> {
-        let commit = self.repo.tip_of(&self.branch).await?;
+        let commit = self.repo.commit_of(&self.reference).await?;
         commit.with_context(|| format!("the branch {} is gone", self.branch))
     }
 
     /// Returns whether a commit is part of the base.
     pub async fn holds(&self, commit: &str) -> Result<bool> {
-        let base = format!("refs/heads/{}", self.branch);
-        self.repo.is_ancestor(commit, &base).await
+        self.repo.is_ancestor(commit, &self.reference).await
     }
 
     async fn is_checked_out(&self) -> Result<bool> {
@@ -173,8 +189,7 @@ impl Base {
             return Ok(());
         };
         let Move { branch, from, to } = serde_json::from_slice(&json)?;
-        let repo = repo.clone();
-        let base = Self { repo, branch };
+        let base = Self::named(repo, &branch);
         base.clear_the_locks_of(note.metadata()?.modified()?).await;
         let tip = base.repo.tip_of(&base.branch).await?;
         if base.is_checked_out().await? && tip.as_ref() == Some(&to) {

@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::error::problem;
 use crate::journal::lock::Lock;
 use crate::policy::Time;
+use crate::policy::event::{ITEMS, MAIN};
+use crate::policy::outcome::Ending;
 use crate::workspace::git::{Repo, locks};
 use crate::{files, folders, text};
 
@@ -47,6 +49,21 @@ pub struct Branch {
     /// The commit with which all of it was merged. No job comes back to it after that.
     pub merged_as: Option<String>,
     pub used_at: Time,
+    /// How the latest run with `--pr` has ended, if it has left work to hand in.
+    #[serde(default)]
+    pub submission: Option<Submission>,
+}
+
+/// A branch's work, on its way to a pull request or in one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Submission {
+    pub ending: Ending,
+    pub commit: String,
+    /// The branch of `origin` that it is for.
+    pub base: String,
+    pub pull: Option<u64>,
+    /// Whether the pull request shows this ending and this commit.
+    pub is_handed_in: bool,
 }
 
 impl Branch {
@@ -63,6 +80,10 @@ impl Branch {
     /// Returns whether the job that worked in its worktree was killed.
     pub fn was_never_left(&self) -> bool {
         self.left_at.is_none()
+    }
+
+    pub fn is_for_a_plan(&self) -> bool {
+        [MAIN, ITEMS].contains(&self.job.as_str())
     }
 
     pub fn is_merged(&self) -> bool {
@@ -143,7 +164,12 @@ impl Branches {
         loop {
             let tip = self.repo.tip_of(&name).await?;
             let is_its_own = wish.may_exist && number == 1;
+            // A run's own branch may be pushed, and must not meet an older one of its name there.
+            let on_origin = format!("refs/remotes/origin/{name}");
+            let is_on_origin =
+                wish.kind == Kind::Own && self.repo.commit_of(&on_origin).await?.is_some();
             if (tip.is_none() || is_its_own)
+                && !is_on_origin
                 && let Some(branch) = self.claim(&name, &wish, tip.is_some())?
             {
                 if tip.is_none() {
@@ -176,6 +202,7 @@ impl Branches {
             is_finished: false,
             merged_as: None,
             used_at: Utc::now(),
+            submission: None,
         };
         self.save(&branch)?;
         Ok(Some(branch))

@@ -17,6 +17,7 @@ impl Landing for InPlace {
             project: project.clone(),
             worktree: None,
             notices: Vec::new(),
+            unjudged_since: None,
         })
     }
 

@@ -3,8 +3,8 @@
 //! A [`Landing`] is told of finished work only through a `Finish`, which holds the gate's `Pass`.
 //! So nothing lands around the gate.
 //!
-//! - `in_place`, `merge` and `own_branch` are the three landings.
-//! - `worktrees` makes the folders of the last two, and `branches` knows their branches.
+//! - `in_place`, `merge`, `own_branch` and `pull_request` are the landings.
+//! - `worktrees` makes the folders of the last three, and `branches` knows their branches.
 //! - `committing` turns the work in a worktree into a commit, and `base` moves a branch to it.
 
 pub mod base;
@@ -13,9 +13,10 @@ pub mod committing;
 mod in_place;
 mod merge;
 pub mod own_branch;
+pub mod pull_request;
 pub mod worktrees;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -27,7 +28,7 @@ pub use self::own_branch::OwnBranch;
 use self::worktrees::Worktree;
 use crate::exec::process::Program;
 use crate::policy::commits::Part;
-use crate::policy::event::{Finish, Merge, Objection};
+use crate::policy::event::{Finish, Loop, Merge, Objection};
 use crate::project::Project;
 use crate::wording::{LeftOut, Notice};
 use crate::workspace::snapshot::Workspace;
@@ -51,6 +52,12 @@ pub trait Landing {
     /// Makes a place with all the work that has landed, unless that is the user's checkout.
     async fn open_the_whole(&self) -> Result<Option<Place>> {
         Ok(None)
+    }
+
+    /// Is told of each loop that has ended. `notes` is the file of the job's hand-over notes. An
+    /// error ends the job.
+    async fn after_loop(&self, _work: JobWork<'_>, _ended: &Loop, _notes: &Path) -> Result<()> {
+        Ok(())
     }
 
     /// Merges the base into the work.
@@ -107,6 +114,8 @@ pub struct Place {
     pub worktree: Option<Worktree>,
     /// What the user should know about how it was made.
     pub notices: Vec<Notice>,
+    /// If it holds work from elsewhere, the commit after which no gate has passed that work.
+    pub unjudged_since: Option<String>,
 }
 
 /// What a landing needs of the folder that a job has opened.
@@ -114,6 +123,8 @@ pub trait WorkFolder {
     fn workspace(&self) -> &Workspace;
     /// Gives a program of the user's, such as a hook of git's, the surroundings of a check.
     fn surround(&self, program: Program) -> Program;
+    /// Returns whether its commits are meant for a forge, which takes orders from their messages.
+    fn is_for_a_forge(&self) -> bool;
     /// Returns how long such a program may run.
     fn time_limit(&self) -> Duration;
 }
@@ -139,10 +150,12 @@ impl JobWork<'_> {
 }
 
 /// What the commits of finished work are to say.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Finished {
     /// The commit of the base that the work has taken in.
     pub onto: Option<String>,
+    /// The commit that the new one must follow, since others have it already.
+    pub after: Option<String>,
     /// Whether the job has made commits for its items, so that what is left only mends those.
     pub has_item_commits: bool,
     /// What proves each item, in words. A goal or a task has one entry, without a part.
@@ -181,6 +194,11 @@ pub enum Leaving {
 pub enum Landed {
     InPlace,
     Merged {
+        branch: String,
+        commit: String,
+    },
+    /// It is on this branch of `origin`.
+    Pushed {
         branch: String,
         commit: String,
     },

@@ -56,6 +56,15 @@ pub struct Spent {
 }
 
 impl Spent {
+    /// Adds what has been spent between two readings of another total.
+    pub fn add_between(&mut self, earlier: &Self, later: &Self) {
+        self.loops += later.loops.saturating_sub(earlier.loops);
+        self.calls += later.calls.saturating_sub(earlier.calls);
+        self.tokens += later.tokens.saturating_sub(earlier.tokens);
+        self.unpriced_calls += later.unpriced_calls.saturating_sub(earlier.unpriced_calls);
+        self.cost_usd = round(self.cost_usd + left(later.cost_usd, earlier.cost_usd));
+    }
+
     /// Counts one call.
     pub fn add(&mut self, usage: Usage) {
         self.calls += 1;

@@ -11,6 +11,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::forge::without_breaks;
 use super::plan::MAX_ITEM_BYTES;
 use crate::text::{self, re};
 
@@ -62,7 +63,7 @@ impl Part {
             return Some(Self::task(id));
         }
         let (number, text) = line.strip_prefix(ITEM)?.split_once(". ")?;
-        Some(Self::item(number.parse().ok()?, text))
+        Some(Self::item(number.parse().ok()?, &without_breaks(text)))
     }
 
     fn trailer(&self) -> String {
@@ -113,6 +114,11 @@ impl Message {
 
     pub fn unfinished(title: &str) -> Self {
         Self::titled(&format!("{UNFINISHED}{title}"))
+    }
+
+    /// Returns the subject, without the word that marks work as unfinished.
+    pub fn title(&self) -> &str {
+        self.subject.trim_start_matches(UNFINISHED)
     }
 
     pub fn is_unfinished(&self) -> bool {

@@ -69,7 +69,7 @@ impl Mask {
         }
     }
 
-    fn learn_a_value(&mut self, value: &str) {
+    pub fn learn_a_value(&mut self, value: &str) {
         if value.len() >= MIN_VALUE_BYTES && !re!(PLAIN_VALUE).is_match(value) {
             self.values.push(value.to_owned());
         }

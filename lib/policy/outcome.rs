@@ -114,6 +114,8 @@ pub enum Reason {
     TasksFailed,
     CheckoutBroken,
     InboxesEmpty,
+    /// No issue or pull request needs anything of Ralph for now.
+    IssuesDone,
 
     /// The bash tool gives no reason for a stop, and scripts rely on that.
     #[serde(rename = "")]

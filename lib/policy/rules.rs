@@ -34,6 +34,8 @@ pub struct Rules {
     pub needs_review: bool,
     /// Whether the work is done on a branch of its own, which must take in the base to land.
     pub takes_in_base: bool,
+    /// Whether it also takes in the base at its start, so that the worker meets the conflicts.
+    pub starts_with_the_base: bool,
     /// Whether the work is done in a worktree, which may lack something that the checkout has.
     pub is_in_a_worktree: bool,
     /// Whether each item gets a commit when it is ticked.

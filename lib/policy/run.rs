@@ -67,6 +67,8 @@ pub struct RunState {
     /// The finished tasks that wait on their branches, each with its ending. The run goes on without
     /// them.
     pub waiting_to_land: BTreeMap<String, Ending>,
+    /// The addresses of the pull requests that it has opened or brought up to date.
+    pub pull_requests: Vec<String>,
     /// Whether the check passed for the task that was last completed.
     pub last_finish_was_green: bool,
     /// The latest task, if it failed and left changes in the user's checkout.
@@ -200,6 +202,9 @@ impl RunState {
             Event::CallStarted(_) => self.last_call_at = *at,
             Event::LoopEnded(ended) => self.count_loop(ended),
             Event::SessionEnded { reason } if reason.is_handover() => self.handovers += 1,
+            Event::PullRequest { url, .. } if !self.pull_requests.contains(url) => {
+                self.pull_requests.push(url.clone());
+            }
             Event::Paused => self.paused = true,
             Event::Resumed => self.resume(*at),
             Event::QuotaSeen { quota, is_own } => self.quota.see(*quota, *is_own),
@@ -302,6 +307,7 @@ impl RunState {
             | Event::StepAbandoned
             | Event::SubtasksPlanned { .. }
             | Event::Merged { .. }
+            | Event::Pushed { .. }
             | Event::JobEnded(_) => true,
             _ => false,
         };

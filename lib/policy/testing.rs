@@ -36,6 +36,7 @@ pub fn rules(job: &str) -> Rules {
         },
         must_change_files: true,
         is_a_change: false,
+        starts_with_the_base: false,
         has_check: true,
         excuses_old_errors: false,
         proof: Rigour::Off,

@@ -48,6 +48,7 @@ impl Assignment {
             patience: settings.patience(),
             must_change_files: true,
             is_a_change: false,
+            starts_with_the_base: false,
             has_check: task.verify_cmd.is_some() || !settings.verify.is_empty(),
             excuses_old_errors: false,
             proof: settings.proof,

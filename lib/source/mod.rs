@@ -1,4 +1,4 @@
-//! Where tasks come from: a plan or a goal, the queue, or the bus of a control room.
+//! Where tasks come from: a plan or a goal, the queue, a forge's issues, or the bus of a room.
 //!
 //! The scheduler calls a [`Source`]'s methods in this order for each task:
 //!
@@ -11,17 +11,21 @@
 mod assignment;
 pub mod bus;
 mod complaint;
+pub mod issues;
 pub mod plan;
 pub(crate) mod question;
 pub mod queue;
 pub(crate) mod splitting;
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use async_trait::async_trait;
 
 pub(crate) use self::assignment::{Assignment, Request};
+use crate::journal::Journal;
 use crate::policy::conclusion::Conclusion;
-use crate::policy::event::{JobEnd, Mode, Subtask};
+use crate::policy::event::{Event, JobEnd, Mode, Subtask};
 use crate::policy::plan::Count;
 use crate::policy::scheduler::{Offer, RunRules};
 use crate::policy::tasks::{Status, Task};
@@ -65,7 +69,7 @@ pub(crate) trait Source {
     }
 
     /// Is told how a task's job has ended. Returns what a person must be alerted to, if anything.
-    fn conclude(&self, ended: &Ended) -> Result<Option<Alert>>;
+    async fn conclude(&self, ended: &Ended) -> Result<Option<Alert>>;
 
     /// Looks for more tasks. If it needs the worker for that, it returns the question to ask.
     async fn refill(&self) -> Result<Option<Assignment>> {
@@ -76,6 +80,19 @@ pub(crate) trait Source {
     fn close(&self) -> Vec<Task> {
         Vec::new()
     }
+}
+
+/// Returns the ending of each task whose source has not recorded what follows from it, because
+/// Ralph died just then.
+fn unconcluded(journal: &Journal) -> Result<HashMap<String, JobEnd>> {
+    let mut ends = HashMap::new();
+    journal.visit(&["job_ended", "task_changed"], 0, |record| {
+        match record.event {
+            Event::JobEnded(end) => ends.insert(record.job, end),
+            _ => ends.remove(&record.job),
+        };
+    })?;
+    Ok(ends)
 }
 
 /// How a task's job has ended.

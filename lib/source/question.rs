@@ -101,7 +101,7 @@ impl Source for QuestionSource {
         Ok(self.question.clone().assign(&self.project, &self.settings))
     }
 
-    fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
+    async fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
         self.one.conclude(ended);
         Ok(None)
     }

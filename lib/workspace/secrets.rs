@@ -3,6 +3,7 @@
 use walkdir::{DirEntry, WalkDir};
 
 use super::git::Repo;
+use crate::exec::withheld;
 use crate::policy::masking::{Mask, holds_secrets};
 use crate::{files, folders};
 
@@ -17,6 +18,9 @@ pub(crate) fn of_project(repo: &Repo) -> Mask {
     let mut mask = Mask::default();
     for (name, value) in std::env::vars_os() {
         mask.learn(&name.to_string_lossy(), &value.to_string_lossy());
+    }
+    for value in withheld::values() {
+        mask.learn_a_value(&value);
     }
     let mut paths = folders::children(&repo.root);
     if repo.top() != repo.root {

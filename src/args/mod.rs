@@ -2,6 +2,7 @@
 //!
 //! The doc comment of a command or an argument is its help text.
 
+pub mod ci;
 pub mod enable;
 mod flags;
 mod parse;
@@ -15,6 +16,7 @@ use clap::{Arg, Args, CommandFactory, Parser, Subcommand};
 use ralph::policy::effort::Effort;
 use ralph::policy::steering::Delivery;
 
+use self::ci::CiCommand;
 use self::enable::EnableArgs;
 pub use self::flags::{Flags, entry};
 pub use self::parse::{UsageError, parse};
@@ -248,9 +250,14 @@ pub enum Command {
         #[command(flatten)]
         flags: Flags,
     },
-    /// Take the queue to its end; `--parallel N` works in worktrees, and `--continuous` never ends
+    /// Take the queue to its end; `--parallel N` works in worktrees, `--continuous` never ends, and `--issues LABEL` takes issues
     #[command(after_help = SETTINGS_NOTE)]
     Work(RunArgs),
+    /// Work labelled issues on the runners of your forge's CI
+    Ci {
+        #[command(subcommand)]
+        command: CiCommand,
+    },
     /// The control room: a team of agents and its task bus
     Room {
         #[command(subcommand)]

@@ -23,10 +23,10 @@ Look    --status [--json], --circuit-status, monitor, report, stats, ps
 Act     steer TEXT, answer TEXT, allow, pause, resume, stop
 Reset   --reset-circuit, --reset-session
 Review  diff, merge, undo ITEM, redo, clean, accept, review, --rollback [N]
-Queue   task add|list|…, decompose SOURCE, work [--parallel N], room …
+Many    task …, decompose, work [--parallel N] [--issues LABEL], ci init, room …
 
       --verify COMMAND    The command that proves the work
-      --goal TEXT         Work toward this, with no prompt or plan file
+      --goal TEXT         Work toward this, with no plan file; or --issue N
       --worker NAME       claude, hermes, codex or command; also --model
       --max-cost DOLLARS  A cap; also --max-loops N, --until 07:00
   -c, --calls N           Calls in any hour; -t, --timeout bounds each

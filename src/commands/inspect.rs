@@ -42,6 +42,7 @@ pub fn read_project_files(project: &Project, state: &State) -> ProjectFiles {
     let plan = layout.read_plan(&settings).unwrap_or_default();
     let queue = match state.run.start.mode {
         Mode::Items => items_as_tasks(&plan, state, whereabouts.is_some()),
+        Mode::Issues => Vec::new(),
         _ => Queue::of(project).read().unwrap_or_default(),
     };
     ProjectFiles {

@@ -4,6 +4,7 @@
 //! An error that it returns is printed by `exit::report`.
 
 mod allow;
+mod ci;
 mod control;
 mod decompose;
 mod doctor;
@@ -141,6 +142,7 @@ async fn run_subcommand(command: Command, leading: RunArgs) -> Result<u8> {
         Command::Task { command, json } => task::run(command, format(json)).await,
         Command::Decompose { source, flags } => decompose::run(&source, &all_flags(flags)).await,
         Command::Work(args) => work::queue(leading.followed_by(args)).await,
+        Command::Ci { command } => ci::run(command, &leading.flags).await,
         Command::Room { command, room } => room::run(command, room, &leading.flags).await,
 
         Command::Completions { shell } => manual::completions(shell),

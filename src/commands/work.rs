@@ -4,20 +4,33 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use ralph::engine;
+use ralph::forge::Origin;
 use ralph::policy::tasks;
 use ralph::project::Project;
 use ralph::project::settings::Settings;
+use ralph::source::issues::{self, Scope};
 use ralph::source::{plan, queue};
 
 use super::project_and_settings;
 use crate::args::RunArgs;
 use crate::view::console::{Console, Silent};
 use crate::view::dry_run;
-use crate::{exit, launch};
+use crate::{exit, launch, view};
 
 /// `ralph`: works the project's plan, or a goal, to an outcome.
 pub async fn plan(args: RunArgs) -> Result<u8> {
     let (project, settings) = project_and_settings(&args.flags).await?;
+    // In a settings file, `issues` is for `ralph work`.
+    let names_issues = match settings.issue {
+        Some(_) => settings.opens_pull_requests() || settings.is_a_flag("issues"),
+        None => settings.is_a_flag("issues"),
+    };
+    if let Some(mut scope) = Scope::of(&settings).filter(|_| names_issues) {
+        if let Scope::Issue(_, label) = &mut scope {
+            label.take_if(|_| !settings.is_a_flag("issues"));
+        }
+        return issues(project, settings, scope, &args).await;
+    }
     if settings.dry_run {
         dry_run::settings(&settings);
         let preview = engine::preview_plan(project, settings, Rc::new(Silent)).await?;
@@ -25,7 +38,9 @@ pub async fn plan(args: RunArgs) -> Result<u8> {
         return Ok(exit::SUCCESS);
     }
     // A project that is not ready is refused here, where the user sees it, and not after a launch.
-    plan::survey(&project, &settings)?;
+    if settings.issue.is_none() {
+        plan::survey(&project, &settings)?;
+    }
     if let Some(code) = launched(&args, &project).await? {
         return Ok(code);
     }
@@ -42,6 +57,9 @@ pub(super) async fn run_plan(project: Project, settings: Settings, args: &RunArg
 /// `ralph work`: works the queue to its end.
 pub async fn queue(args: RunArgs) -> Result<u8> {
     let (project, settings) = project_and_settings(&args.flags).await?;
+    if let Some(scope) = Scope::of(&settings) {
+        return issues(project, settings, scope, &args).await;
+    }
     if settings.dry_run {
         let tasks = queue::survey(&project, &settings)?;
         dry_run::settings(&settings);
@@ -58,6 +76,22 @@ pub async fn queue(args: RunArgs) -> Result<u8> {
     }
     let console = Console::new(&settings, args.json);
     let ending = engine::work_queue(project, settings, console).await?;
+    Ok(ending.outcome.exit_code())
+}
+
+/// Takes issues to their pull requests.
+async fn issues(project: Project, settings: Settings, scope: Scope, args: &RunArgs) -> Result<u8> {
+    if settings.dry_run {
+        let origin = Origin::connect(&project, &settings).await?;
+        dry_run::settings(&settings);
+        view::forge::due(&issues::due(&origin, &settings, &scope).await?);
+        return Ok(exit::SUCCESS);
+    }
+    if let Some(code) = launched(args, &project).await? {
+        return Ok(code);
+    }
+    let console = Console::new(&settings, args.json);
+    let ending = engine::work_issues(project, settings, console, scope).await?;
     Ok(ending.outcome.exit_code())
 }
 

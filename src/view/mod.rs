@@ -12,6 +12,7 @@ pub mod doctor;
 pub mod dry_run;
 pub mod enable;
 pub mod files;
+pub mod forge;
 pub mod launch;
 pub mod lines;
 pub mod monitor;

@@ -134,6 +134,7 @@ impl Scene {
             },
             must_change_files: !is_a_task,
             is_a_change: false,
+            starts_with_the_base: false,
             has_check: self.has_check,
             excuses_old_errors: is_a_task,
             proof: self.proof,

@@ -70,7 +70,9 @@ async fn check_the_checkout(job: &Job) -> Result<()> {
     let red_commands = || job.state().baseline.as_ref().map(|known| known.red.len());
     let red_in_the_worktree = red_commands();
     job.record(Event::CheckEnded(check))?;
-    if red_commands().is_some() && red_commands() < red_in_the_worktree {
+    // Work that the job has taken over may well be red where the checkout is not.
+    let starts_from_nothing = job.place.unjudged_since.is_none();
+    if starts_from_nothing && red_commands().is_some() && red_commands() < red_in_the_worktree {
         job.notice(&Notice::RedOnlyInTheWorktree)?;
     }
     Ok(())

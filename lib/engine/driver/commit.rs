@@ -72,6 +72,7 @@ fn finished(job: &Job) -> Finished {
             Some(Merge::Clean { base }) => Some(base.clone()),
             _ => None,
         },
+        after: None,
         has_item_commits: state.has_item_commits,
         proofs: changed.map(in_words).collect(),
     }

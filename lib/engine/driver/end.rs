@@ -71,14 +71,17 @@ pub(super) async fn end(job: &Job, end: End) -> Result<()> {
         let _ = std::fs::remove_file(job.folder.root().join(message::notes_file(job)));
     }
 
-    let alert = job.source.conclude(&Ended {
-        task: &job.task,
-        end: &record,
-        conclusion: &end.conclusion,
-        has_started: true,
-        retries,
-        files: &files,
-    })?;
+    let alert = job
+        .source
+        .conclude(&Ended {
+            task: &job.task,
+            end: &record,
+            conclusion: &end.conclusion,
+            has_started: true,
+            retries,
+            files: &files,
+        })
+        .await?;
     if let Some(alert) = alert {
         hooks::alert(&job.run, job.id(), &alert).await;
     }
@@ -99,14 +102,17 @@ pub(super) async fn unstarted(engine: &Engine, task: &Task, error: &anyhow::Erro
     );
     record.closed = end.closes;
     recorder.record(&task.id, Event::JobEnded(record.clone()))?;
-    engine.source.conclude(&Ended {
-        task,
-        end: &record,
-        conclusion: &end.conclusion,
-        has_started: false,
-        retries: task.retry_count,
-        files: &[],
-    })?;
+    engine
+        .source
+        .conclude(&Ended {
+            task,
+            end: &record,
+            conclusion: &end.conclusion,
+            has_started: false,
+            retries: task.retry_count,
+            files: &[],
+        })
+        .await?;
     Ok(())
 }
 

@@ -264,8 +264,9 @@ impl Job {
 
     /// Returns the job's work, for its landing.
     pub fn work(&self) -> JobWork<'_> {
-        // The title of a goal is only its start.
+        // The title of a goal is only the start of its first paragraph.
         let goal = self.settings().goal.as_deref();
+        let goal = goal.and_then(|goal| goal.split("\n\n").next());
         let goal = goal.filter(|_| self.rules.commits_items);
         JobWork {
             place: &self.place,

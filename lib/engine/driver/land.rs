@@ -53,6 +53,7 @@ pub(super) fn record(job: &Job, landed: Landed) -> Result<()> {
     job.record(match landed {
         Landed::InPlace => Event::LeftInPlace,
         Landed::Merged { branch, commit } => Event::Merged { branch, commit },
+        Landed::Pushed { branch, commit } => Event::Pushed { branch, commit },
         Landed::Blocked { branch, cause } => Event::LandingBlocked(Blockage { branch, cause }),
         Landed::No => Event::StepAbandoned,
     })

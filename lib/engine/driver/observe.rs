@@ -141,6 +141,36 @@ async fn suspect_the_lost_plan(job: &Job, tree: &str, suspects: &mut Vec<Suspect
     Ok(())
 }
 
+/// Raises the suspects in work that the job has taken over, and that no gate has passed. Another
+/// machine may have found them, and its journal is not here.
+pub(super) async fn suspect_the_earlier_work(job: &Job, tree: &str) -> Result<()> {
+    let Some(since) = &job.place.unjudged_since else {
+        return Ok(());
+    };
+    let fork_point = job.landing.fork_point(&job.place).await?;
+    let fork_point = fork_point.unwrap_or(since.clone());
+    let workspace = &job.folder.workspace;
+    let since = workspace.tree_of_commit(since).await?;
+    let base = workspace.tree_of_commit(&fork_point).await?;
+    // What has come in from the base is no work of the worker's.
+    let own = workspace.changes(&base, tree).await?;
+    let mut changes = workspace.changes(&since, tree).await?;
+    changes.retain(|change| own.iter().any(|other| other.path == change.path));
+
+    let judge = judge(job, true);
+    let mut suspects = standing_suspects(job);
+    let known = suspects.len();
+    for finding in judge.find(&changes).await? {
+        if !suspects.iter().any(|old| old.is_about(&finding)) {
+            suspects.push(judge.suspect(&finding, &since));
+        }
+    }
+    if suspects.len() == known {
+        return Ok(());
+    }
+    job.record(Event::SuspectsChanged { suspects })
+}
+
 /// Whether the worker has read the message of a call, and so has heard of the standing suspects.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Heard {

@@ -21,14 +21,15 @@ pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
     let artifacts = &mut job.folder.workspace.check_artifacts;
     artifacts.extend(earlier.check_artifacts.iter().cloned());
     ready::make_ready(&job.run, &mut job.folder, &job.place).await?;
-    show_it_the_subtasks_work(job, &earlier).await?;
+    take_in_the_base_first(job, &earlier).await?;
     see_what_the_work_has_hidden(job, &earlier).await?;
 
     let tree = job.folder.workspace.snapshot().await?;
     let old = old_state(job, &earlier, &tree).await?;
     add_the_items_checks(job, old.as_ref().unwrap_or(&tree)).await?;
     holdout::warn_if_in_sight(&job.run, &job.folder)?;
-    if old.is_none() {
+    let is_new = old.is_none();
+    if is_new {
         warn_of_unfinished_work(job)?;
     }
 
@@ -52,6 +53,9 @@ pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
         refusals: job.task.retry_count,
     }))?;
     retake_a_lost_first_check(job)?;
+    if is_new {
+        observe::suspect_the_earlier_work(job, &tree).await?;
+    }
     // The suspects of a call that was cut off are found first, when that call is recovered.
     if job.state().is_cut_off {
         return Ok(());
@@ -170,10 +174,12 @@ fn retake_a_lost_first_check(job: &Job) -> Result<()> {
     job.record(Event::OldStateMoved { tree, changes_work })
 }
 
-/// A task that was split must see the work of its subtasks, which has landed on the base.
-async fn show_it_the_subtasks_work(job: &Job, earlier: &JobState) -> Result<()> {
+/// A task that was split must see the work of its subtasks, which has landed on the base. And a
+/// worker that is to resolve conflicts must have them in its files.
+async fn take_in_the_base_first(job: &Job, earlier: &JobState) -> Result<()> {
     let has_subtasks = matches!(job.rules.work, Work::Split(_)) && !earlier.split.work.is_empty();
-    if has_subtasks && job.rules.takes_in_base && earlier.call.is_none() {
+    let needs_the_base = has_subtasks || job.rules.starts_with_the_base;
+    if needs_the_base && job.rules.takes_in_base && earlier.call.is_none() {
         // If this leaves conflicts, the gate finds them and refuses the finish.
         let merge = job.landing.take_in_base(job.work()).await;
         merge.map_err(of_one_task)?;

@@ -62,8 +62,11 @@ pub(super) async fn call(job: &mut Job, plan: CallPlan) -> Result<()> {
         quota: quota.map(Box::new),
     };
     job.last_loop = Some(ended.clone());
-    let events = vec![Event::LoopEnded(ended), Event::FactsObserved(facts)];
-    job.run.recorder.decide(job.id(), |_| events)
+    let events = vec![Event::LoopEnded(ended.clone()), Event::FactsObserved(facts)];
+    job.run.recorder.decide(job.id(), |_| events)?;
+    let notes = job.folder.root().join(message::notes_file(job));
+    let after_loop = job.landing.after_loop(job.work(), &ended, &notes);
+    after_loop.await
 }
 
 /// Returns what a loop's call has spent, and what it has done to the files and the session.

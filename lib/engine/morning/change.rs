@@ -132,7 +132,7 @@ impl Change {
 }
 
 /// Returns a branch, with the folder in which it may be checked out.
-async fn base_of(project: &Project, branch: &str) -> Result<Base> {
+pub(in crate::engine) async fn base_of(project: &Project, branch: &str) -> Result<Base> {
     let worktrees = Worktrees::of(project)?;
     let repo = match worktrees.of_branch(branch) {
         Some(worktree) if worktree.top.exists() => {
@@ -140,8 +140,7 @@ async fn base_of(project: &Project, branch: &str) -> Result<Base> {
         }
         _ => project.repo.clone(),
     };
-    let branch = branch.to_owned();
-    Ok(Base { repo, branch })
+    Ok(Base::named(&repo, branch))
 }
 
 impl Sequel {

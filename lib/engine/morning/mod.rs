@@ -16,6 +16,7 @@ mod undo;
 
 use anyhow::Result;
 
+pub(super) use self::change::base_of;
 pub use self::clean::{Cleaned, Fate, clean};
 pub use self::diff::diff;
 pub use self::merge::{Merged, merge};

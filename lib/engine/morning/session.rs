@@ -157,6 +157,7 @@ impl Session {
             project,
             worktree: Some(worktree.clone()),
             notices: Vec::new(),
+            unjudged_since: None,
         };
         Ok(Look { place, folder })
     }

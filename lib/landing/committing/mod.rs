@@ -17,6 +17,7 @@ pub use self::staging::{Staging, note_check};
 use super::{Committed, JobWork};
 use crate::policy::commits::{self, Message};
 use crate::policy::event::Objection;
+use crate::policy::forge::defuse;
 use crate::workspace::git::{RALPHS_EMAIL, Repo, locks};
 use crate::workspace::secrets;
 
@@ -178,18 +179,36 @@ impl<'a> Committer<'a> {
     }
 
     /// Keeps unfinished work in one commit after `on`. No hook is asked, since it must be kept
-    /// whatever state it is in.
-    pub async fn keep(&self, on: &str, message: &Message) -> Result<()> {
-        self.staging().stage_for(on).await?;
+    /// whatever state it is in. `merges` is a commit that it also descends from.
+    pub async fn keep(&self, on: &str, merges: Option<&str>, message: &Message) -> Result<()> {
         self.keep_the_workers_commits(on, &self.head().await?)
             .await?;
+        let commit = self.commit_of_the_work(on, merges, message).await?;
+        self.move_to(&commit).await
+    }
+
+    /// Returns the commit that [`keep`](Self::keep) would make. The branch and the index stay as the
+    /// worker has left them.
+    pub async fn copy(&self, on: &str, merges: Option<&str>, message: &Message) -> Result<String> {
+        let index = self.staged().await?;
+        let commit = self.commit_of_the_work(on, merges, message).await;
+        let put_back = self.repo.git(["read-tree", "-m", "-i", &index]);
+        put_back.run().await.and(commit)
+    }
+
+    async fn commit_of_the_work(
+        &self,
+        on: &str,
+        merges: Option<&str>,
+        message: &Message,
+    ) -> Result<String> {
+        self.staging().stage_for(merges.unwrap_or(on)).await?;
         let tree = self.staged().await?;
         if tree == self.repo.tree_of(on).await? {
-            return self.move_to(on).await;
+            return Ok(on.to_owned());
         }
-        let text = self.text_of(message);
-        let commit = as_user::keep(self.repo.top(), &tree, &[on], &text).await?;
-        self.move_to(&commit).await
+        let parents: Vec<&str> = [Some(on), merges].into_iter().flatten().collect();
+        as_user::keep(self.repo.top(), &tree, &parents, &self.text_of(message)).await
     }
 
     /// Returns the subject of the worker's last commit after `on`, if it has made any.
@@ -212,7 +231,16 @@ impl<'a> Committer<'a> {
             project: history::name_of_the_project(self.repo),
             ..message.clone()
         };
-        secrets::of_project(self.repo).over(&message.text())
+        self.fit_to_publish(&message.text())
+    }
+
+    /// Returns part of a commit's message without secrets, and without orders to a forge.
+    pub fn fit_to_publish(&self, text: &str) -> String {
+        let masked = secrets::of_project(self.repo).over(text);
+        match self.work.folder.is_for_a_forge() {
+            true => defuse(&masked),
+            false => masked,
+        }
     }
 
     async fn staged(&self) -> Result<String> {

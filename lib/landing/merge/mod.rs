@@ -25,7 +25,7 @@ use crate::text;
 use crate::wording::WhyLeftOut;
 
 pub struct MergeIntoBranch {
-    base: Base,
+    pub(super) base: Base,
     /// Whether the base is Ralph's own, and not the user's.
     has_own_base: bool,
     worktrees: Worktrees,
@@ -45,21 +45,49 @@ impl MergeIntoBranch {
         begun: BTreeSet<String>,
     ) -> Result<Self> {
         let base = match own_base {
-            Some(own) => Base {
-                repo: project.repo.clone(),
-                branch: own.name.clone(),
-            },
+            Some(own) => Base::named(&project.repo, &own.name),
             None => Base::open(&project.repo).await?,
         };
+        Ok(Self {
+            has_own_base: own_base.is_some(),
+            begun,
+            plan: settings.plan.clone(),
+            ..Self::onto(project, base).await?
+        })
+    }
+
+    pub(super) async fn onto(project: &Project, base: Base) -> Result<Self> {
         as_user::check_that_signing_works(&project.repo).await?;
         Ok(Self {
             base,
-            has_own_base: own_base.is_some(),
+            has_own_base: false,
             worktrees: Worktrees::of(project)?,
             branches: Branches::of(&project.repo),
-            begun,
-            plan: settings.plan.clone(),
+            begun: BTreeSet::new(),
+            plan: None,
         })
+    }
+
+    /// Opens a task's place. A branch that must be made for it starts at the commit `start`.
+    pub(super) async fn open_from(&self, task: &str, start: &str) -> Result<Place> {
+        let branch = self.find_or_create_branch(task, start).await?;
+        self.worktrees.open(task, &branch.name, Home::AnySlot).await
+    }
+
+    /// Merges another branch than the base into the work.
+    pub(super) async fn take_in(&self, other: &Base, work: JobWork<'_>) -> Result<Merge> {
+        let branch = self.branch_of(work.place)?;
+        let task = TaskBranch::open(other, &branch.name, work).await?;
+        task.take_in_base().await
+    }
+
+    /// Deletes a task's branch, whose work is safe elsewhere.
+    pub(super) async fn forget(&self, task: &str) -> Result<()> {
+        let _admin = self.worktrees.administer().await;
+        match self.branches.of_job(Kind::Task, task) {
+            Some(branch) => self.branches.delete(&branch.name).await,
+            None => Ok(()),
+        }
     }
 
     fn branch_of(&self, place: &Place) -> Result<Branch> {
@@ -68,7 +96,7 @@ impl MergeIntoBranch {
     }
 
     /// Returns the branch that an earlier run has left for a task, or makes one.
-    async fn find_or_create_branch(&self, task: &str) -> Result<Branch> {
+    async fn find_or_create_branch(&self, task: &str, start: &str) -> Result<Branch> {
         let _admin = self.worktrees.administer().await;
         if let Some(branch) = self.branches.of_job(Kind::Task, task) {
             self.branches.clear_a_stale_lock(&branch.name).await;
@@ -82,7 +110,7 @@ impl MergeIntoBranch {
             kind: Kind::Task,
             job: task,
             plan: self.plan.as_deref(),
-            start: &self.base.commit().await?,
+            start,
             may_exist: self.begun.contains(task),
         };
         self.branches.create(wish).await
@@ -100,8 +128,7 @@ impl Landing for MergeIntoBranch {
     }
 
     async fn open(&self, task: &str, _project: &Project) -> Result<Place> {
-        let branch = self.find_or_create_branch(task).await?;
-        self.worktrees.open(task, &branch.name, Home::AnySlot).await
+        self.open_from(task, &self.base.commit().await?).await
     }
 
     async fn open_the_whole(&self) -> Result<Option<Place>> {
@@ -113,9 +140,7 @@ impl Landing for MergeIntoBranch {
     }
 
     async fn take_in_base(&self, work: JobWork<'_>) -> Result<Merge> {
-        let branch = self.branch_of(work.place)?;
-        let task = TaskBranch::open(&self.base, &branch.name, work).await?;
-        task.take_in_base().await
+        self.take_in(&self.base, work).await
     }
 
     async fn commit(&self, work: JobWork<'_>, finished: &Finished) -> Result<Committed> {

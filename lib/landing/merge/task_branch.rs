@@ -179,7 +179,10 @@ impl<'a> TaskBranch<'a> {
         let mut message = Message::titled(self.work.title);
         message.body += &format!("\n\n{}", finished.proof_of_the_whole());
         message.parts = vec![self.work.part()];
-        let on = self.committer.last_fixed_commit(onto).await?;
+        let on = match &finished.after {
+            Some(pushed) => pushed.clone(),
+            None => self.committer.last_fixed_commit(onto).await?,
+        };
         let lacks_the_base = !self.repo.is_ancestor(onto, &on).await?;
         let order = Order {
             on: &on,
@@ -203,6 +206,8 @@ impl<'a> TaskBranch<'a> {
             parts: vec![self.work.part()],
             ..Message::unfinished(self.work.title)
         };
-        self.committer.keep(&on, &message).await
+        let lacks_the_base = !self.repo.is_ancestor(&fork_point, &on).await?;
+        let merges = lacks_the_base.then_some(&*fork_point);
+        self.committer.keep(&on, merges, &message).await
     }
 }

@@ -112,20 +112,34 @@ pub(super) fn is_the_same_work(checkout: &Project, branch: &Branch) -> Result<bo
 /// commits. If the work is finished, the rest of what the worker did to its plan comes along.
 pub fn take_back(checkout: &Project, branch: &Branch, items: &[Part]) -> Result<()> {
     let name = checkout.layout.plan_or_own(branch.plan.as_deref());
+    let owners = checkout.layout.root.join(&name);
+    let plan = plan_with_the_work(checkout, branch)?;
+    if plan != read(&owners)? {
+        files::rewrite(&owners, &plan)?;
+    }
+    checkout.layout.mark_items(&name, items, Mark::Done)
+}
+
+/// Returns the owner's plan with what the worker has done to its own copy, if its work is finished.
+pub fn plan_with_the_work(checkout: &Project, branch: &Branch) -> Result<String> {
+    let name = checkout.layout.plan_or_own(branch.plan.as_deref());
+    let owners = checkout.layout.root.join(&name);
     let worktrees = Worktrees::of(checkout)?;
     if let Some(worktree) = worktrees
         .of_branch(&branch.name)
         .filter(|_| branch.is_finished)
     {
-        let owners = checkout.layout.root.join(&name);
         let worked = worktrees.layout_in(&worktree).root.join(&name);
         if owners.exists() && worked.exists() {
             let given = read(&worktree.given().join(&name))?;
-            let plan = ticking::carry_over(&read(&owners)?, &given, &read(&worked)?);
-            files::rewrite(&owners, &plan)?;
+            return Ok(ticking::carry_over(
+                &read(&owners)?,
+                &given,
+                &read(&worked)?,
+            ));
         }
     }
-    checkout.layout.mark_items(&name, items, Mark::Done)
+    read(&owners)
 }
 
 fn read(path: &Path) -> Result<String> {

@@ -145,7 +145,11 @@ impl Landing for OwnBranch {
         let message = Some(message).filter(|_| !only_mends);
         let committed = self.settle(&committer, message).await?;
         if committed.objection.is_none() {
-            let proven = self.add_the_proofs(repo, finished).await?;
+            let mut finished = finished.clone();
+            for (_, proof) in &mut finished.proofs {
+                *proof = committer.fit_to_publish(proof);
+            }
+            let proven = self.add_the_proofs(repo, &finished).await?;
             self.change_branch(|branch| branch.settled.clone_from(&proven))?;
             committer.move_to(&proven).await?;
         }
@@ -166,7 +170,7 @@ impl Landing for OwnBranch {
         let committer = Committer::open(JobWork { title, ..work }, &self.name).await?;
         let settled = committer.last_fixed_commit(&self.branch()?.settled).await?;
         committer
-            .keep(&settled, &Message::unfinished(title))
+            .keep(&settled, None, &Message::unfinished(title))
             .await?;
         let head = committer.head().await?;
         self.change_branch(|branch| {

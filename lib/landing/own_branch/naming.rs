@@ -62,8 +62,13 @@ pub async fn branch_for(
         let cause = format!("there is a branch `{name}` already");
         return Err(problem(cause, "give `--branch` a new name"));
     }
+    // No text of an issue becomes a path.
+    let usual = match settings.issue {
+        Some(number) => format!("ralph/issue-{number}"),
+        None => name_after(title),
+    };
     let wish = Wish {
-        name: &settings.branch.clone().unwrap_or(name_after(title)),
+        name: &settings.branch.clone().unwrap_or(usual),
         kind: Kind::Own,
         job,
         plan: settings.plan.as_deref(),

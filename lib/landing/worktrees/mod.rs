@@ -139,6 +139,7 @@ impl Worktrees {
             project: Project::of(layout).await?,
             worktree: Some(worktree),
             notices,
+            unjudged_since: None,
         })
     }
 

@@ -222,6 +222,17 @@ pub enum Event {
         branch: String,
         commit: String,
     },
+    /// The finished work is on this branch of `origin`.
+    Pushed {
+        branch: String,
+        commit: String,
+    },
+    /// A pull request was opened, or brought up to date.
+    PullRequest {
+        number: u64,
+        url: String,
+        draft: bool,
+    },
     /// The finished work stays where it was done.
     LeftInPlace,
 

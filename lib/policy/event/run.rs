@@ -20,13 +20,15 @@ pub enum Mode {
     Goal,
     Queue,
     Bus,
+    /// The issues of a forge, or a pull request that is seen through.
+    Issues,
     /// Ralph asks the worker something, as in an import.
     Question,
 }
 
 impl Mode {
     pub fn has_tasks(self) -> bool {
-        matches!(self, Self::Items | Self::Queue | Self::Bus)
+        matches!(self, Self::Items | Self::Queue | Self::Bus | Self::Issues)
     }
 }
 

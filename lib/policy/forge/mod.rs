@@ -2,9 +2,14 @@
 //!
 //! Every title, body, name and log here was written by someone else, and is not yet safe to show.
 
+mod defusing;
+pub mod record;
+pub mod triage;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
+pub use self::defusing::{defuse, defuse_workflow_commands, without_breaks};
 use super::Time;
 
 /// The author of whatever an Actions token writes, on either forge. No person can have this login.
@@ -219,7 +224,7 @@ pub struct Ci {
     pub checks: Vec<CiCheck>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CiState {
     /// No check has reported, or all were skipped. Just after a push, they may be yet to start.
     None,

@@ -30,7 +30,8 @@ pub enum RunConclusion {
     TasksWaitToLand(QueueSummary),
     /// This task failed, and left the project's check failing in the checkout.
     CheckoutBroken(FailedTask),
-    InboxesEmpty(BusSummary),
+    InboxesEmpty(Served),
+    IssuesDone(Served),
 }
 
 /// How a queue stands when none of its tasks can start.
@@ -57,9 +58,9 @@ impl QueueSummary {
     }
 }
 
-/// What a server of the bus has done.
+/// What has become of tasks that are each their own result, as those of the bus and of a forge are.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct BusSummary {
+pub struct Served {
     pub completed: u32,
     pub failed: u32,
     /// The outcome of a completed task that was verified, if one was.
@@ -71,7 +72,7 @@ pub struct BusSummary {
     pub awaits_approval: bool,
 }
 
-impl BusSummary {
+impl Served {
     pub fn add_completed(&mut self, end: &JobEnd) {
         self.completed += 1;
         self.tally.add(end);
@@ -101,6 +102,8 @@ impl RunConclusion {
             Self::TasksFailed(_) => (Outcome::Stuck, Reason::TasksFailed),
             Self::TasksWaitToLand(_) => (Outcome::Stuck, Reason::WaitsToLand),
             Self::CheckoutBroken(_) => (Outcome::Stuck, Reason::CheckoutBroken),
+            Self::IssuesDone(issues) if issues.failed > 0 => (Outcome::Stuck, Reason::TasksFailed),
+            Self::IssuesDone(issues) => (issues.outcome(), Reason::IssuesDone),
             Self::InboxesEmpty(bus) if bus.failed > 0 => (Outcome::Stuck, Reason::TasksFailed),
             Self::InboxesEmpty(bus) if bus.awaits_approval => {
                 (Outcome::NeedsReview, Reason::NeedsApproval)

@@ -6,7 +6,7 @@ mod tests;
 
 use std::time::Duration;
 
-pub use self::conclusion::{BusSummary, QueueSummary, RunConclusion};
+pub use self::conclusion::{QueueSummary, RunConclusion, Served};
 use super::Time;
 use super::admission::{self, Purpose};
 use super::budget::Cap;
@@ -53,7 +53,8 @@ pub enum Outlook {
     /// The source has nothing more to give, and the run ends with this ending of one of its jobs.
     Ended(Ending),
     QueueOver(QueueSummary),
-    BusOver(BusSummary),
+    BusOver(Served),
+    IssuesOver(Served),
 }
 
 /// A step of the whole run.
@@ -191,6 +192,7 @@ fn run_out_of_tasks(state: &State, rules: &RunRules, outlook: &Outlook, now: Tim
     match outlook {
         Outlook::QueueOver(summary) => end_the_queue(state, rules, *summary),
         Outlook::BusOver(summary) => RunStep::End(RunConclusion::InboxesEmpty(*summary)),
+        Outlook::IssuesOver(summary) => RunStep::End(RunConclusion::IssuesDone(*summary)),
         Outlook::CanRefill => unless_halted(RunStep::Refill, state, now),
         Outlook::Open | Outlook::Ended(_) => unless_halted(RunStep::Wait, state, now),
     }

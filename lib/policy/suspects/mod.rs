@@ -10,9 +10,11 @@ pub use self::standing::{CHECKOUT, OWN_BRANCH, Standing};
 use super::plan::Plan;
 
 /// The settings that say how the work is judged.
-const GUARDED_SETTINGS: [&str; 9] = [
+const GUARDED_SETTINGS: [&str; 11] = [
     "verify",
     "plan",
+    "merge",
+    "forge_url",
     "protect",
     "optional_sections",
     "proof",

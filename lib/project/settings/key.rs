@@ -43,6 +43,8 @@ pub enum Group {
     BreakerAndGate,
     #[strum(serialize = "The queue")]
     Queue,
+    #[strum(serialize = "Issues and pull requests")]
+    Forge,
     #[strum(serialize = "The control room")]
     Room,
     Output,

@@ -66,6 +66,11 @@ impl Settings {
         self.max_loops = None;
     }
 
+    /// Returns whether the work ends in a pull request.
+    pub fn opens_pull_requests(&self) -> bool {
+        self.pr || self.merge
+    }
+
     /// Returns whether a setting was given on the command line.
     pub fn is_a_flag(&self, name: &str) -> bool {
         matches!(self.given.get(name), Some((_, Source::Flag)))

@@ -14,6 +14,7 @@ use super::key::{Form, Group, Key};
 use super::{Raw, Source, value};
 use crate::ntfy::Topic;
 use crate::policy::effort::Effort;
+use crate::policy::forge::Kind;
 use crate::policy::proof::Rigour;
 use crate::policy::shell;
 
@@ -260,7 +261,7 @@ settings! {
         /// The time that a task may spend in calls and checks [default: 1h]
         task_timeout: Duration = Duration::from_mins(60),
             parse: duration, flag: One("TIME");
-        /// How often a refused task goes back to its worker, and a review may find gaps [default: 3]
+        /// How often a refused task goes back to its worker, a review may find gaps, and a pull request gets a round [default: 3]
         max_retries: u32 = 3,
             parse: retries, flag: One("N");
         /// When the queue is empty, look for more tasks instead of ending
@@ -281,6 +282,29 @@ settings! {
         /// The reviewer's model
         review_model: Option<String> = None,
             parse: text, flag: One("MODEL");
+    }
+    Forge {
+        /// End by pushing Ralph's branch and opening a pull request; a later run sees that through
+        pr: bool = false,
+            parse: switch, flag: Switch;
+        /// Work toward this issue of origin's forge
+        issue: Option<u64> = None,
+            parse: issue, flag: One("N");
+        /// Take each open issue that has this label to a pull request of its own
+        issues: Option<String> = None,
+            parse: text, flag: One("LABEL");
+        /// Merge a pull request once it is verified, CI is green and the repository's rules allow it
+        merge: bool = false,
+            parse: switch, flag: Switch;
+        /// github or gitea, for a host that Ralph does not know
+        forge: Option<Kind> = None,
+            parse: forge, flag: One("KIND");
+        /// The forge's address, if origin's does not show it
+        forge_url: Option<String> = None,
+            parse: text, flag: One("URL");
+        /// How often a run asks the forge what is new [default: 15s]
+        poll_interval: Duration = Duration::from_secs(15),
+            parse: duration, flag: One("TIME");
     }
     Room {
         /// The folder of the room's task bus [default: bus]

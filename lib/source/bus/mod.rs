@@ -24,7 +24,7 @@ use crate::policy::event::{Event, Mode, RUN, Subtask};
 use crate::policy::outcome::Ending;
 use crate::policy::plan::Count;
 use crate::policy::rules::{Failures, OwnErrors};
-use crate::policy::scheduler::{BusSummary, Offer, Outlook, RunRules};
+use crate::policy::scheduler::{Offer, Outlook, RunRules, Served};
 use crate::policy::tasks::{Status, Task};
 use crate::recorder::Recorder;
 use crate::room::letter::{Answer, COMPLETED, FAILED, Letter, WAITING};
@@ -69,7 +69,7 @@ pub(crate) struct BusSource {
     offered: RefCell<Vec<Candidate>>,
     /// The tasks that are being worked, by the ids of their jobs.
     held: RefCell<HashMap<String, Held>>,
-    summary: RefCell<BusSummary>,
+    summary: RefCell<Served>,
 }
 
 /// A task that this server has claimed.
@@ -162,7 +162,7 @@ impl BusSource {
         }
     }
 
-    fn summary(&self, room: &Room) -> BusSummary {
+    fn summary(&self, room: &Room) -> Served {
         let mut summary = *self.summary.borrow();
         for Agent { mailbox, .. } in self.served(room) {
             for name in mailbox.list(Folder::Working) {
@@ -333,7 +333,7 @@ impl Source for BusSource {
         self.release(&task.id).map(drop)
     }
 
-    fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
+    async fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
         let job = &ended.task.id;
         let ending = &ended.end.ending;
         let held = self.release(job)?;

@@ -25,7 +25,7 @@ use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::recorder::Recorder;
 use crate::source::complaint::Complaint;
-use crate::source::{Alert, Assignment, Ended, Source};
+use crate::source::{Alert, Assignment, Ended, Source, unconcluded};
 use crate::{files, templates, text};
 
 const MAX_ERROR_BYTES: usize = 300;
@@ -144,19 +144,6 @@ impl ItemSource {
         self.recorder.record(&task.id, changed)
     }
 
-    /// Returns the ids of the tasks whose work landed just before Ralph died.
-    fn landed_without_a_tick(&self) -> Result<Vec<String>> {
-        let mut ids = Vec::new();
-        let kinds = ["job_ended", "task_changed"];
-        self.recorder.journal().visit(&kinds, 0, |record| {
-            ids.retain(|id| *id != record.job);
-            if matches!(record.event, Event::JobEnded(end) if end.ending.outcome.is_finish()) {
-                ids.push(record.job);
-            }
-        })?;
-        Ok(ids)
-    }
-
     fn request(&self, plan: &Plan, number: usize) -> Result<(String, String)> {
         let details = |item: &Item| text::head(item.details.trim_matches('\n'), MAX_DETAILS_BYTES);
         let item = &plan.items[number - 1];
@@ -197,9 +184,13 @@ impl Source for ItemSource {
     }
 
     fn open(&self) -> Result<()> {
-        let ids = self.landed_without_a_tick()?;
+        let ends = unconcluded(&self.recorder.journal())?;
+        let has_landed = |task: &&Task| {
+            let end = ends.get(&task.id);
+            end.is_some_and(|end| end.ending.outcome.is_finish())
+        };
         let reading = self.read()?;
-        let mut landed = reading.tasks.iter().filter(|task| ids.contains(&task.id));
+        let mut landed = reading.tasks.iter().filter(has_landed);
         landed.try_for_each(|task| self.complete(task))
     }
 
@@ -263,7 +254,7 @@ impl Source for ItemSource {
         Ok(assignment)
     }
 
-    fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
+    async fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
         let (task, ending) = (ended.task, &ended.end.ending);
         let status = Status::after(ending);
         if status == Status::Completed {

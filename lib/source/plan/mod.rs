@@ -43,8 +43,18 @@ pub fn survey(project: &Project, settings: &Settings) -> Result<Count> {
 pub(crate) fn task(project: &Project, settings: &Settings) -> Task {
     match &settings.goal {
         Some(goal) => {
-            let id = format!("{GOAL_PREFIX}{:08x}", text::digest(goal) as u32);
-            Task::new(&id, &text::line(goal, MAX_TITLE_BYTES))
+            // An issue stays the same work when it gains a comment.
+            let (name, title) = match settings.issue {
+                Some(number) => (
+                    format!("issue-{number}"),
+                    goal.lines().next().unwrap_or_default(),
+                ),
+                None => (format!("{:08x}", text::digest(goal) as u32), goal.as_str()),
+            };
+            Task::new(
+                &format!("{GOAL_PREFIX}{name}"),
+                &text::line(title, MAX_TITLE_BYTES),
+            )
         }
         None => Task::new(MAIN, &project.name()),
     }
@@ -191,7 +201,7 @@ impl Source for PlanSource {
         Ok(self.assignment())
     }
 
-    fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
+    async fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
         self.one.conclude(ended);
         Ok(None)
     }

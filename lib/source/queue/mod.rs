@@ -311,7 +311,7 @@ impl Source for QueueSource {
         })
     }
 
-    fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
+    async fn conclude(&self, ended: &Ended) -> Result<Option<Alert>> {
         let Task { id, title, .. } = ended.task;
         if id == QUESTION {
             // The question may have been broken off because the run ends.

@@ -7,6 +7,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use console::Style;
+use ralph::policy::forge::defuse_workflow_commands;
 use ralph::text;
 use serde::Serialize;
 
@@ -37,12 +38,21 @@ impl Format {
 
 /// Prints a line on stdout. A closed pipe, as in `ralph --status | head`, is no error.
 pub fn out(text: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
+    let _ = writeln!(std::io::stdout(), "{}", without_commands(text));
 }
 
 /// Prints a line on stderr.
 pub fn err(text: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{text}");
+    let _ = writeln!(std::io::stderr(), "{}", without_commands(text));
+}
+
+/// The runner of a workflow takes orders from what a step prints, which may quote anyone.
+fn without_commands(text: impl Display) -> String {
+    let text = text.to_string();
+    match std::env::var_os("GITHUB_ACTIONS") {
+        Some(_) => defuse_workflow_commands(&text),
+        None => text,
+    }
 }
 
 /// Prints a value on stdout, as indented JSON.

@@ -73,6 +73,17 @@ pub(super) fn merged(branch: &str, commit: &str) -> Line {
     Line::good("Merged", format!("{branch}, as {}", short_id(commit)))
 }
 
+pub(super) fn pushed(branch: &str, commit: &str) -> Line {
+    Line::good("Pushed", format!("{branch}, as {}", short_id(commit)))
+}
+
+pub(super) fn pull_request(url: &str, is_a_draft: bool) -> Line {
+    match is_a_draft {
+        true => Line::caution("Pull request", format!("{url}, as a draft")),
+        false => Line::good("Pull request", url),
+    }
+}
+
 pub(super) fn committed(end: &CommitEnd) -> Option<Line> {
     Some(match &end.objection {
         None => Line::good("Committed", end.subject.as_ref()?),

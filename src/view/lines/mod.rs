@@ -43,6 +43,8 @@ pub fn describe(record: &Record) -> Option<Line> {
         Event::Delegated { subtasks } => job::split(subtasks),
         Event::CommitEnded(end) => job::committed(end)?,
         Event::LandingBlocked(blockage) => job::blocked(blockage),
+        Event::Pushed { branch, commit } => job::pushed(branch, commit),
+        Event::PullRequest { url, draft, .. } => job::pull_request(url, *draft),
         Event::Merged { branch, commit } => job::merged(branch, commit),
 
         Event::CallStarted(start) => call::started(start),

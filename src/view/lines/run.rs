@@ -48,6 +48,7 @@ fn work(start: &RunStart) -> String {
         Mode::Goal => "one goal".into(),
         Mode::Queue => "the queue".into(),
         Mode::Bus => "the task bus".into(),
+        Mode::Issues => "the forge".into(),
         Mode::Question => "read-only".into(),
     }
 }

@@ -15,6 +15,7 @@ use anyhow::Result;
 use ralph::templates;
 use serde_json::json;
 
+pub use self::reading::to_read;
 pub use self::story::{EVENT_KINDS, Story, StoryBuilder};
 
 /// Renders the page.

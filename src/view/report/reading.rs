@@ -137,7 +137,7 @@ impl WitnessEntry {
 }
 
 /// Lists what no test speaks for, the most pressing first.
-fn to_read(findings: &Findings) -> Vec<Line> {
+pub fn to_read(findings: &Findings) -> Vec<Line> {
     let mut lines = Vec::new();
     for item in findings.unproven() {
         lines.push(Line::caution("Unproven", proof::item_row(item)));

@@ -85,6 +85,8 @@ pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worktree: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pull_requests: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tasks: Vec<TaskRow>,
 }
 
@@ -183,6 +185,7 @@ impl Status {
                 .collect(),
             branch: run.start.branch.clone(),
             worktree: None,
+            pull_requests: run.pull_requests.clone(),
             tasks,
         }
     }

@@ -2,6 +2,7 @@
 
 mod bus;
 mod finish;
+mod forge;
 mod job;
 mod notice;
 mod run;
@@ -16,7 +17,8 @@ use ralph::policy::scheduler::RunConclusion;
 use ralph::room::letter::Sections;
 use ralph::text::{self, quantity, span};
 use ralph::wording::{
-    BusResult, Explanation, JobContext, Moment, Notice, Phrase, RunContext, ToWorker, Wording,
+    BusResult, Explanation, ForTheForge, JobContext, Moment, Notice, Phrase, RunContext, ToWorker,
+    Wording,
 };
 
 use crate::view::{questions, words};
@@ -49,6 +51,8 @@ impl Wording for English {
                 format!("Waiting until {until}: {reason}")
             }
             Phrase::Obstacle(obstacle) => words::obstacle(obstacle),
+            Phrase::Standing(record) => forge::standing(record),
+            Phrase::Withdrawal(why) => forge::withdrawal(why).into(),
             Phrase::CallCutOff => {
                 "a call was under way when Ralph died; its files and its session are kept".into()
             }
@@ -99,7 +103,12 @@ impl Wording for English {
 
     fn run_ending(&self, conclusion: &RunConclusion, run: &RunContext) -> Explanation {
         let ending = run::with_its_questions(run::ending(conclusion, run), run);
-        run::with_its_branch(ending, conclusion, run)
+        let ending = run::with_its_branch(ending, conclusion, run);
+        run::with_its_pull_request(ending, conclusion, run)
+    }
+
+    fn for_the_forge(&self, what: ForTheForge) -> String {
+        forge::text(what)
     }
 
     fn bus_result(&self, result: &BusResult) -> Sections {

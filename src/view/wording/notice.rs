@@ -34,6 +34,19 @@ pub(super) fn text(notice: &Notice) -> String {
             "ntfy cannot be reached or refuses ({cause}); the run goes on, and tries again. \
              Check `ntfy` and `ntfy_token`"
         ),
+        Notice::ForgeIsAway { cause, wait } => format!("{cause}; trying again in {}", span(*wait)),
+        Notice::CaseChanged(number, record) => {
+            format!("#{number}: {}", super::forge::standing(record))
+        }
+        Notice::CaseUnreadable(number, cause) => format!("#{number} is passed over: {cause}"),
+        Notice::StrangersIssue(login) => format!(
+            "the issue was written by {login}, who has no write access; it is taken as it stands now"
+        ),
+        Notice::NothingToHandIn => "no file has changed, so there is no pull request".into(),
+        Notice::UnpushedCommits(commits) => format!(
+            "the pull request also holds {} of yours that its base on `origin` lacks",
+            text::count(*commits, "commit")
+        ),
         Notice::InOrder(why) => format!("`--parallel` has no effect: {}", in_order(why)),
         Notice::PermissionsUnchecked => "permission checks are off, with no sandbox: \
                                          the worker can do anything that you can"

@@ -9,7 +9,7 @@ use ralph::policy::event::Mode;
 use ralph::policy::outcome::Outcome;
 use ralph::policy::proof::Rigour;
 use ralph::policy::run::FailedTask;
-use ralph::policy::scheduler::{BusSummary, QueueSummary, RunConclusion};
+use ralph::policy::scheduler::{QueueSummary, RunConclusion, Served};
 use ralph::policy::state::State;
 use ralph::policy::suspects::{CHECKOUT, Suspect};
 use ralph::text::{self, count, quantity, span};
@@ -173,6 +173,7 @@ pub(super) fn ending(conclusion: &RunConclusion, run: &RunContext) -> Explanatio
         RunConclusion::TasksFailed(summary) => tasks_failed(*summary, run),
         RunConclusion::TasksWaitToLand(summary) => tasks_wait_to_land(*summary, run),
         RunConclusion::CheckoutBroken(task) => checkout_broken(task, run),
+        RunConclusion::IssuesDone(summary) => issues_done(*summary, run),
         RunConclusion::InboxesEmpty(summary) => inboxes_empty(*summary),
     }
 }
@@ -211,6 +212,45 @@ pub(super) fn with_its_branch(
     }
     let has_work = outcome != Outcome::Error || run.state.run.spent.loops > 0;
     ending.with(has_work.then(|| format!("the work was done on the branch {branch}")))
+}
+
+/// Points to the pull request of a run that has only one.
+pub(super) fn with_its_pull_request(
+    mut ending: Explanation,
+    conclusion: &RunConclusion,
+    run: &RunContext,
+) -> Explanation {
+    let [url] = &run.state.run.pull_requests[..] else {
+        return ending;
+    };
+    if matches!(conclusion, RunConclusion::IssuesDone(_)) {
+        return ending;
+    }
+    if conclusion.outcome_and_reason().0.is_finish() {
+        ending.next = "review it; the same command later takes up its CI, its comments and any \
+                       conflict, and with `--merge` merges it"
+            .to_owned();
+    }
+    ending.with([format!("the pull request is {url}")])
+}
+
+fn issues_done(summary: Served, run: &RunContext) -> Explanation {
+    let Served {
+        completed, failed, ..
+    } = summary;
+    let why = match (completed, failed) {
+        (0, 0) => "nothing needed the worker".to_owned(),
+        (_, 0) => format!("{} finished", count(completed, "job")),
+        _ => format!(
+            "{} finished, and {failed} left for a person",
+            count(completed, "job")
+        ),
+    };
+    let cases = run.tasks.iter();
+    let cases = cases.map(|case| format!("{}: {}", case.id, case.description));
+    let next = "Ralph's comment on each says how it stands; the same command later takes up \
+                replies, CI and reviews";
+    explain(why, next).with(text::some_of(cases, TASKS_SHOWN))
 }
 
 fn tasks_wait_to_land(summary: QueueSummary, run: &RunContext) -> Explanation {
@@ -375,8 +415,8 @@ fn checkout_broken(task: &FailedTask, run: &RunContext) -> Explanation {
     .with(check.map(words::check_evidence).unwrap_or_default())
 }
 
-fn inboxes_empty(summary: BusSummary) -> Explanation {
-    let BusSummary {
+fn inboxes_empty(summary: Served) -> Explanation {
+    let Served {
         completed, failed, ..
     } = summary;
     let explanation = if summary.awaits_approval && failed == 0 {

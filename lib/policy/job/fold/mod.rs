@@ -96,7 +96,7 @@ impl JobState {
             Event::LandingStarted(finish) => {
                 self.open_step = Some(OpenStep::Landing(finish.clone()));
             }
-            Event::Merged { .. } | Event::LeftInPlace => self.end_landing(),
+            Event::Merged { .. } | Event::Pushed { .. } | Event::LeftInPlace => self.end_landing(),
 
             Event::QuestionAnswered { .. } => self.is_answered = true,
             Event::CircuitReset => self.reset_breaker(),

@@ -11,6 +11,7 @@ use chrono::NaiveTime;
 use crate::globs::glob_set;
 use crate::ntfy::Topic;
 use crate::policy::effort::Effort;
+use crate::policy::forge::Kind;
 use crate::policy::proof::Rigour;
 use crate::raw::Raw;
 use crate::text::re;
@@ -195,6 +196,22 @@ pub fn rigour(raw: &Raw) -> Parsed<Rigour> {
         Ok(false) => Ok(Rigour::Off),
         Err(_) => one_of(raw, &["on", "strict", "off"]).map(|_| Rigour::Strict),
     }
+}
+
+pub fn forge(raw: &Raw) -> Parsed<Kind> {
+    Ok(
+        match one_of(raw, &["github", "gitea", "forgejo"])?.as_str() {
+            "github" => Kind::GitHub,
+            _ => Kind::Gitea,
+        },
+    )
+}
+
+/// Parses the number of an issue: `318` or `#318`.
+pub fn issue(raw: &Raw) -> Parsed<u64> {
+    let number = text(raw)?.trim_start_matches('#').parse().ok();
+    let number = number.filter(|number| *number > 0);
+    number.ok_or_else(|| "the number of an issue, such as 318".into())
 }
 
 fn one_of(raw: &Raw, choices: &[&str]) -> Parsed<String> {

@@ -1,0 +1,46 @@
+//! Secrets of Ralph's own, such as a forge's token, that no program it starts may inherit.
+
+use std::ffi::OsString;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+static WITHHELD: Mutex<Withheld> = Mutex::new(Withheld {
+    names: Vec::new(),
+    values: Vec::new(),
+});
+
+struct Withheld {
+    names: Vec<&'static str>,
+    values: Vec<String>,
+}
+
+fn lock() -> MutexGuard<'static, Withheld> {
+    WITHHELD.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Withholds the variables of these names from now on, and any other that holds one of the values.
+pub(crate) fn add(names: &[&'static str], values: &[String]) {
+    let mut withheld = lock();
+    withheld.names.extend(names);
+    withheld.values.extend_from_slice(values);
+}
+
+pub(crate) fn values() -> Vec<String> {
+    lock().values.clone()
+}
+
+/// Returns the names of the variables that a program must not inherit.
+pub(super) fn names() -> Vec<OsString> {
+    // A shorter value is a placeholder, which PATH may hold by chance.
+    const SHORTEST_SECRET: usize = 8;
+
+    let withheld = lock();
+    let mut names: Vec<OsString> = withheld.names.iter().map(OsString::from).collect();
+    for (name, value) in std::env::vars_os() {
+        let value = value.to_string_lossy();
+        let is_in_it = |secret: &String| secret.len() >= SHORTEST_SECRET && value.contains(secret);
+        if withheld.values.iter().any(is_in_it) {
+            names.push(name);
+        }
+    }
+    names
+}

@@ -1,0 +1,184 @@
+//! Decides what a case needs now, from its record and from what the forge shows.
+
+#[cfg(test)]
+mod tests;
+
+use super::record::{Awaits, Distrust, Record, Stage, Taken};
+use super::{CiState, Edits, Feedback, FeedbackKind, Issue, PullState, ReviewState};
+use crate::policy::Time;
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Nothing,
+    Work,
+    Merge,
+}
+
+/// What the forge shows, and what the settings allow.
+#[derive(Clone, Debug)]
+pub struct Facts {
+    pub trust: Result<Taken, Distrust>,
+    pub pull: Option<PullFacts>,
+    /// The keys of all that maintainers have said, on the issue and on the pull request.
+    pub words: Vec<String>,
+    /// Whether a person has named this very case, or has answered its question with `ralph answer`.
+    pub is_asked_for: bool,
+    pub is_answered: bool,
+    pub max_rounds: u32,
+    pub may_merge: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct PullFacts {
+    pub state: PullState,
+    pub head: String,
+    pub is_draft: bool,
+    pub has_another_base: bool,
+    pub ci: CiState,
+    pub conflicts: bool,
+}
+
+/// Who has added an issue's label, and what has happened since.
+#[derive(Clone, Copy, Debug)]
+pub struct Label {
+    pub at: Time,
+    pub is_a_maintainers: bool,
+    pub edits: Edits,
+}
+
+pub fn digest_of(issue: &Issue) -> u64 {
+    text::digest(format!("{}\0{}", issue.title, issue.body))
+}
+
+/// Decides whether a labelled issue may be taken as it stands. `label` is `None` if its history
+/// does not show who has added the label.
+pub fn trust(
+    issue: &Issue,
+    is_by_a_maintainer: bool,
+    label: Option<Label>,
+    earlier: Option<Taken>,
+) -> Result<Taken, Distrust> {
+    let taken = Taken {
+        labelled_at: label.map(|label| label.at),
+        text: digest_of(issue),
+    };
+    let Some(label) = label else {
+        return is_by_a_maintainer
+            .then_some(taken)
+            .ok_or(Distrust::Labeller);
+    };
+    let under_this_label = earlier.filter(|earlier| earlier.labelled_at == taken.labelled_at);
+    match (under_this_label, label.edits) {
+        _ if !label.is_a_maintainers => Err(Distrust::Labeller),
+        _ if is_by_a_maintainer => Ok(taken),
+        // What Ralph has seen itself counts for more than the forge's history.
+        (Some(earlier), _) if earlier.text == taken.text => Ok(taken),
+        (Some(_), _) | (None, Edits::Edited) => Err(Distrust::Edited),
+        (None, Edits::Unknown) => Err(Distrust::PerhapsEdited),
+        (None, Edits::None) => Ok(taken),
+    }
+}
+
+/// Returns whether feedback asks anything of the worker. An approval does not.
+pub fn asks_for_something(feedback: &Feedback) -> bool {
+    let is_settled = matches!(
+        feedback.kind,
+        FeedbackKind::Review(ReviewState::Approved | ReviewState::Dismissed)
+    );
+    !is_settled && !feedback.comment.body.trim().is_empty()
+}
+
+/// Returns the record as it should now be, and what to do.
+pub fn triage(old: &Record, facts: &Facts) -> (Record, Action) {
+    let mut record = old.clone();
+    record.distrust = facts.trust.err();
+    let Ok(taken) = facts.trust else {
+        return (record, Action::Nothing);
+    };
+    let before = old.taken.unwrap_or(taken);
+    let is_relabelled = before.labelled_at.is_some() && taken.labelled_at > before.labelled_at;
+    record.taken = Some(Taken {
+        labelled_at: taken.labelled_at.or(before.labelled_at),
+        ..taken
+    });
+    if is_relabelled || (facts.is_asked_for && old.stage == Stage::Failed) {
+        record.renew_the_caps();
+    }
+
+    let is_new = |key: &&String| !old.heeded.contains(*key) && !old.heeding.contains(*key);
+    let new_words: Vec<String> = facts.words.iter().filter(is_new).cloned().collect();
+    let has_news = is_relabelled || before.text != taken.text || !new_words.is_empty();
+    let state = facts.pull.as_ref().map(|pull| pull.state);
+    let action = match (&old.stage, state) {
+        (_, Some(PullState::Closed | PullState::Merged)) if is_relabelled => {
+            record = next_attempt(&record);
+            Action::Work
+        }
+        (_, Some(PullState::Closed)) => rest(&mut record, Stage::Closed),
+        (_, Some(PullState::Merged)) => rest(&mut record, Stage::Merged),
+        (Stage::New | Stage::Working | Stage::Paused, _) => Action::Work,
+        (Stage::Asking, _) if has_news || facts.is_answered => Action::Work,
+        (Stage::Failed, _) if has_news || facts.is_asked_for => Action::Work,
+        (Stage::Unchanged, _) if has_news => Action::Work,
+        (Stage::Asking | Stage::Failed | Stage::Unchanged, _) => Action::Nothing,
+        _ => match &facts.pull {
+            Some(pull) => see_through(&mut record, pull, facts, !new_words.is_empty()),
+            None => Action::Nothing,
+        },
+    };
+    if action == Action::Work {
+        record.stage = Stage::Working;
+        record.heeding.extend(new_words);
+    }
+    (record, action)
+}
+
+fn rest(record: &mut Record, stage: Stage) -> Action {
+    record.stage = stage;
+    Action::Nothing
+}
+
+/// A label that is added again after a pull request has ended asks for a new one.
+fn next_attempt(record: &Record) -> Record {
+    Record {
+        attempt: record.attempt + 1,
+        taken: record.taken,
+        spent: record.spent,
+        dollars_before: record.spent.cost_usd,
+        heeded: record.heeded.union(&record.heeding).cloned().collect(),
+        ..Record::default()
+    }
+}
+
+/// Decides for a pull request that is open, and whose last job has finished.
+fn see_through(record: &mut Record, pull: &PullFacts, facts: &Facts, has_words: bool) -> Action {
+    if pull.has_another_base {
+        return rest(record, Stage::InReview(Awaits::OtherBase));
+    }
+    let ci_fails = pull.ci == CiState::Failed;
+    let is_a_new_failure = ci_fails && record.tried_ci_of.as_ref() != Some(&pull.head);
+    if has_words || pull.conflicts || is_a_new_failure {
+        if record.round - record.rounds_before >= facts.max_rounds {
+            return rest(record, Stage::OutOfRounds);
+        }
+        record.round += 1;
+        record.tried_ci_of = ci_fails.then(|| pull.head.clone());
+        return Action::Work;
+    }
+
+    let delivered = record.delivered.as_ref();
+    let is_proven = delivered.is_some_and(|last| last.is_verified && last.commit == pull.head);
+    let awaits = if ci_fails {
+        Awaits::MendedCi
+    } else if !facts.may_merge {
+        Awaits::Review
+    } else if !is_proven || pull.is_draft {
+        Awaits::Proof
+    } else if pull.ci != CiState::Green {
+        Awaits::Ci
+    } else {
+        return Action::Merge;
+    };
+    rest(record, Stage::InReview(awaits))
+}
