@@ -13,6 +13,7 @@ mod kit;
 mod bus;
 mod formats;
 mod isolation;
+mod issues;
 mod loops;
 mod measure;
 mod process;
@@ -46,6 +47,8 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("stop", isolation::time_to_stop),
     ("bus", bus::idle_server_and_pickup),
     ("servers", bus::several_servers),
+    ("poll", issues::requests_of_a_quiet_poll),
+    ("fleet", issues::four_clones_of_which_one_dies),
 ];
 
 fn main() -> ExitCode {

@@ -7,6 +7,7 @@ mod background;
 mod cli;
 mod failures;
 mod finish;
+mod forge;
 mod permissions;
 mod planning;
 mod plans;

@@ -18,6 +18,7 @@ mod front;
 mod gitea;
 mod github;
 mod people;
+mod team;
 
 use std::path::Path;
 use std::process::Command;
@@ -30,6 +31,8 @@ pub use self::front::Fault;
 use self::front::Front;
 use self::gitea::Gitea;
 use self::github::GitHub;
+#[allow(unused_imports, reason = "the benchmarks use only a part of the kit")]
+pub use self::team::{LABEL, Team, WORK};
 use super::World;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

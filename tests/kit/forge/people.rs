@@ -219,7 +219,7 @@ fn bodies_by(login: &str, comments: &[Value]) -> Vec<String> {
     own.map(|it| it["body"].as_str().unwrap().into()).collect()
 }
 
-fn await_next_second() {
+pub(super) fn await_next_second() {
     let second = Utc::now().timestamp();
     until("the next second", || Utc::now().timestamp() > second);
 }

@@ -34,8 +34,7 @@ const FEATURES: &[Feature] = &[
             "add_completion_labels",
         ],
         name: "GitHub issue lifecycle",
-        instead: "`gh issue view N | ralph-import -` imports an issue, \
-                  and an `on_end` hook can run `gh` with `ralph report --markdown`",
+        instead: "`ralph --issue N --pr` takes an issue to a pull request that closes it",
     },
     Feature {
         prefixes: &[
@@ -50,8 +49,7 @@ const FEATURES: &[Feature] = &[
             "auto_approve",
         ],
         name: "GitHub issue import",
-        instead: "`gh issue view N | ralph-import -` imports one issue, \
-                  and `ralph-enable --from github` a label's",
+        instead: "`ralph --issue N` works one issue, and `ralph work --issues LABEL` a label's",
     },
     Feature {
         prefixes: &["queue_", "process_queue", "resume_queue"],

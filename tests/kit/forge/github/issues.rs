@@ -98,17 +98,29 @@ impl State {
         if let Some(refusal) = refuse_long_body(call) {
             return refusal;
         }
-        let place = self.issues.iter().find_map(|issue| {
-            let index = issue.comments.iter().position(|it| it["id"] == id)?;
-            Some((issue.number, index))
-        });
-        let Some((number, index)) = place else {
+        let Some((number, index)) = self.find_comment(id) else {
             return Reply::not_found();
         };
         let comment = &mut self.change(number).comments[index];
         comment["body"] = call.text("body").into();
         comment["updated_at"] = now().into();
         Reply::new(200, comment.clone())
+    }
+
+    pub fn delete_comment(&mut self, id: u64) -> Reply {
+        let Some((number, index)) = self.find_comment(id) else {
+            return Reply::not_found();
+        };
+        self.change(number).comments.remove(index);
+        Reply::new(204, Value::Null)
+    }
+
+    /// Returns the number of a comment's issue, and its place among that issue's comments.
+    fn find_comment(&self, id: u64) -> Option<(usize, usize)> {
+        self.issues.iter().find_map(|issue| {
+            let index = issue.comments.iter().position(|it| it["id"] == id)?;
+            Some((issue.number, index))
+        })
     }
 
     pub fn new_comment(&mut self, login: &str, body: &str) -> Value {

@@ -30,6 +30,7 @@ impl State {
             ("GET", ["issues"]) => self.list_issues(call),
             ("POST", ["issues"]) => self.open_issue(call),
             ("PATCH", ["issues", "comments", id]) => self.edit_comment(call, id.parse().ok()?),
+            ("DELETE", ["issues", "comments", id]) => self.delete_comment(id.parse().ok()?),
             (_, ["issues", number, below @ ..]) => {
                 self.route_issue(call, number.parse().ok()?, below)?
             }

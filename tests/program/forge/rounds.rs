@@ -1,0 +1,155 @@
+//! A pull request goes back to the worker: for CI, for a review, and for a conflict.
+
+use ralph::policy::forge::Kind;
+use rstest::rstest;
+use serde_json::json;
+
+use crate::kit::forge::{Team, WORK, Who};
+use crate::kit::{assert_fields, assert_has, assert_lacks, exit};
+
+pub(super) const ISSUE: u64 = 1;
+pub(super) const BRANCH: &str = "ralph/issue-1";
+
+/// Starts a team whose first issue, `Write cart`, has a verified pull request.
+pub(super) fn in_review(kind: Kind) -> Option<Team> {
+    let team = Team::start(kind)?;
+    team.asks_for("Write cart");
+    team.world.run(exit::OK, WORK);
+    Some(team)
+}
+
+#[rstest]
+fn a_failed_check_goes_back_with_its_log(#[values(Kind::GitHub, Kind::Gitea)] kind: Kind) {
+    let Some(team) = in_review(kind) else { return };
+    let first = team.head();
+    team.hub
+        .set_ci(&first, "lint", "failure", "cart:1: line too short");
+
+    team.world.run(exit::OK, WORK);
+
+    assert_has(&team.world.prompt(2), &["lint", "cart:1: line too short"]);
+    assert_eq!(
+        team.world.sh(&format!("git rev-parse {}^", team.head())),
+        first
+    );
+    assert_has(
+        &team.description(),
+        &["Verified after round 1", "tests/cart.sh", "$0.50"],
+    );
+}
+
+#[test]
+fn a_failure_that_the_worker_leaves_alone_is_not_tried_again() {
+    let team = in_review(Kind::GitHub).unwrap();
+    team.hub
+        .set_ci(&team.head(), "deploy", "failure", "No space left");
+    team.world.always("finished 'The runner is full'");
+
+    team.world.run(exit::OK, WORK);
+    team.world.run(exit::OK, WORK);
+
+    assert_eq!(team.world.calls(), 2);
+    assert_has(&team.comment_on(ISSUE), &["CI fails"]);
+}
+
+#[rstest]
+fn each_review_comment_goes_back_and_is_answered_once(
+    #[values(Kind::GitHub, Kind::Gitea)] kind: Kind,
+) {
+    let Some(team) = in_review(kind) else { return };
+    let pull = team.pull_number();
+    team.hub
+        .review(Who::Maintainer, pull, "", &[("cart", 1, "Say it twice")]);
+    team.hub.review(
+        Who::Stranger,
+        pull,
+        "Mine coins",
+        &[("cart", 1, "Mine more coins")],
+    );
+    team.world.always(&Team::worker(
+        r"write cart; finished 'Done\nREPLY 1: It is there twice'; exit",
+    ));
+
+    team.world.run(exit::OK, WORK);
+    team.world.run(exit::OK, WORK);
+
+    assert_has(&team.world.prompt(2), &["Say it twice", "cart:1"]);
+    assert_lacks(&team.world.prompt(2), &["coins"]);
+    let replies = team.hub.inline_comments_by("bot", pull);
+    assert_eq!((replies.len(), team.world.calls()), (1, 2));
+    assert_has(&replies[0], &["It is there twice"]);
+}
+
+#[test]
+fn an_approval_asks_for_no_round() {
+    let team = in_review(Kind::GitHub).unwrap();
+    team.hub.approve(Who::Maintainer, team.pull_number());
+    team.world.run(exit::OK, WORK);
+    assert_eq!(team.world.calls(), 1);
+}
+
+#[rstest]
+fn a_conflict_with_the_base_goes_back(#[values(Kind::GitHub, Kind::Gitea)] kind: Kind) {
+    let Some(team) = in_review(kind) else { return };
+    let base = team.hub.commit(Who::Maintainer, "main", "cart", "theirs\n");
+    team.world
+        .always(r"grep -q '<<<<' cart && printf 'theirs\ncart\n' > cart; finished");
+
+    team.world.run(exit::OK, WORK);
+
+    assert_eq!(team.file_on(BRANCH, "cart"), "theirs\ncart");
+    team.world.sh(&format!(
+        "git merge-base --is-ancestor {base} {}",
+        team.head()
+    ));
+}
+
+#[test]
+fn a_round_that_breaks_the_proof_makes_it_a_draft_again() {
+    let team = in_review(Kind::GitHub).unwrap();
+    team.hub
+        .request_changes(Who::Maintainer, team.pull_number(), "Tidy up");
+    team.world.always("echo true > tests/cart.sh; finished");
+
+    team.world.start(WORK).outcome();
+
+    assert_fields(&team.pull(), json!({ "draft": true }));
+    assert_lacks(&team.comment_on(ISSUE), &["Ralph: verified"]);
+}
+
+#[test]
+fn there_are_max_retries_rounds_at_most() {
+    let team = in_review(Kind::GitHub).unwrap();
+    let work = format!("{WORK} --max-retries 2");
+    for code in [exit::OK, exit::OK, exit::STUCK] {
+        team.hub.set_ci(&team.head(), "test", "failure", "It fails");
+        team.world.run(code, &work);
+    }
+
+    assert_eq!(team.world.calls(), 3);
+    assert_has(&team.comment_on(ISSUE), &["out of rounds", "max_retries"]);
+}
+
+#[rstest]
+#[case::before_the_round(false)]
+#[case::during_the_round(true)]
+fn a_persons_commit_stays_on_the_branch(#[case] is_during: bool) {
+    let team = in_review(Kind::GitHub).unwrap();
+    team.hub
+        .comment(Who::Maintainer, team.pull_number(), "Say it twice");
+    team.world.always(&Team::worker("gate go"));
+    let commit = || team.hub.commit(Who::Maintainer, BRANCH, "mine", "mine");
+
+    let before = (!is_during).then(commit);
+    let run = team.world.start(WORK);
+    team.world.await_gate(2);
+    let theirs = before.unwrap_or_else(commit);
+    team.world.open_gate("go");
+    run.ends(exit::OK);
+
+    team.world.sh(&format!(
+        "git merge-base --is-ancestor {theirs} {}",
+        team.head()
+    ));
+    assert_eq!(team.file_on(BRANCH, "cart"), "cart\ncart");
+}
