@@ -19,7 +19,7 @@ use crate::policy::state::State;
 
 /// Names the code that folds events. A cached state serves only the code that made it, so the
 /// number must rise whenever `State` or its fold changes.
-const FOLD: &str = concat!(env!("CARGO_PKG_VERSION"), "/8");
+const FOLD: &str = concat!(env!("CARGO_PKG_VERSION"), "/9");
 /// The state is cached again after this many events.
 const CACHE_EVERY: i64 = 64;
 

@@ -52,8 +52,8 @@ pub fn workflow(workflow: &Workflow) {
         Kind::GitHub => "add a token of your own as the secret RALPH_TOKEN: a pull request that \
                          the default token opens starts no CI"
             .to_owned(),
-        Kind::Gitea => "add a bot's token as the secret RALPH_TOKEN: a pull request that the \
-                        default token opens starts no CI"
+        Kind::Gitea => "add a bot's token as the secret RALPH_TOKEN: the default token cannot \
+                        open a pull request"
             .to_owned(),
     });
     show(&Line::good("Next", "read it, and commit it to the default branch").with(steps));

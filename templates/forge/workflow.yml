@@ -86,7 +86,7 @@ jobs:
 {% endif %}
       - name: Work the issue
         env:
-          {{ token }}: {{ x("secrets.RALPH_TOKEN || github.token") }}
+          {{ token }}: {{ x("secrets.RALPH_TOKEN" ~ (" || github.token" if is_github else "")) }}
 {% if secret %}
           {{ secret }}: {{ x("secrets." ~ secret) }}
 {% endif %}

@@ -58,10 +58,13 @@ impl MergeIntoBranch {
 
     pub(super) async fn onto(project: &Project, base: Base) -> Result<Self> {
         as_user::check_that_signing_works(&project.repo).await?;
+        let worktrees = Worktrees::of(project)?;
+        // After a kill, a slot that holds no work may still have a task's branch checked out.
+        worktrees.park().await?;
         Ok(Self {
             base,
             has_own_base: false,
-            worktrees: Worktrees::of(project)?,
+            worktrees,
             branches: Branches::of(&project.repo),
             begun: BTreeSet::new(),
             plan: None,

@@ -16,6 +16,7 @@ const CHECK: &str = indoc! {r#"
     for test in tests/*; do
         sh $test && echo "ok - $test" || { echo "not ok - $test"; bad=1; }
     done
+    echo "1..$(ls tests | wc -l)"
     exit ${bad:-0}
 "#};
 

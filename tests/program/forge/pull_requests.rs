@@ -16,7 +16,7 @@ fn verified_work_is_a_pull_request_that_says_what_proves_it(
     let Some(team) = Team::start(kind) else {
         return;
     };
-    let assumes = "write $name; status Done COMPLETE true 'ASSUMPTION: Prices are in cents'; exit";
+    let assumes = "write $name; status Done COMPLETE true 'ASSUMED: Prices are in cents'; exit";
     team.world.always(&Team::worker(assumes));
     let main = team.tip_of("main");
 
@@ -91,7 +91,7 @@ fn work_without_a_witness_is_a_draft_that_says_why() {
     team.world.run(exit::OK, START);
 
     assert_fields(&team.pull(), json!({ "draft": true }));
-    assert_has(&team.description(), &["**Unverified", "witness"]);
+    assert_has(&team.description(), &["**Unverified", "no test notices it"]);
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn the_pull_request_is_in_the_json() {
             .iter()
             .any(|one| one["event"] == "pull_request" && one["url"] == url)
     );
-    assert_eq!(team.world.status()["pull_requests"][0]["url"], url);
+    assert_eq!(team.world.status()["pull_requests"][0], url);
 }
 
 #[test]

@@ -132,11 +132,9 @@ fn runners_that_start_at_once_make_one_pull_request_and_one_comment_an_issue() {
     }
 }
 
-#[rstest]
-fn the_token_of_a_workflow_is_enough(#[values(Kind::GitHub, Kind::Gitea)] kind: Kind) {
-    let Some(mut team) = Team::start(kind) else {
-        return;
-    };
+#[test]
+fn on_github_the_token_of_a_workflow_is_enough() {
+    let mut team = Team::on_github();
     team.asks_for("Write cart");
     team.world
         .set(team.hub.token_variable(), team.hub.actions_token());
@@ -147,6 +145,24 @@ fn the_token_of_a_workflow_is_enough(#[values(Kind::GitHub, Kind::Gitea)] kind: 
     team.world.run(exit::OK, JOB);
 
     assert_eq!(team.file_on(BRANCH, "cart"), "cart\ncart");
+}
+
+#[test]
+fn on_gitea_the_token_of_a_workflow_lists_the_issues_and_cannot_open_a_pull_request() {
+    let Some(mut team) = Team::start(Kind::Gitea) else {
+        return;
+    };
+    team.asks_for("Write cart");
+    team.world.set("GITEA_TOKEN", team.hub.actions_token());
+    assert_eq!(
+        team.world.json("ralph ci issues --issues ralph"),
+        json!([ISSUE])
+    );
+
+    let console = team.world.run(exit::STUCK, JOB);
+
+    assert_has(&console, &["the token is not allowed to POST"]);
+    assert_eq!(team.file_on(BRANCH, "cart"), "cart");
 }
 
 #[test]

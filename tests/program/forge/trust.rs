@@ -91,7 +91,7 @@ fn text_never_becomes_an_order() {
     let title = format!("Write cart ../$(touch ran) {words}");
     let issue = a_strangers_issue(&team, &title, "::add-mask::x");
     let says =
-        format!(r"write cart; status '::error::{words}' COMPLETE true 'ASSUMPTION: {words}'; exit");
+        format!(r"write cart; status '::error::{words}' COMPLETE true 'ASSUMED: {words}'; exit");
     team.world.always(&Team::worker(&says));
 
     let console = team.world.run(exit::OK, WORK);
