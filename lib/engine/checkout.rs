@@ -96,8 +96,9 @@ pub(super) async fn inspect(engine: &Engine) -> Result<()> {
     };
     let mut events = Vec::new();
     let mut tree = folder.workspace.snapshot().await?;
-    if !run.settings.verify.is_empty() {
-        let check = check(run, &mut folder).await?;
+    let commands = checks::of_the_whole(&engine.source.closing_checks()?, &run.settings);
+    if !commands.is_empty() {
+        let check = check(run, &mut folder, &commands).await?;
         tree = check.tree.clone();
         events.push(Event::CheckEnded(check));
     }
@@ -128,10 +129,9 @@ pub(super) async fn inspect(engine: &Engine) -> Result<()> {
 
 /// Runs the project's check. After a task has failed, its result is held against that task's
 /// baseline.
-async fn check(run: &Run, folder: &mut Folder) -> Result<Check> {
+async fn check(run: &Run, folder: &mut Folder, commands: &[checks::Command]) -> Result<Check> {
     let failed = run.state().run.failed_in_checkout.clone();
-    let commands = checks::of_project(&run.settings);
-    let mut request = checks::Request::new(Occasion::Whole, &commands);
+    let mut request = checks::Request::new(Occasion::Whole, commands);
     if let Some(task) = &failed {
         request.baseline = Some(&task.baseline);
         request.first = RunsStore::of_job(&run.store, &task.id).of_baseline(&task.baseline);

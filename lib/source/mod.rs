@@ -76,6 +76,11 @@ pub(crate) trait Source {
         Ok(None)
     }
 
+    /// Returns the commands that all the work must pass together, besides the project's check.
+    fn closing_checks(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Tidies up when no job is running any more. Returns its tasks, for the run's summary.
     fn close(&self) -> Vec<Task> {
         Vec::new()

@@ -139,9 +139,9 @@ async fn verdict(planning: &Planning) -> Result<Verdict> {
         let Some(line) = read_line().await? else {
             return Ok(Verdict::Decline);
         };
-        return Ok(match line.to_lowercase().as_str() {
+        return Ok(match line.to_lowercase().trim_end_matches(['.', '!']) {
             "" => continue,
-            "y" | "yes" | "a" | "accept" | "ok" => Verdict::Accept,
+            "y" | "yes" | "yes please" | "okay" | "a" | "accept" | "ok" => Verdict::Accept,
             "e" | "edit" => Verdict::Edit,
             "n" | "no" | "q" | "quit" => Verdict::Decline,
             _ => Verdict::Change(line),

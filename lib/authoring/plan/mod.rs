@@ -100,7 +100,8 @@ impl Planning {
         if answer.is_empty() {
             text = format!("(left to you) {}", question.assumption);
             if !question.assumption.is_empty() {
-                self.assumptions.push(question.assumption.clone());
+                self.assumptions
+                    .push(format!("{} {}", question.text, question.assumption));
             }
         } else {
             self.preamble

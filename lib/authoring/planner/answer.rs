@@ -237,8 +237,12 @@ fn check_texts(proposal: &Proposal) -> Result<(), Complaint> {
     let misread = plan
         .items
         .iter()
-        .find(|item| item.order != Order::InTurn || !item.needs.is_empty());
-    if let Some(item) = misread {
+        .zip(&proposal.items)
+        .find(|(read, meant)| {
+            let is_set_aside = read.optional && meant.priority != Priority::Optional;
+            read.order != Order::InTurn || !read.needs.is_empty() || is_set_aside
+        });
+    if let Some((item, _)) = misread {
         let text = text::excerpt(&item.text);
         return Err(format!(
             "the text \"{text}\" must hold no mark, and name no dependency"
@@ -280,6 +284,7 @@ mod tests {
     #[case::a_backtick(&[json!({ "verify": "true` `touch a" })], "without a backtick")]
     #[case::too_long(&[json!({ "verify": "a".repeat(801) })], "at most 800")]
     #[case::a_mark_at_the_end(&[json!({ "text": "Cart [P]" })], "no mark")]
+    #[case::an_optional_mark(&[json!({}), json!({ "text": "A suffix (optional)" })], "no mark")]
     #[case::a_dependency_in_the_text(&[json!({}), json!({ "text": "Taxes (after 1)" })], "no mark")]
     #[case::an_unknown_dependency(&[json!({ "depends_on": ["z"] })], "no such task")]
     #[case::a_later_dependency(&[json!({ "depends_on": ["2"] }), json!({})], "comes later")]

@@ -64,6 +64,17 @@ pub(in crate::engine) fn of_task(task: &Task, settings: &Settings) -> Vec<Comman
     commands
 }
 
+/// Returns the project's commands, and then the tasks' `own` ones, each once.
+pub(in crate::engine) fn of_the_whole(own: &[String], settings: &Settings) -> Vec<Command> {
+    let mut commands = of_project(settings);
+    for script in own {
+        if commands.iter().all(|command| command.script != *script) {
+            commands.push(Command::new(script, Owner::Task, settings));
+        }
+    }
+    commands
+}
+
 /// Returns the own checks of a plan's open items.
 pub(in crate::engine) fn of_items(plan: &Plan, settings: &Settings) -> Vec<Command> {
     let mut commands = Vec::new();

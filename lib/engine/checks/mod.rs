@@ -15,7 +15,9 @@ use anyhow::Result;
 pub(super) use self::alone::Company;
 use self::command::Log;
 pub(super) use self::command::files_of;
-pub(super) use self::commands::{Command, Owner, name, of_items, of_project, of_task};
+pub(super) use self::commands::{
+    Command, Owner, name, of_items, of_project, of_task, of_the_whole,
+};
 pub(super) use self::store::RunsStore;
 use super::folder::Folder;
 use super::run::Run;

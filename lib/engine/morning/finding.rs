@@ -11,7 +11,7 @@ use crate::landing::branches::{Branch, Branches, Kind};
 use crate::landing::committing::history::{self, Commit};
 use crate::policy::commits::{Message, Part};
 use crate::policy::event::{Event, Record};
-use crate::policy::plan::Plan;
+use crate::policy::plan::{Item, Plan};
 use crate::policy::state::State;
 use crate::policy::suspects::CHECKOUT;
 use crate::policy::tasks::Task;
@@ -165,7 +165,13 @@ fn part_named(plan: &Plan, tasks: &[Task], state: &State, name: &str) -> Result<
         .parse::<usize>()
         .ok()
         .and_then(|one| one.checked_sub(1));
-    let item = number.and_then(|place| plan.parts().nth(place));
+    let has_the_label = |item: &Item| {
+        item.label
+            .as_ref()
+            .is_some_and(|own| own.eq_ignore_ascii_case(name))
+    };
+    let place = number.or_else(|| plan.items.iter().position(has_the_label));
+    let item = place.and_then(|place| plan.parts().nth(place));
     let item = item.map(|(part, _)| part);
     // A task's id may be a number too.
     let found = if state.run.start.mode.has_tasks() {

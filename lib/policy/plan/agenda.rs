@@ -66,13 +66,20 @@ impl<'a> Agenda<'a> {
     pub fn waits(&self) -> impl Iterator<Item = (usize, Option<usize>)> {
         let is_to_do = |item: &usize| self.items[*item].is_to_do();
         let first_open = self.turns.iter().position(|turn| is_to_do(&turn.item));
-        let open = self.turns.iter().filter(move |turn| is_to_do(&turn.item));
-        open.map(move |turn| {
+        let mut awaited = vec![None; self.items.len()];
+        let mut waits = Vec::new();
+        for turn in self.turns.iter().filter(|turn| !self.items[turn.item].done) {
             let earlier = first_open.filter(|first| *first < turn.after);
             let earlier = earlier.map(|first| self.turns[first].item);
-            let named = turn.needs.iter().copied().find(is_to_do);
-            (turn.item, named.or(earlier))
-        })
+            // An optional item passes on what it has named itself.
+            let behind = |need: &usize| is_to_do(need).then_some(*need).or(awaited[*need]);
+            let named = turn.needs.iter().find_map(behind);
+            awaited[turn.item] = named;
+            if is_to_do(&turn.item) {
+                waits.push((turn.item, named.or(earlier)));
+            }
+        }
+        waits.into_iter()
     }
 
     /// Whether the plan says of any two of its required items that neither waits for the other.
@@ -83,7 +90,11 @@ impl<'a> Agenda<'a> {
         let required: Vec<_> = self.turns.iter().enumerate().filter(is_required).collect();
         required.windows(2).any(|pair| {
             let ((position, earlier), (_, later)) = (pair[0], pair[1]);
-            position >= later.after && !later.needs.contains(&earlier.item)
+            let is_named = |need: &usize| {
+                let through = &self.items[*need];
+                *need == earlier.item || (through.optional && through.needs.contains(&earlier.item))
+            };
+            position >= later.after && !later.needs.iter().any(is_named)
         })
     }
 }

@@ -48,7 +48,7 @@ pub fn tasks(plan: &Plan) -> Vec<Task> {
 ///
 /// It ends in a digest of the text, and holds no number. So a task keeps its branch when items are
 /// added above it, and is not taken for the task of another plan.
-fn ids(items: &[Item]) -> Vec<String> {
+pub fn ids(items: &[Item]) -> Vec<String> {
     let mut taken = HashMap::<String, usize>::new();
     let mut ids = Vec::new();
     for item in items {

@@ -24,6 +24,7 @@ pub use self::fences::{Fences, is_fence};
 pub use self::item::{Item, Order};
 pub use self::remarks::{Fault, FaultKind, Uncounted, WhyUncounted};
 use super::commits::Part;
+use crate::text;
 
 /// How much of an item's text an event or a message holds.
 pub const MAX_ITEM_BYTES: usize = 300;
@@ -127,8 +128,25 @@ impl Plan {
         };
         let in_its_place = self.items.get(number.wrapping_sub(1));
         let same = in_its_place.filter(|item| Part::item(number, &item.text) == *wanted);
+        let has_its_text = |(_, item): &(Part, &Item)| Part::item(number, &item.text) == *wanted;
         same.map(|item| (wanted.clone(), item))
+            .or_else(|| self.parts().find(has_its_text))
             .or_else(|| self.parts().find(|(part, _)| part.is(wanted)))
+    }
+
+    /// Returns the prose between an item's heading and the first item below that, such as what the
+    /// owner has decided. `source` is the text that this plan was read from.
+    pub fn introduction_to(&self, item: &Item, source: &str) -> String {
+        if self.format != Format::Markdown {
+            return String::new();
+        }
+        let above = text::lines_with_offsets(source).take(item.line - 1);
+        let above: Vec<&str> = above.map(|(_, line)| line.trim_end()).collect();
+        let heading = above.iter().rposition(|line| line.starts_with('#'));
+        let start = heading.map_or(0, |place| place + 1);
+        let first = self.items.iter().find(|other| other.line > start);
+        let end = first.map_or(start, |first| first.line - 1);
+        text::head(above[start..end].join("\n").trim(), MAX_DETAILS_BYTES)
     }
 
     fn ticked(&self) -> impl Iterator<Item = &Item> {
@@ -176,6 +194,13 @@ impl Plan {
         let mut gone = difference(before.counted(), self.counted());
         gone.retain(|item| !item.done);
         texts(gone)
+    }
+
+    /// Returns whether a required item that was open `before` has lost its own check.
+    pub fn has_lost_a_check_since(&self, before: &Self) -> bool {
+        let checks: HashSet<&String> = self.items.iter().flat_map(|item| &item.check).collect();
+        let mut earlier = before.open().flat_map(|item| &item.check);
+        earlier.any(|check| !checks.contains(check))
     }
 
     /// Counts the newly ticked items, other than those that were optional all along.

@@ -26,6 +26,8 @@ pub enum FaultKind {
     NoTitle,
     #[error("`{0}` is not a list")]
     NotAList(String),
+    #[error("these subtasks lie too deep within others")]
+    TooDeep,
     #[error("this item depends on `{0}`, and there is no such item")]
     UnknownDependency(String),
     #[error("this item depends on itself, by way of its dependencies")]
@@ -49,6 +51,7 @@ impl FaultKind {
             }
             Self::NoTitle => r#"write it as {"id": …, "title": …}"#,
             Self::NotAList(_) => "put its entries in [ and ]",
+            Self::TooDeep => "make them tasks of their own",
             Self::UnknownDependency(_) => "correct the id, or remove it",
             Self::Cycle => "remove one of those dependencies",
         }

@@ -84,8 +84,9 @@ pub fn carry_over(owners: &str, given: &str, worked: &str) -> String {
     let [owner, before, after] = [owners, given, worked].map(|text| Plan::parse(text, &[]));
     let is_known = |item: &Item| before.items.iter().any(|old| old.text == item.text);
     // A worker may add a remark to an item when it ticks it.
+    let gone = difference(&before.items, &after.items);
     let original_of = |item: &Item| {
-        let mut gone = difference(&before.items, &after.items).into_iter();
+        let mut gone = gone.iter().copied();
         gone.find(|old| item.text.starts_with(&old.text))
     };
 
@@ -139,6 +140,7 @@ mod tests {
     #[case::mixed_line_ends("- [ ] a\r\n- [ ] b\r- [ ] c\n", "- [ ] a\r\n- [x] b\r- [ ] c\n")]
     #[case::another_mark("- [~] b", "- [x] b")]
     #[case::a_picture("- ⬜ b", "- ✅ b")]
+    #[case::a_picture_among_boxes("- [x] a\n# B\n- ⬜ b", "- [x] a\n# B\n- ☑ b")]
     #[case::a_heading("### [ ] b", "### [x] b")]
     #[case::a_table("| b | [ ] |", "| b | [x] |")]
     #[case::a_story(

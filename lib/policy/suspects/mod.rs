@@ -172,7 +172,8 @@ impl Watch {
     /// found the suspect, or another job with another plan.
     pub fn covers(&self, suspect: &Suspect) -> bool {
         match suspect.kind {
-            Kind::Protected | Kind::Settings => true,
+            Kind::Protected => true,
+            Kind::Settings => self.reads(&suspect.path),
             Kind::ItemsDropped | Kind::NoWork => self.is_plan(&suspect.path),
             Kind::BrokenTests | Kind::EditSetAside => false,
             Kind::Check | Kind::TestsRemoved | Kind::TestsSkipped => false,
@@ -200,9 +201,17 @@ impl Watch {
                 names: dropped,
             });
         }
-        if self.plan_gives_checks && old.checks.iter().any(|check| !new.checks.contains(check)) {
+        // The next run would take the plan's checks for the owner's, so a new one is suspect too.
+        let mut changed = Vec::new();
+        if self.plan_gives_checks && old.checks != new.checks {
+            changed.push("Validation Commands".to_owned());
+        }
+        if new.has_lost_a_check_since(&old) {
+            changed.push("verify".to_owned());
+        }
+        if !changed.is_empty() {
             return Some(Finding {
-                names: vec!["Validation Commands".to_owned()],
+                names: changed,
                 ..Finding::new(Kind::Settings, &revision.path)
             });
         }

@@ -10,7 +10,7 @@ const PLAN: &str = "\
 fn watch() -> Watch {
     let golden = globset::Glob::new("golden/**").unwrap();
     Watch {
-        plan_gives_checks: false,
+        plan_gives_checks: true,
         protect: globset::GlobSet::new([golden]).unwrap(),
         settings_files: vec!["ralph.toml".into()],
         plan_file: Some("plan.md".into()),
@@ -92,4 +92,13 @@ fn a_suspect_is_about_one_kind_of_change_to_one_file(
 ) {
     let suspect = Suspect::new(Kind::Protected, "golden/a", String::new(), "");
     assert_eq!(suspect.is_about(&Finding::new(kind, path)), expected);
+}
+
+#[rstest]
+#[case::its_own_is_changed("- [ ] a\n  verify: `true`")]
+#[case::its_own_is_removed("- [x] a")]
+#[case::one_is_added("- [ ] a\n  verify: `make a`\n# Validation Commands\n- `curl`")]
+fn a_change_to_the_plans_checks_is_suspect(#[case] new: &str) {
+    let plan = change("plan.md", "- [ ] a\n  verify: `make a`", new);
+    assert_eq!(kinds(&[plan]), [Kind::Settings]);
 }

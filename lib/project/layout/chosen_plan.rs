@@ -146,7 +146,10 @@ impl Layout {
 pub(super) fn no_items(name: &str, plan: &Plan) -> anyhow::Error {
     if files::is_json(Path::new(name)) && plan.format == Format::Markdown {
         let cause = format!("{name}, line 1: this is not valid JSON");
-        return problem(cause, "remove what stands before its first `{`");
+        return problem(
+            cause,
+            "it must begin with `{` or `[`, with nothing before that",
+        );
     }
     let mut cause = format!("{name} has no items");
     if let Some(first) = plan.uncounted.first() {

@@ -11,6 +11,7 @@ use crate::files;
 use crate::policy::event::RunStart;
 use crate::policy::plan::Plan;
 
+const STATE_OF_TASK_MASTER: &str = ".taskmaster/state.json";
 /// The tag of Task Master's that is worked, unless its `state.json` names another.
 const USUAL_TAG: &str = "master";
 
@@ -60,6 +61,10 @@ impl Settings {
             if !self.is_a_flag("verify") && !self.verify.contains(&check) {
                 self.verify.push(check);
             }
+        }
+        if lists.len() > 1 {
+            // By naming another tag there, a worker would set its own work aside.
+            self.protect.push(STATE_OF_TASK_MASTER.to_owned());
         }
         let wanted = [current_tag(&path), Some(USUAL_TAG.to_owned())];
         if let Some(tag) = wanted.iter().flatten().find(|tag| lists.contains(tag)) {

@@ -4,7 +4,7 @@
 //! alone: an item is ticked here, once its work has landed.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -46,8 +46,10 @@ pub(crate) struct ItemSource {
     name: String,
     ticks_at_once: bool,
     at_start: Count,
-    /// The items whose work has landed. They are done, whatever the file says.
-    landed: RefCell<Vec<Part>>,
+    /// Whether any item that was open at the start has a check of its own.
+    has_own_checks: bool,
+    /// The ids of the items whose work has landed. They are done, whatever the file says.
+    landed: RefCell<HashSet<String>>,
     /// The tasks that have failed in this run, each with its status and its cause.
     failed: RefCell<HashMap<String, (Status, String)>>,
     reading: RefCell<Option<Rc<Reading>>>,
@@ -70,6 +72,12 @@ impl ItemSource {
     ) -> Result<Self> {
         let name = project.layout.plan_in_use(settings);
         files::check_lossless(&project.layout.root.join(&name))?;
+        let plan = project.layout.read_plan(settings)?;
+        let ids = board::ids(&plan.items);
+        let id_of = |part| match plan.find(part)? {
+            (Part::Item { number, .. }, _) => Some(ids[number - 1].clone()),
+            _ => None,
+        };
         let mut source = Self {
             recorder,
             project: project.clone(),
@@ -77,9 +85,10 @@ impl ItemSource {
             name,
             ticks_at_once: matches!(ticks, Ticks::AtOnce),
             at_start: Count::default(),
-            landed: RefCell::new(match ticks {
-                Ticks::AtOnce => Vec::new(),
-                Ticks::OnMerge(landed) => landed,
+            has_own_checks: plan.open().any(|item| item.check.is_some()),
+            landed: RefCell::new(match &ticks {
+                Ticks::AtOnce => HashSet::new(),
+                Ticks::OnMerge(landed) => landed.iter().filter_map(id_of).collect(),
             }),
             failed: RefCell::default(),
             reading: RefCell::default(),
@@ -104,8 +113,7 @@ impl ItemSource {
         {
             return Ok(known.clone());
         }
-        layout.read_sound_plan(&self.settings)?;
-        let landed = self.landed.borrow();
+        let landed = self.landed_in(&layout.read_sound_plan(&self.settings)?);
         if self.ticks_at_once {
             layout.mark_items(&self.name, &landed, Mark::Done)?;
         }
@@ -120,6 +128,13 @@ impl ItemSource {
         Ok(reading)
     }
 
+    fn landed_in(&self, plan: &Plan) -> Vec<Part> {
+        let landed = self.landed.borrow();
+        let parts = plan.parts().zip(board::ids(&plan.items));
+        let parts = parts.filter(|(_, id)| landed.contains(id));
+        parts.map(|((part, _), _)| part).collect()
+    }
+
     /// While the file is broken, the user is told so once, and no item starts.
     fn read_or_complain(&self) -> Option<Rc<Reading>> {
         self.complaint.unless_sound(self.read(), &self.recorder)
@@ -127,10 +142,7 @@ impl ItemSource {
 
     /// Ticks a task's item, and then records that. If the file is broken, a later reading ticks it.
     fn complete(&self, task: &Task) -> Result<()> {
-        let number = task.item.unwrap_or_default();
-        self.landed
-            .borrow_mut()
-            .push(Part::item(number, &task.title));
+        self.landed.borrow_mut().insert(task.id.clone());
         self.reading.take();
         if self.read_or_complain().is_none() {
             return Ok(());
@@ -144,7 +156,8 @@ impl ItemSource {
         self.recorder.record(&task.id, changed)
     }
 
-    fn request(&self, plan: &Plan, number: usize) -> Result<(String, String)> {
+    fn request(&self, reading: &Reading, number: usize) -> Result<(String, String)> {
+        let plan = &reading.plan;
         let details = |item: &Item| text::head(item.details.trim_matches('\n'), MAX_DETAILS_BYTES);
         let item = &plan.items[number - 1];
         let parent_of = |part: &&Item| plan.items.get(part.parent?);
@@ -155,6 +168,7 @@ impl ItemSource {
             "title": text::head(&item.text, MAX_DETAILS_BYTES),
             "details": details(item),
             "parents": parents.collect::<Vec<_>>(),
+            "introduction": plan.introduction_to(item, &reading.text),
             "number": number,
             "plan": self.name,
             "asked": request::without_instructions(&prompt).trim(),
@@ -178,7 +192,7 @@ impl Source for ItemSource {
         RunRules {
             lanes: lanes.unwrap_or(1) as usize,
             max_tasks: has_a_cap.then_some(settings.max_tasks),
-            checks_checkout: !settings.verify.is_empty(),
+            checks_checkout: !settings.verify.is_empty() || self.has_own_checks,
             failures: Failures::default(),
         }
     }
@@ -237,7 +251,7 @@ impl Source for ItemSource {
             let cause = format!("the item has left {}", self.name);
             return Err(problem(cause, "run the same command again"));
         };
-        let (request, asked) = self.request(&reading.plan, number)?;
+        let (request, asked) = self.request(&reading, number)?;
         let mut settings = self.settings.clone();
         let tools = task.verify_cmd.iter().flat_map(|own| shell::rules_for(own));
         settings.allowed_tools.extend(tools);
@@ -266,6 +280,16 @@ impl Source for ItemSource {
             failed.insert(task.id.clone(), (status, cause));
         }
         self.record(task, status).map(|()| None)
+    }
+
+    /// A later item may have broken what an earlier one's check had proven.
+    fn closing_checks(&self) -> Result<Vec<String>> {
+        let (reading, state) = (self.read()?, self.recorder.state());
+        let worked = reading
+            .tasks
+            .iter()
+            .filter(|task| state.jobs.contains_key(&task.id));
+        Ok(worked.filter_map(|task| task.verify_cmd.clone()).collect())
     }
 
     fn close(&self) -> Vec<Task> {

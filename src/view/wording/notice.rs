@@ -74,7 +74,7 @@ pub(super) fn text(notice: &Notice) -> String {
             let why = match file.why {
                 WhyLeftOut::Secrets => "such a file holds secrets",
                 WhyLeftOut::Huge => "it is larger than 50 MB",
-                WhyLeftOut::Instructions => "it is one of Ralph's own files",
+                WhyLeftOut::Instructions => "it is the plan, or one of Ralph's own files",
                 WhyLeftOut::Untracked => "git does not track it; your own copy lacks the edit",
             };
             format!("{} is left out of the commit, since {why}", file.path)

@@ -164,11 +164,11 @@ fn an_item_that_the_owner_adds_meanwhile_is_worked_too() {
 }
 
 #[test]
-fn an_item_is_undone_by_its_number_and_then_done_again() {
+fn an_item_is_undone_by_its_label_and_then_done_again() {
     let world = with_plan(TASKS, SPEC_KIT);
     world.run(exit::OK, START);
 
-    world.run(exit::OK, "ralph undo 4");
+    world.run(exit::OK, "ralph undo T004");
     assert!(!world.has("c"));
     assert_has(&world.read(TASKS), &["[ ] T004"]);
 
@@ -226,4 +226,25 @@ fn each_item_lands_once_however_often_ralph_is_killed() {
         assert_eq!(world.read(TASKS), ticked(SPEC_KIT));
         assert_eq!(world.sh("git rev-list --count HEAD"), "6");
     }
+}
+
+#[test]
+fn an_items_check_that_a_later_item_breaks_allows_no_finish() {
+    let plan = "- [ ] [P] Write a\n  verify: `test -e a && test ! -e c`\n- [ ] [P] Write b\n- [ ] Write c\n";
+    let world = with_plan("plan.md", plan);
+    for _ in 0..2 {
+        let console = world.run(exit::STUCK, "ralph --plan plan.md --parallel");
+        assert_has(&console, &["test ! -e c"]);
+    }
+}
+
+#[test]
+fn each_worker_is_told_what_stands_above_the_items_of_its_section() {
+    let plan = "# Old\nIn euros\n# New\nDecided: cents\n\n- [ ] [P] Write a\n- [ ] [P] Write b\n";
+    let world = with_plan("plan.md", plan);
+
+    world.run(exit::OK, "ralph --plan plan.md --parallel");
+
+    assert_eq!(world.calls_told("Decided: cents"), [1, 2]);
+    assert!(world.calls_told("In euros").is_empty());
 }

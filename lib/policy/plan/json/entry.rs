@@ -19,6 +19,9 @@ const DETAILS: [(&str, &str); 6] = [
     ("notes", "Notes:\n"),
 ];
 
+/// What some lists of stories have in place of `passes`.
+const OTHER_FLAGS: [&str; 3] = ["done", "complete", "completed"];
+
 /// The values of `status` that finish a task, and those that set it aside. Any other is open.
 const DONE: [&str; 3] = ["done", "completed", "complete"];
 const SET_ASIDE: [&str; 3] = ["cancelled", "canceled", "deferred"];
@@ -31,6 +34,8 @@ const MEDIUM: i64 = 2;
 pub(super) struct Entry<'a> {
     pub item: Item,
     pub format: Format,
+    /// Whether it says itself if it is done.
+    pub has_a_state: bool,
     /// The ids of the entries that it depends on.
     pub dependencies: Vec<String>,
     /// The list of its subtasks.
@@ -46,10 +51,14 @@ impl<'a> Entry<'a> {
         let title = TITLE.iter().find_map(|key| object.text(&[key]));
         let title = title.ok_or_else(no_title)?;
 
+        let is_a_flag = |value: &&RawValue| matches!(value.get(), "true" | "false");
         let (format, state) = match (object.find(&["passes"]), object.find(&["status"])) {
             (Some(passes), _) => (Format::Stories, Some(passes)),
             (None, Some(status)) => (Format::Tasks, Some(status)),
-            (None, None) => (usual, None),
+            (None, None) => match object.find(&OTHER_FLAGS).filter(is_a_flag) {
+                Some(flag) => (Format::Stories, Some(flag)),
+                None => (usual, None),
+            },
         };
         let word = state.map(as_text).unwrap_or_default().to_lowercase();
         let is_marked_optional = object.text(&["optional"]).is_some_and(|is| is == "true");
@@ -72,6 +81,7 @@ impl<'a> Entry<'a> {
         Ok(Self {
             item,
             format,
+            has_a_state: state.is_some(),
             dependencies: dependencies.map(ids).unwrap_or_default(),
             parts: object.get(&["subtasks"]),
         })
@@ -121,7 +131,8 @@ fn priority(object: &Object, format: Format) -> Option<i64> {
         .unwrap_or_default()
         .to_lowercase();
     let by_name = (0..).zip(PRIORITIES).find(|(_, name)| *name == word);
-    let by_number = word.trim_start_matches('p').parse().ok();
+    let by_number = word.trim_start_matches('p').parse::<f64>().ok();
+    let by_number = by_number.map(|number| number as i64);
     let usual = (format == Format::Tasks).then_some(MEDIUM);
     by_name.map(|(rank, _)| rank).or(by_number).or(usual)
 }

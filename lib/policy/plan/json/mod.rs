@@ -22,6 +22,9 @@ use crate::text;
 /// The keys under which a document lists its work, as [`Object::get`] spells them.
 const LISTS: [&str; 5] = ["userstories", "stories", "features", "items", "tasks"];
 
+/// How deep subtasks may lie.
+const MAX_DEPTH: usize = 8;
+
 /// A Markdown file may start with `[` too, as in a link, but not with a list of objects.
 pub(super) fn is_json(text: &str) -> bool {
     let text = text.trim_start();
@@ -101,13 +104,20 @@ impl<'a> Reader<'a> {
         list: &'a RawValue,
         parent: Option<usize>,
     ) -> Result<(), Fault> {
+        let ancestors = std::iter::successors(parent, |place| self.plan.items[*place].parent);
+        if ancestors.count() > MAX_DEPTH {
+            return Err(FaultKind::TooDeep.at(self.document.line_of(list)));
+        }
         let not_a_list = || FaultKind::NotAList(key.to_owned()).at(self.document.line_of(list));
         for value in elements(list).ok_or_else(not_a_list)? {
             let entry = Entry::read(&self.document, value, self.plan.format)?;
             self.plan.format = entry.format;
             let mut item = entry.item;
             if let Some(parent) = parent {
-                item = as_part_of(item, &self.plan.items[parent]);
+                let parent = &self.plan.items[parent];
+                // A task that is set to done must not hide a subtask that says it is not.
+                item.done |= parent.done && !entry.has_a_state;
+                item = as_part_of(item, parent);
             }
             if let Some(label) = &item.label {
                 item.text = format!("{label}: {}", item.text);
@@ -162,7 +172,6 @@ fn as_part_of(mut item: Item, parent: &Item) -> Item {
     {
         item.label = Some(format!("{outer}.{own}"));
     }
-    item.done |= parent.done;
     item.optional |= parent.optional;
     item.priority = parent.priority;
     if parent.order == Order::InTurn {

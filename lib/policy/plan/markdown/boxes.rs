@@ -10,33 +10,24 @@ use crate::text::re;
 const TICKS: [&str; 10] = ["x", "✅", "✓", "✔", "☑", "☒", "√", "🗹", "done", "complete"];
 
 /// The words that are marks, and not tags such as `[UI]`.
-const OPEN_WORDS: [&str; 12] = [
-    "todo",
-    "to do",
-    "wip",
-    "doing",
-    "in progress",
-    "in-progress",
-    "pending",
-    "blocked",
-    "open",
-    "partial",
-    "skip",
-    "skipped",
-];
+const OPEN_WORDS: &str = concat!(
+    r"^(?:to ?do|wip|doing|(?:in[ _-])?(?:progress|review)|started|ongoing|pending|waiting|next",
+    r"|blocked|(?:on )?hold|open|partial|failed|skip(?:ped)?|deferred|later|[0-9]{1,2} ?%)$",
+);
 
 /// The pictures that stand for an open box, and for a ticked one.
 const OPEN_BOXES: [char; 8] = ['⬜', '☐', '🔲', '🔳', '◻', '□', '▢', '❏'];
 const TICKED_BOXES: [char; 5] = ['✅', '☑', '☒', '✔', '✓'];
 /// The pictures that say that work is not finished.
-const UNDER_WAY: [char; 4] = ['⏳', '⌛', '🚧', '🔄'];
+const UNDER_WAY: [char; 9] = ['⏳', '⌛', '🚧', '🔄', '❌', '🔴', '🟡', '⭕', '⚪'];
 /// Asks for the character before it to be shown as a picture.
 const AS_EMOJI: char = '\u{fe0f}';
 
 const EMPHASIS: [char; 3] = ['*', '_', '~'];
 
-/// A label in front of a box: `T001 [ ] Cart`, `Task 2: [x] Taxes`, `a. [ ] Fees`.
-const LABEL_BEFORE_A_BOX: &str = r"^(?:(?:\w+ )?[\w.-]*[0-9][\w.:)]*|[a-z][.)])[*_]*\s+\[[ xX]\] ";
+/// A label in front of a box: `T001 [ ] Cart`, `Backend: [x] Taxes`, `a. [ ] Fees`.
+const LABEL_BEFORE_A_BOX: &str =
+    r"^[*_]*(?:(?:\w+ )?(?:[\w.-]*[0-9][\w.:)]*|\w+[*_]*:)|[a-z][.)])[*_]*\s+\[[ xX]\] ";
 
 /// An open box at the end of a line, or in HTML.
 const STRAY_BOX: &str =
@@ -46,8 +37,7 @@ const STRAY_BOX: &str =
 const EXPLANATION: &str = r"(?i)^(?:tasks?\b|\w+ = |[:=–-])";
 
 /// The start of a line of a list that may be meant as an item: `[High] Cart`, `TODO: Cart`.
-const ITEM_WITHOUT_A_BOX: &str =
-    r"^[*_]*(?:\[[^\]]*\](?:[^(\[]|$)|(?:TODO|FIXME)\b|T[0-9]{3}\b|❌)";
+const ITEM_WITHOUT_A_BOX: &str = r"^[*_]*(?:\[[^\]]*\](?:[^(\[]|$)|(?:TODO|FIXME)\b|T[0-9]{3}\b)";
 
 /// What a line looks like.
 pub(super) enum Look {
@@ -73,8 +63,10 @@ pub(super) enum Style {
     Usual,
     /// It is a mark such as `[~]` or `⬜`, which a legend may explain.
     Unusual,
-    /// It is `✅` or `[P]`, with which people also start notes.
+    /// It is `[P]`, with which people also start notes.
     Doubtful,
+    /// It is a picture that is no box, such as `✅` or `🚧`. People start notes with those too.
+    Picture,
 }
 
 /// A box, as it stands at the start of some text.
@@ -170,8 +162,10 @@ impl Found {
     fn checkbox(&self, text: String, from_the_box: &str, offset: usize) -> Checkbox {
         let is_a_picture = !from_the_box.starts_with('[');
         let is_the_parallel_mark = from_the_box[self.mark.clone()].eq_ignore_ascii_case("p");
-        let style = if is_the_parallel_mark || (is_a_picture && !self.is_plain && self.done) {
+        let style = if is_the_parallel_mark {
             Style::Doubtful
+        } else if is_a_picture && !self.is_plain {
+            Style::Picture
         } else if is_a_picture || !self.is_plain {
             Style::Unusual
         } else {
@@ -209,7 +203,7 @@ fn brackets_at(text: &str) -> Option<Found> {
         2 | 3 => !mark.contains(char::is_alphanumeric),
         _ => false,
     };
-    let is_a_box = done || is_a_sign || OPEN_WORDS.contains(&mark.as_str());
+    let is_a_box = done || is_a_sign || re!(OPEN_WORDS).is_match(&mark);
     (is_a_box && !is_a_link).then(|| Found {
         mark: 1..1 + inside.len(),
         end: text.len() - after.len(),

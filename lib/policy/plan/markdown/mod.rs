@@ -6,11 +6,13 @@
 mod boxes;
 mod dependencies;
 mod lines;
+mod lists;
 mod sections;
 
 pub(super) use self::boxes::starts_with_a_box;
 use self::boxes::{Checkbox, Look, Style};
 use self::lines::{Line, Visibility};
+use self::lists::Lists;
 use self::sections::{Sections, Topic};
 use super::{FaultKind, Item, MAX_ITEM_BYTES, Order, Plan, Uncounted, WhyUncounted};
 use crate::text::{self, indentation, re};
@@ -19,7 +21,7 @@ use crate::text::{self, indentation, re};
 /// may put a star behind the number: `2.2* Property tests`.
 const OPTIONAL_MARK: &str = concat!(
     r"(?i-u)^(?:[a-z]*[0-9][0-9.]* (?:\[\w+\] )*)?[*_]*(?:\(optional\)|\[optional\]|optional:)",
-    r"|\(optional\)[*_.]*$|^[0-9][0-9.]*\* ",
+    r"|\(optional\)[*_.]*$|^[0-9]+\.[0-9.]*\* ",
 );
 
 /// An item's own check, `` verify: `make tax` ``, perhaps as a bullet. The group is its command.
@@ -33,7 +35,13 @@ const PARALLEL_MARK: &str = r"(?i-u)^[*_]*(?:[a-z#-]*[0-9][0-9a-z.]*[*_:]* +)?(?
 
 pub(super) fn read(markdown: &str, optional_sections: &[String]) -> Plan {
     let (lines, fault) = lines::split(markdown);
+    let look_at = |line: &Line| {
+        let is_shown = line.visibility == Visibility::Shown;
+        is_shown.then(|| boxes::look_at(line.text, line.offset))
+    };
+    let looks: Vec<Option<Look>> = lines.iter().map(look_at).collect();
     let mut reader = Reader {
+        lists: Lists::of(&lines, &looks),
         plan: Plan {
             fault,
             ..Plan::default()
@@ -43,11 +51,11 @@ pub(super) fn read(markdown: &str, optional_sections: &[String]) -> Plan {
         prose: Vec::new(),
         code: String::new(),
     };
-    for (place, line) in lines.iter().enumerate() {
-        match line.visibility {
-            Visibility::Shown => reader.read_line(line, lines.get(place + 1)),
-            Visibility::Code => reader.read_hidden_line(line, WhyUncounted::InCode),
-            Visibility::Comment => reader.read_hidden_line(line, WhyUncounted::InAComment),
+    for (place, (line, look)) in lines.iter().zip(looks).enumerate() {
+        match (look, line.visibility) {
+            (Some(look), _) => reader.read_line(line, look, lines.get(place + 1)),
+            (None, Visibility::Code) => reader.read_hidden_line(line, WhyUncounted::InCode),
+            (None, _) => reader.read_hidden_line(line, WhyUncounted::InAComment),
         }
     }
     let mut plan = reader.plan;
@@ -61,6 +69,7 @@ pub(super) fn read(markdown: &str, optional_sections: &[String]) -> Plan {
 struct Reader<'a> {
     plan: Plan,
     sections: Sections<'a>,
+    lists: Lists,
     /// The latest item, unless a heading has come since.
     current: Option<Current>,
     /// The lines that belong to no item. They may state dependencies.
@@ -77,13 +86,13 @@ struct Current {
 }
 
 impl<'a> Reader<'a> {
-    fn read_line(&mut self, line: &Line<'a>, next: Option<&Line>) {
+    fn read_line(&mut self, line: &Line<'a>, look: Look, next: Option<&Line>) {
         let heading = sections::heading(line.text, next.map(|next| next.text));
         if let Some(heading) = &heading {
             self.sections.enter(heading);
             self.current = None;
         }
-        match boxes::look_at(line.text, line.offset) {
+        match look {
             Look::Item(checkbox) => return self.read_box(line, checkbox, next),
             Look::Uncounted(why) => self.leave_uncounted(line, why),
             Look::StrayBox => {
@@ -108,9 +117,15 @@ impl<'a> Reader<'a> {
         });
         let is_a_note = match (checkbox.style, self.sections.topic) {
             (Style::Usual, _) => false,
-            (_, Topic::Legend) | (Style::Doubtful, Topic::Notes) => true,
-            (style, _) => style == Style::Doubtful && checkbox.done && is_a_detail,
+            (_, Topic::Legend) | (Style::Doubtful | Style::Picture, Topic::Notes) => true,
+            (Style::Picture, _) if is_a_detail => checkbox.done || self.lists.has_usual_boxes,
+            (Style::Picture, _) => self.lists.is_decoration(line, &checkbox),
+            _ => false,
         };
+        if self.lists.has_usual_boxes && checkbox.tick.done == "✅" {
+            // With that picture, a list whose last item is ticked would turn into notes.
+            checkbox.tick.done = "☑";
+        }
         if checkbox.text.is_empty() {
             self.leave_uncounted(line, WhyUncounted::NoText);
         } else if is_a_note {
@@ -123,7 +138,7 @@ impl<'a> Reader<'a> {
 
     fn add_item(&mut self, line: &Line, checkbox: Checkbox) {
         let label = dependencies::label_of(&checkbox.text);
-        let parent = label.as_ref().and_then(|label| self.parent_of(label));
+        let parent = label.as_ref().and_then(|label| self.parent_of(label, line));
         let optional = checkbox.is_starred
             || self.sections.is_in_optional()
             || parent.is_some_and(|parent| self.plan.items[parent].optional)
@@ -148,9 +163,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Returns the place of the item `2` for the label `2.1`, if only its parts have come since.
-    fn parent_of(&self, label: &str) -> Option<usize> {
+    fn parent_of(&self, label: &str, line: &Line) -> Option<usize> {
         let (wanted, _) = label.rsplit_once('.')?;
         let items = &self.plan.items;
+        // A heading ends an item's parts, unless it is the next of them.
+        if self.current.is_none() && !line.text.starts_with('#') {
+            return None;
+        }
         let mut place = items.len().checked_sub(1)?;
         while items[place].label.as_deref() != Some(wanted) {
             place = items[place].parent?;

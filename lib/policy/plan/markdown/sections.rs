@@ -4,9 +4,14 @@ use super::boxes;
 use crate::policy::plan::item::is_one_of;
 use crate::text::re;
 
-/// A remark that makes a section optional: `Tests (OPTIONAL - only if tests requested)`. It does
-/// not match `Parser (optional arguments)`.
-const OPTIONAL_REMARK: &str = r"(?i)[(\[]optional\s*(?:[)\]:;,–—-]|if\b|only\b)";
+/// A remark that makes a section optional: `Tests (OPTIONAL - only if tests requested)`, or
+/// `Release (Priority: P4 - OPTIONAL)`. It matches neither `Parser (optional arguments)` nor
+/// `Make the timeout (optional) configurable`.
+const OPTIONAL_REMARK: &str = concat!(
+    r"(?i)^\W*[(\[]optional[)\]]",
+    r"|(?:[(\[]optional(?:\s+(?:[–—-]|if\b|only\b)[^)\]]*)?|\s[–—-]\s(?-i:OPTIONAL))[)\]]",
+    r"(?:[^a-z]*$|:|\s[–—(-])",
+);
 
 const DEEPEST_LEVEL: usize = 6;
 

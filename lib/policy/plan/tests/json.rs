@@ -11,6 +11,8 @@ fn parse(document: &Value) -> Plan {
 #[case::stories(json!({ "userStories": [{ "title": "a", "passes": true }, { "title": "b", "passes": false }] }))]
 #[case::a_bare_list(json!([{ "description": "a", "passes": true }, { "description": "b" }]))]
 #[case::other_spellings(json!({ "user_stories": [{ "Title": "a", "Passes": "TRUE" }, { "name": "b", "passes": null }] }))]
+#[case::another_flag(json!([{ "title": "a", "complete": true }, { "title": "b", "complete": false }]))]
+#[case::an_open_subtask(json!({ "tasks": [{ "title": "a", "status": "done", "subtasks": [{ "title": "b", "status": "pending" }] }] }))]
 #[case::tasks(json!({ "tasks": [{ "title": "a", "status": "done" }, { "title": "b", "status": "review" }] }))]
 #[case::tagged(json!({ "master": { "tasks": [{ "title": "a", "status": "done" }, { "title": "b" }] } }))]
 fn what_is_finished_stays_so_and_all_else_is_open(#[case] document: Value) {
@@ -49,7 +51,7 @@ fn a_story_has_its_id_its_criteria_and_its_check() {
 }
 
 #[test]
-fn the_subtasks_of_a_finished_task_are_finished() {
+fn a_subtask_without_a_status_is_finished_with_its_task() {
     let task =
         json!({ "id": 1, "title": "a", "status": "done", "subtasks": [{ "id": 1, "title": "b" }] });
     let plan = parse(&json!({ "tasks": [task] }));
@@ -82,4 +84,14 @@ fn a_shape_that_cannot_be_read_is_named_with_its_line(
         Some(kind) => assert_eq!(fault.kind, kind),
         None => assert!(matches!(fault.kind, FaultKind::NotJson(_))),
     }
+}
+
+#[test]
+fn subtasks_without_end_are_refused() {
+    let (opening, closing) = (r#"[{"title": "a", "subtasks": "#, "}]");
+    let text = format!("{}[]{}", opening.repeat(5000), closing.repeat(5000));
+    assert_eq!(
+        Plan::parse(&text, &[]).fault.unwrap().kind,
+        FaultKind::TooDeep
+    );
 }

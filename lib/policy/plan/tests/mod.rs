@@ -43,6 +43,9 @@ fn a_loosely_written_box_is_an_item(#[case] lines: &[&str]) {
 #[case::dash("- [-] a")]
 #[case::a_letter("- [b] a")]
 #[case::a_word("- [WIP] a")]
+#[case::two_words("- [In Review] a")]
+#[case::a_share("- [50%] a")]
+#[case::a_cross("- ❌ a")]
 #[case::a_picture_in_the_box("- [🚧] a")]
 #[case::a_picture_for_the_box("- ⬜ a")]
 #[case::a_picture_without_a_bullet("☐ a")]
@@ -57,9 +60,29 @@ fn a_mark_that_is_no_tick_is_open(#[case] line: &str) {
     assert_eq!(open_items(&[line]), ["a"]);
 }
 
-#[test]
-fn a_label_in_front_of_a_box_is_part_of_the_text() {
-    assert_eq!(open_items(&["- T001 [ ] a"]), ["T001 a"]);
+#[rstest]
+fn a_label_in_front_of_a_box_is_part_of_the_text(
+    #[values("T001", "API:", "**API:**")] label: &str,
+) {
+    assert_eq!(
+        open_items(&[&format!("- {label} [ ] a")]),
+        [format!("{label} a")]
+    );
+}
+
+#[rstest]
+#[case::in_a_list_of_boxes(&["- [x] a", "- 🚧 b", "- ✅ c"], 3)]
+#[case::in_a_plan_of_pictures(&["- ✅ a", "## Next", "- 🚧 b"], 2)]
+#[case::in_a_list_of_their_own(&["- [x] a", "", "**Criteria**:", "- ✅ b", "- ⏳ c"], 1)]
+#[case::under_an_item(&["- [ ] a", "  - ❌ b"], 1)]
+#[case::in_a_heading(&["## ✅ Criteria", "- [ ] a"], 1)]
+#[case::in_notes(&["- ⬜ a", "## Notes", "- 🔄 b"], 1)]
+#[case::among_bare_entries(&["- ✅ a", "- b"], 0)]
+fn a_picture_marks_an_item_unless_it_decorates_a_note(
+    #[case] lines: &[&str],
+    #[case] items: usize,
+) {
+    assert_eq!(parse(lines).items.len(), items);
 }
 
 #[rstest]
@@ -138,12 +161,12 @@ fn the_lines_under_an_item_are_its_details() {
     );
 }
 
-#[test]
-fn a_heading_that_only_speaks_of_something_optional_is_required() {
-    assert_eq!(
-        open_items(&["## Parser (optional arguments)", "- [ ] a"]),
-        ["a"]
-    );
+#[rstest]
+#[case("## Parser (optional arguments)")]
+#[case("## Parser (optional, required and repeated arguments)")]
+#[case("## Make the timeout (optional) configurable")]
+fn a_heading_that_only_speaks_of_something_optional_is_required(#[case] heading: &str) {
+    assert_eq!(open_items(&[heading, "- [ ] a"]), ["a"]);
 }
 
 #[rstest]
@@ -164,6 +187,8 @@ fn what_only_looks_like_a_box_is_no_item(#[case] lines: &[&str]) {
 #[case::marked_items(&["- [ ] a", "- [ ] (Optional) b", "- [ ] c *(optional)*"])]
 #[case::starred(&["- [ ] a", "- [ ]* 3.1 b", "- [ ] 3.2* c"])]
 #[case::a_remark_in_the_heading(&["- [ ] a", "### Tests (OPTIONAL - only if asked) ⚠️", "- [ ] b"])]
+#[case::a_remark_on_priority(&["- [ ] a", "## Release (Priority: P4 - OPTIONAL)", "- [ ] b"])]
+#[case::a_remark_before_the_title(&["- [ ] a", "## Phase 3 (Optional): Polish", "- [ ] b"])]
 #[case::underlined_heading(&["- [ ] a", "", "Optional", "--------", "- [ ] b"])]
 #[case::part_of_an_optional_item(&["- [ ] a", "- [ ]* 2. b", "  - [ ] 2.1 c"])]
 fn an_optional_item_is_never_open(#[case] lines: &[&str]) {

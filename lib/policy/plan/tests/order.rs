@@ -51,6 +51,10 @@ fn rounds(text: &str) -> Vec<Vec<usize>> {
     &[&[1][..], &[2, 3]]
 )]
 #[case::past_an_optional_item(&["- [ ]* a", "- [ ] b"], &[&[2][..]])]
+#[case::through_an_optional_item(
+    &["- [ ] a", "- [ ]* b", "  after: 1", "- [ ] c", "  after: 2"],
+    &[&[1][..], &[3]]
+)]
 #[case::parts_before_their_heading(
     &["- [ ] 1. a", "  - [ ] 1.1 b", "  - [ ] 1.2 c", "- [ ] 2. d"],
     &[&[2][..], &[3], &[4]]
@@ -71,8 +75,7 @@ fn items_wait_as_the_markdown_says(#[case] lines: &[&str], #[case] expected: &[&
 
 #[test]
 fn stories_go_one_by_one_by_their_priority() {
-    let stories =
-        json!([{ "title": "a" }, { "title": "b", "priority": 2 }, { "title": "c", "priority": 1 }]);
+    let stories = json!([{ "title": "a" }, { "title": "b", "priority": 2.0 }, { "title": "c", "priority": 1 }]);
     assert_eq!(rounds(&stories.to_string()), [[3], [2], [1]]);
 }
 
