@@ -62,8 +62,8 @@ const EMBEDDED: &[(&str, &str)] = embed![
 /// The folder in which a project keeps its own versions of the prompts.
 const OVERRIDES: &str = ".ralph/templates";
 
-/// A code span such as `` `make test` ``, or one character that means something in Markdown.
-const CODE_SPAN_OR_MARKUP: &str = r"(?<code>(?:^| )`[^`\\<]+`)|[\\`*\[\]<>@#|]";
+/// A code span such as `` `make test` ``, or what means something in Markdown.
+const CODE_SPAN_OR_MARKUP: &str = r"(?<code>(?:^| )`[^`\\<]+`)|[\\`*\[\]<>@#|]|\b_+";
 
 /// Returns the text of an embedded template, such as `project/PROMPT.md`.
 pub fn source(name: &str) -> Result<&'static str> {
@@ -120,7 +120,7 @@ pub fn escape_markdown(text: &str) -> String {
     let escape = |found: &Captures| match &found[0] {
         code if found.name("code").is_some() => code.to_owned(),
         "<" => "&lt;".to_owned(),
-        markup => format!("\\{markup}"),
+        markup => markup.chars().flat_map(|sign| ['\\', sign]).collect(),
     };
     let escaped = re!(CODE_SPAN_OR_MARKUP).replace_all(text, escape);
     escaped.into_owned()
@@ -166,6 +166,7 @@ mod tests {
     #[rstest]
     #[case::a_link("[a](b)", r"\[a\](b)")]
     #[case::a_mention("@ana", r"\@ana")]
+    #[case::underscores("a_b/__init__.py", r"a_b/\_\_init__.py")]
     #[case::a_tag("<img>", r"&lt;img\>")]
     #[case::a_code_span("run `a[0] | b`", "run `a[0] | b`")]
     fn markdown_is_escaped_outside_code_spans(#[case] text: &str, #[case] expected: &str) {

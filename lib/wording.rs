@@ -185,6 +185,7 @@ pub enum Notice {
     CaseUnreadable(u64, String),
     /// The issue that is the goal was written by this person, who has no write access.
     StrangersIssue(String),
+    NoLabelledIssue(String),
     NothingToHandIn,
     /// A pull request will also hold so many of the user's own commits, which its base lacks.
     UnpushedCommits(usize),
@@ -355,6 +356,8 @@ pub struct PullContent<'a> {
     pub assumptions: &'a [String],
     pub spent: Spent,
     pub round: u32,
+    /// How many of its commits are the user's own, which its base lacks.
+    pub foreign_commits: usize,
 }
 
 /// Why a job is no longer to work on its case.

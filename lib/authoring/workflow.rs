@@ -10,7 +10,7 @@ use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::{files, templates, text, worker};
 
-const USUAL_LABEL: &str = "ralph";
+pub const USUAL_LABEL: &str = "ralph";
 /// What one issue may cost, unless `max_cost` says otherwise.
 const USUAL_DOLLARS: f64 = 10.0;
 const USUAL_LOOPS: u64 = 20;
@@ -70,8 +70,11 @@ pub async fn write(
     };
     // Ralph refuses a cap on cost for a worker that reports none.
     let cap = match workflow.dollars {
-        Some(dollars) => format!("--max-cost {dollars}"),
-        None => format!("--max-loops {}", settings.max_loops.unwrap_or(USUAL_LOOPS)),
+        Some(dollars) => format!("RALPH_MAX_COST: {dollars}"),
+        None => format!(
+            "RALPH_MAX_LOOPS: {}",
+            settings.max_loops.unwrap_or(USUAL_LOOPS)
+        ),
     };
     let folder = project.repo.prefix.to_string_lossy();
     let values = json!({

@@ -12,6 +12,7 @@ use crate::forge::Origin;
 use crate::landing::branches::Branch;
 use crate::landing::own_branch::{begun_branch, instructions};
 use crate::landing::pull_request::{Desk, PullRequests};
+use crate::policy::event::RUN;
 use crate::policy::outcome::Ending;
 use crate::policy::plan::Plan;
 use crate::policy::plan::ticking::{self, Mark};
@@ -120,6 +121,12 @@ async fn submit_at_the_end(
 ) -> Result<Option<Ending>> {
     if let Some(branch) = begun {
         submission::catch_up(run, &desk, branch).await?;
+    }
+    let start = begun.map_or("HEAD", |branch| &branch.start);
+    let unpushed = submission::unpushed(run, &desk, start).await?;
+    if unpushed > 0 {
+        run.recorder
+            .notice(RUN, &Notice::UnpushedCommits(unpushed))?;
     }
     run.desk.replace(Some(desk));
     Ok(None)

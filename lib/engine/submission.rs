@@ -64,6 +64,16 @@ pub(super) async fn desk_for(
     }))
 }
 
+/// Returns how many commits up to `start` the base on `origin` lacks.
+pub(super) async fn unpushed(run: &Run, desk: &Desk, start: &str) -> Result<usize> {
+    let Some(base) = desk.origin.remote.tip_of(&desk.base).await? else {
+        return Ok(0);
+    };
+    Ok(history::between(&run.project.repo, &base, start)
+        .await?
+        .len())
+}
+
 /// Moves a branch on to the commits that rounds and people have added to its pull request.
 pub(super) async fn catch_up(run: &Run, desk: &Desk, branch: &Branch) -> Result<()> {
     let repo = &run.project.repo;
@@ -118,17 +128,6 @@ pub(super) async fn submit(run: &Run, desk: &Rc<Desk>, mut branch: Branch) -> Re
         .clone()
         .context("there is nothing to hand in")?;
     let name = &branch.name.clone();
-    if let Some(base) = remote
-        .tip_of(&desk.base)
-        .await?
-        .filter(|_| submission.pull.is_none())
-    {
-        let unpushed = history::between(repo, &base, &branch.start).await?.len();
-        if unpushed > 0 {
-            run.recorder
-                .notice(RUN, &Notice::UnpushedCommits(unpushed))?;
-        }
-    }
     let push = async || remote.push(&submission.commit, name).await;
     if desk.patiently(push).await? == Pushed::TooLate {
         return Err(problem(
@@ -144,7 +143,10 @@ pub(super) async fn submit(run: &Run, desk: &Rc<Desk>, mut branch: Branch) -> Re
     let description = Description {
         title: &title,
         section: Section::Work,
-        content: work.content(&submission.ending),
+        content: PullContent {
+            foreign_commits: unpushed(run, desk, &branch.start).await?,
+            ..work.content(&submission.ending)
+        },
         closes: None,
     };
     let pull = desk
@@ -305,6 +307,7 @@ impl WorkOnABranch {
             assumptions: &self.assumptions,
             spent: self.spent,
             round: 0,
+            foreign_commits: 0,
         }
     }
 }

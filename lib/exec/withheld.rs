@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use tokio::process::Command;
+
 static WITHHELD: Mutex<Withheld> = Mutex::new(Withheld {
     names: Vec::new(),
     values: Vec::new(),
@@ -28,8 +30,14 @@ pub(crate) fn values() -> Vec<String> {
     lock().values.clone()
 }
 
-/// Returns the names of the variables that a program must not inherit.
-pub(super) fn names() -> Vec<OsString> {
+/// Takes the withheld variables out of a program's environment.
+pub(super) fn keep_from(command: &mut Command) {
+    for name in names() {
+        command.env_remove(name);
+    }
+}
+
+fn names() -> Vec<OsString> {
     // A shorter value is a placeholder, which PATH may hold by chance.
     const SHORTEST_SECRET: usize = 8;
 

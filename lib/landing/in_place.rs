@@ -18,6 +18,7 @@ impl Landing for InPlace {
             worktree: None,
             notices: Vec::new(),
             unjudged_since: None,
+            last_finish: None,
         })
     }
 

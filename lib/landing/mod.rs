@@ -116,6 +116,8 @@ pub struct Place {
     pub notices: Vec<Notice>,
     /// If it holds work from elsewhere, the commit after which no gate has passed that work.
     pub unjudged_since: Option<String>,
+    /// The last commit of that work that is finished.
+    pub last_finish: Option<String>,
 }
 
 /// What a landing needs of the folder that a job has opened.

@@ -123,6 +123,7 @@ impl Night {
 
     pub fn start_job(&mut self, job: &str) {
         let start = JobStart {
+            held: None,
             worker: "claude".into(),
             workspace: Some(CHECKOUT.into()),
             ..JobStart::default()

@@ -2,9 +2,7 @@
 
 use anyhow::Result;
 use ralph::authoring::workflow;
-use ralph::error::problem;
-use ralph::forge::Origin;
-use ralph::source::issues::{self, Scope};
+use ralph::source::issues::{self, Listing, Scope};
 
 use super::project_and_settings;
 use crate::args::Flags;
@@ -28,14 +26,12 @@ pub async fn run(command: CiCommand, leading: &Flags) -> Result<u8> {
         }
         CiCommand::Issues(flags) => {
             let (project, settings) = project_and_settings(&leading.followed_by(flags)).await?;
-            let Some(scope) = Scope::of(&settings) else {
-                return Err(problem(
-                    "no label is named",
-                    "give it with `--issues LABEL`",
-                ));
-            };
-            let origin = Origin::connect(&project, &settings).await?;
-            let due = issues::due(&origin, &settings, &scope).await?;
+            let usual = Scope::Labelled(workflow::USUAL_LABEL.to_owned());
+            let scope = Scope::of(&settings).unwrap_or(usual);
+            let Listing { due, errors } = issues::due(&project, &settings, &scope).await?;
+            for error in &errors {
+                exit::report(error);
+            }
             let numbers: Vec<u64> = due.iter().take(MAX_JOBS).map(|one| one.number).collect();
             out(serde_json::json!(numbers));
         }

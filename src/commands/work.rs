@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use ralph::engine;
-use ralph::forge::Origin;
 use ralph::policy::tasks;
 use ralph::project::Project;
 use ralph::project::settings::Settings;
@@ -82,9 +81,12 @@ pub async fn queue(args: RunArgs) -> Result<u8> {
 /// Takes issues to their pull requests.
 async fn issues(project: Project, settings: Settings, scope: Scope, args: &RunArgs) -> Result<u8> {
     if settings.dry_run {
-        let origin = Origin::connect(&project, &settings).await?;
+        let listing = issues::due(&project, &settings, &scope).await?;
         dry_run::settings(&settings);
-        view::forge::due(&issues::due(&origin, &settings, &scope).await?);
+        for error in &listing.errors {
+            exit::report(error);
+        }
+        view::forge::due(&listing.due);
         return Ok(exit::SUCCESS);
     }
     if let Some(code) = launched(args, &project).await? {

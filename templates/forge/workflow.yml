@@ -29,6 +29,7 @@ concurrency: {group: ralph}
 env:
   LABEL: {{ label | quoted }}
   RALPH_FORGE: {{ forge }}
+  {{ cap }} # for each issue, over all its jobs
   RALPH_MERGE: {{ "true" if merge else "false" }}
 {% if folder %}
 defaults: {run: {working-directory: {{ folder | quoted }}}}
@@ -90,7 +91,7 @@ jobs:
 {% if secret %}
           {{ secret }}: {{ x("secrets." ~ secret) }}
 {% endif %}
-        run: ralph work --issues="$LABEL" --issue "$ISSUE" {{ cap }} --max-runtime 60m
+        run: ralph work --issues="$LABEL" --issue "$ISSUE" --max-runtime 60m
 {{ condition }}      - name: Summary
         if: always(){{ "" if is_github else " && env.ISSUE != ''" }}
         run: ralph report --markdown >> "$GITHUB_STEP_SUMMARY" || true

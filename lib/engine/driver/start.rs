@@ -8,7 +8,7 @@ use crate::engine::{checks, holdout, ready};
 use crate::error::of_one_task;
 use crate::policy::event::{Event, JobStart, Mode, RUN, Target};
 use crate::policy::job::JobState;
-use crate::policy::proof::{Ledger, Rigour};
+use crate::policy::proof::{Held, Ledger, Rigour};
 use crate::policy::rules::Work;
 use crate::policy::shell;
 use crate::policy::suspects::{CHECKOUT, OWN_BRANCH};
@@ -51,6 +51,7 @@ pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
         plan: job.plan()?.count(),
         afresh,
         refusals: job.task.retry_count,
+        held: finished_work(job).await?,
     }))?;
     retake_a_lost_first_check(job)?;
     if is_new {
@@ -61,6 +62,26 @@ pub(super) async fn start(job: &mut Job, afresh: bool) -> Result<()> {
         return Ok(());
     }
     observe::record_facts(job, tree).await
+}
+
+/// Returns the finished work that the job has taken over, whose tests it may not bend.
+async fn finished_work(job: &Job) -> Result<Option<Held>> {
+    let Some(commit) = &job.place.last_finish else {
+        return Ok(None);
+    };
+    let (repo, workspace) = (&job.folder.project.repo, &job.folder.workspace);
+    let base = job
+        .landing
+        .fork_point(&job.place)
+        .await?
+        .unwrap_or(commit.clone());
+    let its_base = repo.git(["merge-base", commit, &base]).text().await?;
+    Ok(Some(Held {
+        tree: workspace.tree_of_commit(commit).await?,
+        old: workspace.tree_of_commit(&its_base).await?,
+        tests: Vec::new(),
+        has_stood: true,
+    }))
 }
 
 async fn see_what_the_work_has_hidden(job: &mut Job, earlier: &JobState) -> Result<()> {

@@ -158,6 +158,7 @@ impl Session {
             worktree: Some(worktree.clone()),
             notices: Vec::new(),
             unjudged_since: None,
+            last_finish: None,
         };
         Ok(Look { place, folder })
     }

@@ -47,8 +47,10 @@ impl GitKeeper {
     }
 }
 
-/// Marks a git command, so that the keeper can find it and all that it starts.
+/// Marks a git command, so that the keeper can find it and all that it starts. That may be a
+/// filter of the project's, so it gets no withheld secret.
 pub(crate) fn mark_git(command: &mut Command) {
+    crate::exec::withheld::keep_from(command);
     command.env(MARKER_VARIABLE, git_marker());
 }
 

@@ -93,9 +93,7 @@ fn command(program: &Program, folder: &Path, marker: &str) -> Command {
     command.envs(program.env.iter().cloned());
     command.env_remove(ntfy::TOKEN_VARIABLE);
     command.env_remove(HOLDOUT_VARIABLE);
-    for name in crate::exec::withheld::names() {
-        command.env_remove(name);
-    }
+    crate::exec::withheld::keep_from(&mut command);
     command.env("PWD", folder).current_dir(folder);
     // In a group of its own, the keeper hears of Ctrl-C only from Ralph.
     command.process_group(0);

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 use anyhow::{Context, Result};
 
@@ -24,7 +24,10 @@ impl SwapKeeper {
     /// The locked file `run_lock` becomes its stdout, to which it never writes. That way the lock
     /// lasts until the keeper exits, and no other child of Ralph's gets it.
     pub fn start(folder: &Path, run_lock: Option<File>) -> Result<Self> {
-        let process = Command::new(&*RALPH)
+        let mut command = tokio::process::Command::new(&*RALPH);
+        crate::exec::withheld::keep_from(&mut command);
+        let process = command
+            .into_std()
             .arg("__swap-keeper")
             .arg(folder)
             .arg(&*TOKEN)

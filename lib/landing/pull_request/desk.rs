@@ -15,6 +15,9 @@ const MAX_TITLE_BYTES: usize = 200;
 /// A body may have 65,536 characters, and may hold two parts of Ralph's and a person's own words.
 const MAX_SECTION_BYTES: usize = 28_000;
 
+/// In a body, this says that Ralph has made the pull request a draft, and so may make it ready.
+const OWN_DRAFT: &str = "<!-- ralph:wip -->";
+
 pub(crate) struct Desk {
     pub origin: Origin,
     pub recorder: Rc<Recorder>,
@@ -79,7 +82,7 @@ impl Desk {
                 let title = text::line(description.title, MAX_TITLE_BYTES);
                 let text = PullText {
                     title: self.origin.harmless(&title),
-                    body: with_section("", description.section, &section),
+                    body: marked(with_section("", description.section, &section), is_draft),
                     is_draft,
                 };
                 return Ok(forge.open_pull(branch, &self.base, &text).await?);
@@ -87,10 +90,16 @@ impl Desk {
             if pull.state != PullState::Open {
                 return Ok(pull);
             }
+            let is_held_by_a_person = pull.is_draft && !pull.body.contains(OWN_DRAFT);
+            let body = with_section(
+                &pull.body.replace(OWN_DRAFT, ""),
+                description.section,
+                &section,
+            );
             let text = PullText {
-                body: with_section(&pull.body, description.section, &section),
+                body: marked(body, is_draft && !is_held_by_a_person),
                 title: pull.title,
-                is_draft,
+                is_draft: is_draft || is_held_by_a_person,
             };
             Ok(forge.update_pull(pull.number, &text).await?)
         };
@@ -129,6 +138,13 @@ impl Desk {
             }
         }
         Ok(None)
+    }
+}
+
+fn marked(body: String, is_own_draft: bool) -> String {
+    match is_own_draft {
+        true => format!("{body}\n\n{OWN_DRAFT}"),
+        false => body,
     }
 }
 

@@ -26,6 +26,7 @@ use super::{Committed, Finished, JobWork, Landed, Landing, Leaving, MergeIntoBra
 use crate::exec::stop;
 use crate::forge::{Patience, Pushed};
 use crate::policy::event::{Event, Finish, JobEnd, Loop, Merge};
+use crate::policy::forge::record::Delivered;
 use crate::policy::outcome::Outcome;
 use crate::project::Project;
 use crate::workspace::git::Repo;
@@ -105,6 +106,11 @@ impl PullRequests {
             Outcome::Stopped => false,
             _ => !has_finished_work && case.withdrawal().is_none(),
         };
+        if is_for_the_branch && has_finished_work {
+            // Else, after a kill, the next runner would take this commit for a person's.
+            case.change(|record| record.delivered = Some(Delivered::of(&tip, outcome)));
+            case.save().await?;
+        }
         let push = async || self.desk.origin.remote.push(&tip, &case.branch).await;
         if is_for_the_branch && self.desk.patiently(push).await? == Pushed::Yes {
             unfinished::discard(&self.desk, case).await;
@@ -143,11 +149,17 @@ impl Landing for PullRequests {
         // A person's commits on top of finished work are not the worker's to answer for.
         let delivered = case.record().delivered;
         let has_passed_the_gate = delivered.is_some_and(|last| last.is_finished);
+        if has_passed_the_gate {
+            case.change(|record| record.last_finish = pushed);
+        }
+        if let Some(commit) = case.record().last_finish
+            && self.repo.has(&commit).await?
+        {
+            place.last_finish = Some(commit);
+        }
         if earlier.is_some() {
-            place.unjudged_since = match pushed.filter(|_| has_passed_the_gate) {
-                Some(pushed) => Some(pushed),
-                None => self.local.fork_point(&place).await?,
-            };
+            let fork_point = self.local.fork_point(&place).await?;
+            place.unjudged_since = place.last_finish.clone().or(fork_point);
         }
         Ok(place)
     }

@@ -140,6 +140,7 @@ impl Worktrees {
             worktree: Some(worktree),
             notices,
             unjudged_since: None,
+            last_finish: None,
         })
     }
 

@@ -8,6 +8,7 @@ use crate::policy::gate::{Pass, Refusal};
 use crate::policy::outcome::Ending;
 use crate::policy::plan::Count;
 use crate::policy::proof::Findings;
+use crate::policy::proof::Held;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct JobStart {
@@ -32,6 +33,9 @@ pub struct JobStart {
     pub afresh: bool,
     /// How many of its retries the task has used.
     pub refusals: u32,
+    /// The finished work that the job goes on from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held: Option<Held>,
 }
 
 /// A file that is part of a check.

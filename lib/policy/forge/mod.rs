@@ -3,13 +3,17 @@
 //! Every title, body, name and log here was written by someone else, and is not yet safe to show.
 
 mod defusing;
+mod hidden;
 pub mod record;
+mod replies;
 pub mod triage;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 pub use self::defusing::{defuse, defuse_workflow_commands, without_breaks};
+pub use self::hidden::without_the_hidden;
+pub use self::replies::reply_to;
 use super::Time;
 
 /// The author of whatever an Actions token writes, on either forge. No person can have this login.

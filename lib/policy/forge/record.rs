@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use crate::policy::Time;
-use crate::policy::budget::Spent;
+use crate::policy::budget::{Caps, Spent};
 use crate::policy::outcome::{Ending, Outcome, Reason};
 use crate::policy::questions::Query;
 use crate::policy::tasks::Status;
@@ -50,12 +50,17 @@ pub struct Record {
     /// How often the pull request has gone back to the worker.
     pub round: u32,
     pub spent: Spent,
-    /// The rounds and the dollars that no longer count against the caps.
+    /// The rounds and the spend that no longer count against the caps.
     pub rounds_before: u32,
-    pub dollars_before: f64,
+    pub spent_before: Spent,
+    /// The clone that has last worked on this round, as a digest, and how often that has changed.
+    pub last_clone: Option<u64>,
+    pub moves: u32,
 
     pub pull: Option<PullLink>,
     pub delivered: Option<Delivered>,
+    /// The commit that the latest round has found finished. Its tests are old tests from then on.
+    pub last_finish: Option<String>,
     /// The commit that holds the work which is not on the branch yet.
     pub unfinished: Option<String>,
     /// What the next worker should know of that work.
@@ -86,6 +91,8 @@ pub enum Stage {
     Unchanged,
     InReview(Awaits),
     OutOfRounds,
+    /// It needs the worker, and has used up its own caps.
+    OutOfBudget,
     /// A person has closed its pull request.
     Closed,
     Merged,
@@ -119,7 +126,7 @@ pub enum Distrust {
 }
 
 /// The issue as a maintainer has approved it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Taken {
     /// It is `None` if a person has named the issue, in place of a label.
     pub labelled_at: Option<Time>,
@@ -188,22 +195,34 @@ impl Record {
         format!("refs/ralph/unfinished/{}", self.name(subject))
     }
 
-    /// Returns the id of the present job. Each round is a job of its own.
+    /// Returns the id of the present job. Each round is a job of its own. So is each move to
+    /// another clone, which may still have the files and the journal of an earlier take.
     pub fn task(&self, subject: Subject) -> String {
-        match self.round {
-            0 => self.name(subject),
-            round => format!("{}-round-{round}", self.name(subject)),
-        }
+        let mut id = self.name(subject);
+        id.extend((self.round > 0).then(|| format!("-round-{}", self.round)));
+        id.extend((self.moves > 0).then(|| format!("-take-{}", self.moves + 1)));
+        id
     }
 
-    /// Lets the caps on rounds and on cost count from here.
+    /// Lets the caps on rounds and on spend count from here.
     pub fn renew_the_caps(&mut self) {
         self.rounds_before = self.round;
-        self.dollars_before = self.spent.cost_usd;
+        self.spent_before = self.spent;
     }
 
-    pub fn dollars_that_count(&self) -> f64 {
-        self.spent.cost_usd - self.dollars_before
+    pub fn spent_that_counts(&self) -> Spent {
+        let mut spent = Spent::default();
+        spent.add_between(&self.spent_before, &self.spent);
+        spent
+    }
+
+    pub fn waits_for_a_person(&self) -> bool {
+        let is_over = matches!(self.stage, Stage::Merged | Stage::Closed | Stage::Unchanged);
+        self.distrust.is_some() || !(is_over || self.stage == Stage::InReview(Awaits::Ci))
+    }
+
+    pub fn is_out_of_budget(&self, caps: &Caps) -> bool {
+        caps.reached_by(&self.spent_that_counts()).is_some()
     }
 
     /// Returns the stage in which a job leaves its case, unless it has finished the work.

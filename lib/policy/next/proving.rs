@@ -31,7 +31,9 @@ fn lacks_first_check(at: Situation) -> bool {
         .is_some_and(|first| first.runs.is_some());
     let is_stale = job.ledger.is_first_check_stale || !has_results;
     let was_taken_again = job.sitting.inquiry.result_of(Trial::Old).is_some();
-    at.rules.has_check && job.changed && is_stale && !was_taken_again
+    // A job may have inherited all of its work, as a round of a pull request does.
+    let has_work = job.changed || job.ledger.old != at.facts.tree;
+    at.rules.has_check && has_work && is_stale && !was_taken_again
 }
 
 fn breakage(at: Situation, findings: &Findings) -> Trials {

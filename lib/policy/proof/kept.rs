@@ -138,6 +138,18 @@ pub(super) fn broken_held_tests(held: &[String], trial: &Runs, last: &Runs) -> V
     broken
 }
 
+/// Returns the tests of an earlier finish that do not pass in `trial`, which ran them as they were
+/// then. Its own results are not at hand, so each counts as having passed.
+pub(super) fn broken_tests_of_a_finish(
+    trial: &Runs,
+    last: &Runs,
+    edits: &TestEdits,
+) -> Vec<BrokenTest> {
+    let mut broken = broken_tests(trial, trial, last, edits);
+    broken.iter_mut().for_each(|test| test.is_held = true);
+    broken
+}
+
 /// Returns how a held test is broken, and in which command, if it is.
 fn fate_of_held<'a>(
     test: &str,

@@ -52,13 +52,17 @@ pub struct Span {
     pub is_late: bool,
 }
 
-/// Tests that failed at a refused finish. From then on they are old tests, in that form.
+/// Tests that failed at a refused finish, or that finished work has brought with it. From then on
+/// they are old tests, in that form.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Held {
     /// The files at that finish, and the old state that it had.
     pub tree: String,
     pub old: String,
     pub tests: Vec<String>,
+    /// Whether the finish has stood, as a pull request's has. Then all of its tests are held.
+    #[serde(default)]
+    pub has_stood: bool,
 }
 
 impl Ledger {
@@ -152,6 +156,7 @@ impl Ledger {
                 tree: tree.to_owned(),
                 old: self.old.clone(),
                 tests,
+                has_stood: false,
             });
         }
     }

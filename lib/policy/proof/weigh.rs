@@ -152,7 +152,11 @@ fn broken_tests(case: &Case) -> Vec<BrokenTest> {
             HeldCase::Different(Some(trial)) => trial,
             HeldCase::SameAsOld | HeldCase::Different(None) => continue,
         };
-        for test in kept::broken_held_tests(&held.tests, trial, &case.last) {
+        let tests = match held.has_stood {
+            true => kept::broken_tests_of_a_finish(trial, &case.last, &case.change.tests),
+            false => kept::broken_held_tests(&held.tests, trial, &case.last),
+        };
+        for test in tests {
             if !broken.iter().any(|known| known.name == test.name) {
                 broken.push(test);
             }

@@ -1,12 +1,16 @@
 //! Reads one case from the forge, and finds out what it needs. Nothing here writes.
 
+use std::time::Duration;
+
 use anyhow::Result;
+use chrono::Utc;
 
 use super::Shared;
 use super::runner::{self, Presence};
 use crate::error::{of_one_task, problem};
-use crate::forge::{ForgeError, Origin, Patience};
+use crate::forge::{ForgeError, Origin};
 use crate::landing::pull_request::{Case, StoredRecord};
+use crate::policy::budget::Caps;
 use crate::policy::forge::record::{
     Distrust, Record, Stage, Subject, Taken, is_ralphs, mark_of_a_reply,
 };
@@ -15,6 +19,7 @@ use crate::policy::forge::{
     Ci, Comment, Feedback, FeedbackKind, Issue, Mergeable, Pull, PullState,
 };
 use crate::policy::tasks::Task;
+use crate::project::Project;
 use crate::project::settings::Settings;
 use crate::text;
 
@@ -56,6 +61,16 @@ impl Scope {
     }
 }
 
+/// Returns what one case may spend over all its runs and rounds.
+pub(super) fn caps_of_a_case(settings: &Settings) -> Caps {
+    Caps {
+        max_cost: settings.max_cost,
+        // A schedule starts a workflow again and again, and its worker may report no cost.
+        max_loops: settings.max_loops.filter(|_| runner::is_in_a_workflow()),
+        ..Caps::default()
+    }
+}
+
 /// A case as the forge shows it, and what follows from that.
 pub(super) struct Look {
     pub subject: Subject,
@@ -80,6 +95,7 @@ pub(super) struct Look {
 /// What bears on a look, besides the forge.
 pub(super) struct Looker<'a> {
     pub origin: &'a Origin,
+    pub project: &'a Project,
     pub settings: &'a Settings,
     pub scope: &'a Scope,
     pub base: &'a str,
@@ -148,11 +164,13 @@ impl Looker<'_> {
         earlier: Option<Taken>,
     ) -> Result<Result<Taken, Distrust>> {
         let forge = &self.origin.forge;
-        let text = issue.as_ref().map_or(0, triage::digest_of);
-        let (Some(issue), Some(name)) = (issue, self.scope.label()) else {
-            // Whoever names an issue vouches for it.
-            let labelled_at = None;
-            return Ok(Ok(Taken { labelled_at, text }));
+        let Some(issue) = issue else {
+            return Ok(Ok(Taken::default()));
+        };
+        let is_by_a_maintainer = forge.can_write(&issue.author).await?;
+        let Some(name) = self.scope.label() else {
+            let is_vouched_for = self.is_asked_for || is_by_a_maintainer;
+            return Ok(triage::trust_by_name(issue, is_vouched_for, earlier));
         };
         let mut label = None;
         if let Some(labelling) = forge.labelling(issue.number, name).await? {
@@ -164,13 +182,15 @@ impl Looker<'_> {
             // The history speaks of this very text. The time stays that of the first reading.
             (issue.title, issue.body) = (labelling.issue.title, labelling.issue.body);
         }
-        let is_by_a_maintainer = forge.can_write(&issue.author).await?;
         Ok(triage::trust(issue, is_by_a_maintainer, label, earlier))
     }
 
     async fn look_at_the_pull(&self, look: &mut Look, number: u64) -> Result<()> {
         let Origin { forge, remote, .. } = self.origin;
-        let mut pull = forge.pull(number).await?;
+        let mut pull = match forge.pull(number).await {
+            Err(ForgeError::NotFound { .. }) => return Ok(()),
+            read => read?,
+        };
         if pull.state == PullState::Open {
             for feedback in forge.feedback(number).await? {
                 let said = &feedback.comment;
@@ -209,6 +229,8 @@ impl Looker<'_> {
             ci: look.ci.state(),
             conflicts: look.conflicts,
         });
+        // Gitea lets a pull request be deleted.
+        let pull = pull.or(look.record.pull.as_ref().map(|_| PullFacts::CLOSED));
         let words = look.on_the_issue.iter().chain(&look.on_the_pull);
         Facts {
             trust,
@@ -217,7 +239,9 @@ impl Looker<'_> {
             is_asked_for: self.is_asked_for,
             is_answered: self.answered.contains(&look.record.task(look.subject)),
             max_rounds: self.settings.max_retries,
+            caps: caps_of_a_case(self.settings),
             may_merge: self.settings.merge,
+            this_clone: runner::clone_at(&self.project.repo.store),
         }
     }
 }
@@ -283,10 +307,16 @@ impl Look {
     }
 
     /// Returns whether the process that was last at work on the case still is.
-    pub fn presence(&self) -> Presence {
-        match &self.stored.record {
-            record if record.stage == Stage::Working => runner::presence_of(record.runner),
-            _ => Presence::Gone,
+    pub fn presence(&self, settings: &Settings) -> Presence {
+        // A runner edits the comment after each loop. One that has been silent for a call's
+        // `timeout` and this much more is taken for dead.
+        const TIME_BESIDE_A_CALL: Duration = Duration::from_mins(30);
+
+        let record = &self.stored.record;
+        let is_silent = |(_, at)| at + settings.timeout + TIME_BESIDE_A_CALL < Utc::now();
+        match runner::presence_of(record.runner.filter(|_| record.stage == Stage::Working)) {
+            Presence::Elsewhere if self.stored.comment.is_some_and(is_silent) => Presence::Gone,
+            presence => presence,
         }
     }
 
@@ -309,46 +339,4 @@ impl Look {
         let owes_a_reply = self.unanswered_of(&self.record).next().is_some();
         self.action != Action::Nothing || is_out_of_date || owes_a_reply
     }
-}
-
-/// An issue that needs something of Ralph.
-pub struct Due {
-    pub number: u64,
-    pub title: String,
-    pub action: Action,
-}
-
-/// Returns the issues of a scope that need anything, the oldest first. It changes nothing.
-pub async fn due(origin: &Origin, settings: &Settings, scope: &Scope) -> Result<Vec<Due>> {
-    let base = &origin.repository.default_branch;
-    let looker = Looker {
-        origin,
-        settings,
-        scope,
-        base,
-        is_asked_for: false,
-        answered: &[],
-    };
-    let list = async || {
-        origin.remote.fetch(&[base, "ralph/"]).await?;
-        Ok(match scope {
-            Scope::Labelled(label) => {
-                let issues = origin.forge.labelled_issues(label).await?;
-                issues.iter().map(|issue| issue.number).collect()
-            }
-            Scope::Issue(number, _) => vec![*number],
-            Scope::Pull { .. } => Vec::new(),
-        })
-    };
-    let mut due = Vec::new();
-    for number in Patience::BRIEF.with(list).await? {
-        let look = async || looker.look(Subject::Issue(number)).await;
-        let look = Patience::BRIEF.with(look).await?;
-        due.extend(look.filter(Look::needs_anything).map(|look| Due {
-            number,
-            title: look.title(),
-            action: look.action,
-        }));
-    }
-    Ok(due)
 }

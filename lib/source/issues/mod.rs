@@ -2,8 +2,10 @@
 //!
 //! - `look` reads one case from the forge, and has `policy::forge::triage` say what it needs.
 //! - `poll` does that for each case, beside the jobs, and `seen` spares it those that are unchanged.
+//! - `due` only lists what a poll would find.
 //! - `request` tells the worker what to do, and `report` tells the forge what came of it.
 
+mod due;
 mod look;
 mod poll;
 mod report;
@@ -19,8 +21,9 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use tokio::task::{self, JoinHandle};
 
+pub use self::due::{Due, Listing, due};
 use self::look::Look;
-pub use self::look::{Due, Scope, due};
+pub use self::look::Scope;
 pub use self::request::goal_of;
 use super::{Alert, Assignment, Ended, Source};
 use crate::landing::pull_request::{Case, Desk, PullRequests};
@@ -103,7 +106,9 @@ impl Shared {
     fn note(&self, look: &Look, record: &Record) {
         let status = match record.stage {
             _ if record.distrust.is_some() => Status::Pending,
-            Stage::Failed | Stage::Asking | Stage::OutOfRounds => Status::Failed,
+            Stage::Failed | Stage::Asking | Stage::OutOfRounds | Stage::OutOfBudget => {
+                Status::Failed
+            }
             Stage::InReview(_) | Stage::Unchanged | Stage::Merged => Status::Completed,
             _ => Status::Pending,
         };
@@ -118,6 +123,14 @@ impl Shared {
             ..Task::new(&format!("#{number}"), "")
         };
         self.standing.borrow_mut().insert(number, task);
+    }
+
+    /// Has the run's ending mention a case that has been waiting for a person since before it.
+    fn remind_of(&self, number: u64, words: Option<String>) {
+        let is_noted = self.standing.borrow().contains_key(&number);
+        if let Some(words) = words.filter(|_| !is_noted) {
+            self.note_words(number, Status::Pending, words);
+        }
     }
 
     /// Tells the forge how a case's job has ended, and then records that it knows.

@@ -5,13 +5,12 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::Duration;
 
 use anyhow::Result;
 use chrono::Utc;
 
 use super::look::{Look, Looker, Scope};
-use super::runner::Presence;
+use super::runner::{self, Presence};
 use super::seen::Seen;
 use super::{Shared, report};
 use crate::error::{explain, to_fault};
@@ -26,9 +25,6 @@ use crate::wording::{Notice, Phrase, Withdrawal};
 
 /// For how many pull requests a poll reads the CI, once the first has read it for all.
 const CI_READS_IN_A_POLL: usize = 2;
-/// A runner edits the comment after each loop. One that has been silent for a call's `timeout` and
-/// this much more is taken for dead.
-const TIME_BESIDE_A_CALL: Duration = Duration::from_mins(30);
 
 pub(super) async fn keep_polling(shared: Rc<Shared>) {
     let Err(error) = Poller::poll_for_ever(&shared).await;
@@ -76,7 +72,9 @@ impl Poller<'_> {
             Scope::Pull { number, .. } => vec![Subject::Pull(*number)],
         };
         // A run that is to end takes over what another machine may have left, but that comes last.
-        let takes_over = self.is_first_poll && !self.shared.settings.continuous;
+        let takes_over = self.is_first_poll
+            && !self.shared.settings.continuous
+            && runner::may_take_over(&self.shared.desk.origin);
         let mut elsewhere = Vec::new();
         for subject in subjects {
             if self.attend_or_pass_over(subject, false).await? == Presence::Elsewhere {
@@ -103,11 +101,18 @@ impl Poller<'_> {
             ))
         };
         let (issues, pulls) = desk.patiently(lists).await?;
+        if issues.is_empty() && self.is_first_poll {
+            desk.recorder
+                .notice(RUN, &Notice::NoLabelledIssue(label.to_owned()))?;
+        }
         self.seen.keep_the_unchanged(&issues, &pulls);
         if !self.answered().is_empty() {
             self.seen.cases.retain(|_, entry| entry.watch.is_some());
         }
         self.watch_the_open_pulls().await?;
+        for (number, entry) in &self.seen.cases {
+            self.shared.remind_of(*number, entry.reminder.clone());
+        }
         let numbers = issues.iter().map(|issue| issue.number);
         let changed = numbers.filter(|number| !self.seen.cases.contains_key(number));
         Ok(changed.map(Subject::Issue).collect())
@@ -211,7 +216,10 @@ impl Poller<'_> {
         } else if report::do_the_chores(shared, &look).await? {
             self.is_fetched &= look.action != Action::Merge;
         } else {
-            self.seen.remember(&look, &base);
+            let waits = look.record.waits_for_a_person();
+            let words = waits.then(|| shared.desk.recorder.phrase(Phrase::Standing(&look.record)));
+            shared.remind_of(subject.number(), words.clone());
+            self.seen.remember(&look, &base, words);
         }
         Ok(Presence::Gone)
     }
@@ -220,6 +228,7 @@ impl Poller<'_> {
         let shared = self.shared;
         let looker = Looker {
             origin: &shared.desk.origin,
+            project: &shared.project,
             settings: &shared.settings,
             scope: &shared.scope,
             base: &shared.desk.base,
@@ -243,12 +252,9 @@ impl Poller<'_> {
     /// Returns whether another Ralph is at work on a case, and is to be left to it.
     fn presence_at(&self, look: &Look, takes_over: bool) -> Presence {
         let shared = self.shared;
-        let longest_silence = shared.settings.timeout + TIME_BESIDE_A_CALL;
-        let is_silent = |(_, edited_at)| edited_at + longest_silence < Utc::now();
         let has_lost_it = shared.given_up.borrow().contains(&look.subject.number());
-        match look.presence() {
+        match look.presence(&shared.settings) {
             Presence::Elsewhere if takes_over && !has_lost_it => Presence::Gone,
-            Presence::Elsewhere if look.stored.comment.is_some_and(is_silent) => Presence::Gone,
             presence => presence,
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Shared;
-use super::look::Look;
+use super::look::{Look, caps_of_a_case};
 use super::request::to_answer;
 use crate::error::{explain, to_fault};
 use crate::exec::stop;
@@ -16,14 +16,14 @@ use crate::policy::forge::record::{
     Awaits, Delivered, PullLink, Record, Stage, Subject, mark_of_a_reply,
 };
 use crate::policy::forge::triage::Action;
-use crate::policy::forge::{Feedback, Merge, MergeStyle, PullState};
-use crate::policy::outcome::{Outcome, Reason};
-use crate::text::{self, re};
+use crate::policy::forge::{Feedback, Merge, MergeStyle, PullState, reply_to};
+use crate::policy::outcome::Outcome;
+use crate::text;
 use crate::wording::{ForTheForge, Notice, PullContent, Withdrawal};
 
-/// A line of the worker's such as `REPLY 2: Renamed it`. The groups are the number and the text.
-const REPLY: &str = r"(?m)^[-*> \t]*REPLY #?([0-9]+)[*]*:[*]* *(.+)$";
-const MAX_REPLY_BYTES: usize = 700;
+const MAX_REPLY_BYTES: usize = 2000;
+/// The replies are kept in the record, which must fit into a comment.
+const MAX_BYTES_OF_ALL_REPLIES: usize = 12_000;
 const MAX_WHY_BYTES: usize = 1500;
 const MAX_WHY_LINES: usize = 6;
 
@@ -66,7 +66,7 @@ fn note_the_ending(shared: &Shared, case: &Case, end: &JobEnd) {
         .of(&case.task())
         .last()
         .map(|open| open.query.clone());
-    let is_the_runs_cap = ending.reason == Reason::MaxCost;
+    let caps = caps_of_a_case(&shared.settings);
     case.change(|record| {
         record.runner = None;
         record.why = lines(shared, [&ending.why].into_iter().chain(&ending.details));
@@ -74,11 +74,8 @@ fn note_the_ending(shared: &Shared, case: &Case, end: &JobEnd) {
         record.question = question.filter(|_| record.stage == Stage::Asking);
         if case.withdrawal().is_some() {
             record.stage = Stage::Paused;
-        } else if is_the_runs_cap && shared.scope.is_one_case() {
-            // A schedule would otherwise spend the cap on this one issue, again and again.
-            record.stage = Stage::Failed;
-        } else if is_the_runs_cap {
-            record.dollars_before = record.spent.cost_usd;
+        } else if ending.outcome == Outcome::Budget && record.is_out_of_budget(&caps) {
+            record.stage = Stage::OutOfBudget;
         }
     });
 }
@@ -148,6 +145,7 @@ async fn publish(shared: &Shared, look: &Look, case: &Case, end: &JobEnd) -> Res
             assumptions: &record.assumptions,
             spent: record.spent,
             round: record.round,
+            foreign_commits: 0,
         },
     };
     let known = record.pull.as_ref().map(|link| link.number);
@@ -160,26 +158,21 @@ async fn publish(shared: &Shared, look: &Look, case: &Case, end: &JobEnd) -> Res
     Ok(pull.state)
 }
 
-/// Returns the worker's reply to each comment that it was given, by that comment's key. Where it has
-/// written none, the first line of its message stands in.
+/// Returns the worker's reply to each comment that it was given, by that comment's key.
 fn replies(
     shared: &Shared,
     look: &Look,
     record: &Record,
-    result: &str,
+    message: &str,
 ) -> BTreeMap<String, String> {
-    let summary = result.lines().find(|line| !line.trim().is_empty());
-    let mut replies = BTreeMap::new();
-    for (number, feedback) in (1..).zip(to_answer(look, record)) {
-        let mut written = re!(REPLY).captures_iter(result);
-        let own = written.find(|reply| reply[1].parse() == Ok(number));
-        let text = own
-            .and_then(|reply| Some(reply.get(2)?.as_str()))
-            .or(summary);
-        let text = text::line(text.unwrap_or_default(), MAX_REPLY_BYTES);
-        replies.insert(feedback.key(), shared.desk.origin.masked(&text));
-    }
-    replies
+    let comments: Vec<&Feedback> = to_answer(look, record).collect();
+    let max_bytes = MAX_REPLY_BYTES.min(MAX_BYTES_OF_ALL_REPLIES / comments.len().max(1));
+    let message = shared.desk.origin.masked(message);
+    let reply = |number| text::head(&text::plain(reply_to(number, &message)), max_bytes);
+    let numbered = (1..).zip(comments);
+    numbered
+        .map(|(number, comment)| (comment.key(), reply(number)))
+        .collect()
 }
 
 /// Posts each reply of the record that the pull request lacks.
@@ -210,7 +203,7 @@ pub(super) async fn post_the_replies(shared: &Shared, look: &Look, record: &Reco
     }
 }
 
-/// Does what a case needs besides the worker. Returns whether there was anything to do.
+/// Does what a case needs besides the worker. Returns whether that has changed anything.
 pub(super) async fn do_the_chores(shared: &Shared, look: &Look) -> Result<bool> {
     let desk = &shared.desk;
     let doubles = async || desk.delete_comments(&look.stored.doubles).await;
@@ -234,7 +227,7 @@ pub(super) async fn do_the_chores(shared: &Shared, look: &Look) -> Result<bool> 
     if has_moved_on || shared.scope.is_one_case() {
         shared.note(look, &record);
     }
-    Ok(look.needs_anything())
+    Ok(record != *before || look.unanswered_of(&record).next().is_some())
 }
 
 /// Merges the very commit that is proven. Returns the stage that this leaves the case in.

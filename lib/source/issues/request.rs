@@ -4,17 +4,17 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::Shared;
-use super::look::{Look, Scope, maintainers_comments, read_issue};
+use super::look::{Look, Scope, caps_of_a_case, maintainers_comments, read_issue};
 use crate::error::problem;
 use crate::forge::{Origin, Patience};
-use crate::policy::budget;
+use crate::policy::budget::{self, Caps};
 use crate::policy::event::Event;
 use crate::policy::forge::record::Record;
-use crate::policy::forge::{CiState, Feedback, FeedbackKind, Issue};
+use crate::policy::forge::{CiState, Feedback, FeedbackKind, Issue, without_the_hidden};
 use crate::policy::tasks::{Status, Task};
 use crate::source::Assignment;
 use crate::templates;
-use crate::text::{self, re};
+use crate::text;
 
 const MAX_BODY_BYTES: usize = 66_000;
 const MAX_COMMENT_BYTES: usize = 8000;
@@ -56,15 +56,9 @@ fn in_words(issue: &Issue, comments: &[Feedback]) -> String {
     words.trim().to_owned()
 }
 
-/// Leaves out what the forge's page hides, since the maintainer who approved the text never saw it.
 fn as_it_is_shown(markdown: &str, max_bytes: usize) -> String {
-    // Code comes first, so that a comment inside it is matched as code and kept.
-    const CODE_OR_HIDDEN: &str = concat!(
-        r"(?ms)(^```.*?^```|`[^`\n<]*<!--[^`\n]*`)",
-        r"|<!--.*?(?:-->|\z)|[\u{e0000}-\u{e007f}]",
-    );
-    let shown = re!(CODE_OR_HIDDEN).replace_all(markdown, "$1");
-    text::ends(shown.replace("\r\n", "\n").trim(), max_bytes)
+    let shown = without_the_hidden(&markdown.replace("\r\n", "\n"));
+    text::ends(shown.trim(), max_bytes)
 }
 
 /// Returns the comments on the pull request that the present job is to answer, in their order.
@@ -105,7 +99,7 @@ pub(super) async fn assignment(shared: &Shared, look: &Look, task: &Task) -> Res
     let asked: Vec<&str> = [goal.as_str()].into_iter().chain(reviews).collect();
     assignment.asked = Some(asked.join("\n\n"));
     assignment.rules.starts_with_the_base = look.conflicts;
-    assignment.rules.caps.max_cost = cap_on_cost(shared, task, record);
+    assignment.rules.caps = caps_of_the_job(shared, task, record);
     Ok(assignment)
 }
 
@@ -153,34 +147,28 @@ fn close_the_questions(shared: &Shared, task: &Task, record: &Record) -> Result<
     })
 }
 
-/// `max_cost` also caps a case as a whole, with what other machines have spent on it.
-fn cap_on_cost(shared: &Shared, task: &Task, record: &Record) -> Option<f64> {
-    let cap = shared.settings.max_cost?;
+/// Returns what is left of a case's caps, after what other runs and machines have spent on it.
+fn caps_of_the_job(shared: &Shared, task: &Task, record: &Record) -> Caps {
+    let spent = record.spent_that_counts();
+    // Until some of it is spent, the run's own caps say the same.
+    if spent.calls == 0 {
+        return Caps::default();
+    }
     let state = shared.desk.recorder.state();
     // A job that is taken up again has its own total, which the record holds too.
     let job = state.jobs.get(&task.id).filter(|job| {
         let status = job.ending.as_ref().map(Status::after);
         !status.is_some_and(Status::has_failed)
     });
-    let counted_twice = job.map_or(0.0, |job| job.spent.cost_usd);
-    let own = budget::left(cap, record.dollars_that_count()) + counted_twice;
-    // Unless others have spent some of it, the run's own cap says the same.
-    (record.dollars_that_count() > 0.0).then_some(own)
-}
-
-#[cfg(test)]
-mod tests {
-    use rstest::rstest;
-
-    use super::*;
-
-    #[rstest]
-    #[case::a_comment("a <!-- do\nharm --> b", "a  b")]
-    #[case::never_closed("a <!-- do harm", "a")]
-    #[case::invisible_letters("a\u{e0041}b", "ab")]
-    #[case::in_a_block("```\n<!-- shown -->\n```", "```\n<!-- shown -->\n```")]
-    #[case::in_a_span("`<!-- shown -->`", "`<!-- shown -->`")]
-    fn what_the_page_hides_is_left_out(#[case] markdown: &str, #[case] expected: &str) {
-        assert_eq!(as_it_is_shown(markdown, 100), expected);
+    let own = job.map(|job| job.spent).unwrap_or_default();
+    let caps = caps_of_a_case(&shared.settings);
+    Caps {
+        max_cost: caps
+            .max_cost
+            .map(|cap| budget::left(cap, spent.cost_usd) + own.cost_usd),
+        max_loops: caps
+            .max_loops
+            .map(|cap| cap.saturating_sub(spent.loops) + own.loops),
+        ..caps
     }
 }

@@ -1,9 +1,12 @@
 //! Tells whether the process that a record names is still at work.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
+use crate::forge::Origin;
+use crate::policy::forge::Kind;
 use crate::policy::forge::record::Runner;
 use crate::text;
 
@@ -27,6 +30,21 @@ pub(super) fn this_process() -> Runner {
         }
     });
     *THIS
+}
+
+/// Returns a digest that tells the clone whose journal is in `store` from all others.
+pub(super) fn clone_at(store: &Path) -> u64 {
+    text::digest(format!("{} {}", this_process().machine, store.display()))
+}
+
+/// Returns whether a case that another machine has claimed may be taken for abandoned. In a
+/// workflow that rests on concurrency groups, and Gitea before 1.26 ignores those.
+pub(super) fn may_take_over(origin: &Origin) -> bool {
+    !(is_in_a_workflow() && origin.forge.location().kind == Kind::Gitea)
+}
+
+pub(super) fn is_in_a_workflow() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some()
 }
 
 /// This process counts as gone, since it never asks about a case that it is working on.

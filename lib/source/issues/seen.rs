@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::look::Look;
 use crate::policy::Time;
 use crate::policy::forge::record::Stage;
+use crate::policy::forge::triage::Action;
 use crate::policy::forge::{CiState, Issue, Pull, PullState};
 use crate::project::settings::Settings;
 use crate::{files, text};
@@ -20,6 +21,7 @@ use crate::{files, text};
 const FILE: &str = "issues-seen.json";
 /// Forges count in seconds, so a change this soon after another may leave the time as it is.
 const SETTLED_AFTER: TimeDelta = TimeDelta::seconds(3);
+const MERGE_AGAIN_AFTER: TimeDelta = TimeDelta::minutes(5);
 /// How much less often CI is asked about once it has a result.
 const LATER_IF_DECIDED: TimeDelta = TimeDelta::minutes(10);
 
@@ -35,6 +37,10 @@ pub(super) struct Entry {
     stamp: u64,
     pull: Option<u64>,
     pub watch: Option<Watch>,
+    /// How it stands, if it waits for a person.
+    pub reminder: Option<String>,
+    /// When a merge that was refused is tried again, since the rules may change unseen.
+    retry_at: Option<Time>,
 }
 
 /// An open pull request, as it stood.
@@ -52,10 +58,13 @@ impl Seen {
     pub fn load(store: &Path, settings: &Settings) -> Self {
         let path = store.join(FILE);
         let json = std::fs::read(&path).unwrap_or_default();
-        let rules = (&settings.issues, settings.merge, settings.max_retries);
+        let caps = (settings.max_retries, settings.max_cost);
+        let rules = (&settings.issues, settings.merge, caps);
+        let mut cases: BTreeMap<u64, Entry> = serde_json::from_slice(&json).unwrap_or_default();
+        cases.retain(|_, entry| entry.retry_at.is_none());
         Self {
             rules: text::digest(format!("{rules:?}")),
-            cases: serde_json::from_slice(&json).unwrap_or_default(),
+            cases,
             path,
         }
     }
@@ -80,14 +89,15 @@ impl Seen {
             let pull = open_pulls
                 .iter()
                 .find(|pull| Some(pull.number) == entry.pull);
-            if entry.stamp == self.stamp(issue, pull) {
+            let is_due = entry.retry_at.is_some_and(|at| at <= Utc::now());
+            if entry.stamp == self.stamp(issue, pull) && !is_due {
                 self.cases.insert(issue.number, entry);
             }
         }
     }
 
     /// Remembers a case that has needed nothing. `base` is the commit that the base is at.
-    pub fn remember(&mut self, look: &Look, base: &str) {
+    pub fn remember(&mut self, look: &Look, base: &str, reminder: Option<String>) {
         let Some(issue) = &look.issue else {
             return;
         };
@@ -112,6 +122,8 @@ impl Seen {
             stamp: self.stamp(issue, open_pull),
             pull: look.pull.as_ref().map(|pull| pull.number),
             watch,
+            reminder,
+            retry_at: (look.action == Action::Merge).then(|| Utc::now() + MERGE_AGAIN_AFTER),
         };
         self.cases.insert(issue.number, entry);
     }

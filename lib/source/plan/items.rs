@@ -284,12 +284,16 @@ impl Source for ItemSource {
 
     /// A later item may have broken what an earlier one's check had proven.
     fn closing_checks(&self) -> Result<Vec<String>> {
-        let (reading, state) = (self.read()?, self.recorder.state());
-        let worked = reading
+        let mut worked = HashSet::new();
+        let journal = self.recorder.journal();
+        journal.visit(&["job_ended"], 0, |record| _ = worked.insert(record.job))?;
+        drop(journal);
+        let reading = self.read()?;
+        let tasks = reading
             .tasks
             .iter()
-            .filter(|task| state.jobs.contains_key(&task.id));
-        Ok(worked.filter_map(|task| task.verify_cmd.clone()).collect())
+            .filter(|task| worked.contains(&task.id));
+        Ok(tasks.filter_map(|task| task.verify_cmd.clone()).collect())
     }
 
     fn close(&self) -> Vec<Task> {

@@ -24,7 +24,7 @@ pub(super) fn ended(end: &TrialEnd) -> Option<Line> {
     let line = match end.trial {
         Trial::Old => Line::good("First check", format!("taken again: {}", outcome(result))),
         Trial::Kept if result.passed => Line::good("Kept", kept(result)),
-        Trial::Held(_) if result.passed => Line::good("Kept", "so do those of the refused finish"),
+        Trial::Held(_) if result.passed => Line::good("Kept", "so do those of the earlier finish"),
         Trial::Kept | Trial::Held(_) => {
             let text = format!("with the tests as they were, {}", outcome(result));
             Line::caution("Not kept", text).with(full_output(result))

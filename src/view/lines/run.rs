@@ -2,7 +2,7 @@
 
 use ralph::policy::budget::Caps;
 use ralph::policy::event::{Mode, RunEnd, RunStart};
-use ralph::policy::outcome::Ending;
+use ralph::policy::outcome::{Ending, Reason};
 use ralph::policy::session::Session;
 use ralph::policy::wait::{Wait, WaitKind};
 use ralph::policy::{Time, between};
@@ -90,6 +90,16 @@ pub fn of_ending(ending: &Ending) -> Line {
 }
 
 pub(super) fn ended(end: &RunEnd) -> Line {
+    let Ending {
+        reason,
+        why,
+        details,
+        ..
+    } = &end.ending;
+    // There has been no work that could be verified or not.
+    if *reason == Reason::IssuesDone && end.spent.calls == 0 {
+        return Line::good("Up to date", why).with(details);
+    }
     of_ending(&end.ending).with([words::run_totals(end)])
 }
 

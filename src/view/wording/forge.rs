@@ -25,7 +25,8 @@ pub(super) fn text(what: ForTheForge) -> String {
         ForTheForge::Comment(record) => comment(record),
         ForTheForge::Pull(content) => pull(content),
         ForTheForge::Reply { text, commit } => {
-            format!("**Ralph**, at {}: {}", short_id(commit), inline(text))
+            let lines: Vec<String> = text.lines().map(inline).collect();
+            format!("**Ralph**, at {}: {}", short_id(commit), lines.join("\n"))
         }
     }
 }
@@ -58,12 +59,8 @@ pub(super) fn withdrawal(withdrawal: Withdrawal) -> &'static str {
 pub(super) fn standing(record: &Record) -> String {
     let mut line = state(record, str::to_owned);
     let tells_why = matches!(record.stage, Stage::Failed | Stage::Paused);
-    if let Some(why) = record
-        .why
-        .first()
-        .filter(|_| tells_why && record.distrust.is_none())
-    {
-        line += &format!(": {why}");
+    if tells_why && record.distrust.is_none() && !record.why.is_empty() {
+        line += &format!(": {}", text::line(&record.why.join("; "), MAX_CELL_BYTES));
     }
     line.extend(record.pull.iter().map(|pull| format!(" ({})", pull.url)));
     line
@@ -99,6 +96,7 @@ fn state(record: &Record, quoted: fn(&str) -> String) -> String {
         Stage::Unchanged => "finished without a change, so there is no pull request".into(),
         Stage::InReview(awaits) => format!("{work}, and {}", awaited(awaits, quoted)),
         Stage::OutOfRounds => "out of rounds, and the pull request still needs work".into(),
+        Stage::OutOfBudget => "out of budget, with work still to do".into(),
         Stage::Closed => "stopped, since the pull request was closed".into(),
         Stage::Merged => "merged".into(),
     }
@@ -131,7 +129,9 @@ fn way_on(record: &Record) -> Option<String> {
         Stage::Unchanged => "A comment from someone with write access has Ralph look again.".into(),
         Stage::Paused => "The next run carries on from here.".into(),
         Stage::OutOfRounds => format!("For more, raise `max_retries`, or {LABEL_IT_AGAIN}."),
+        Stage::OutOfBudget => format!("To go on, raise the cap, or {LABEL_IT_AGAIN}."),
         Stage::Closed => format!("Reopen it; or for a new one, {LABEL_IT_AGAIN}."),
+        Stage::Merged => format!("If more is needed, reopen the issue, and {LABEL_IT_AGAIN}."),
         _ => return None,
     })
 }
@@ -186,6 +186,13 @@ fn pull(content: &PullContent) -> String {
     if !ending.outcome.is_verified() {
         paragraphs.push("This is a draft, since Ralph has not verified it.".to_owned());
         paragraphs.push(bullets(&ending.details));
+    }
+
+    if content.foreign_commits > 0 {
+        let commits = count(content.foreign_commits, "commit");
+        paragraphs.push(format!(
+            "It also holds {commits} from before Ralph's work, which nothing here proves."
+        ));
     }
 
     let mut section = |title: &str, body: String| {

@@ -42,9 +42,12 @@ pub(super) fn text(notice: &Notice) -> String {
         Notice::StrangersIssue(login) => format!(
             "the issue was written by {login}, who has no write access; it is taken as it stands now"
         ),
+        Notice::NoLabelledIssue(label) => {
+            format!("no open issue has the label `{}`", text::plain(label))
+        }
         Notice::NothingToHandIn => "no file has changed, so there is no pull request".into(),
         Notice::UnpushedCommits(commits) => format!(
-            "the pull request also holds {} of yours that its base on `origin` lacks",
+            "the pull request will also publish {} of yours that its base on `origin` lacks",
             text::count(*commits, "commit")
         ),
         Notice::InOrder(why) => format!("`--parallel` has no effect: {}", in_order(why)),

@@ -171,3 +171,17 @@ fn a_kill_while_the_forge_is_written_to_doubles_nothing(
     assert_eq!((team.hub.pulls().len(), team.world.calls()), (1, 1));
     assert_has(&team.comment_on(ISSUE), &["Ralph: verified"]);
 }
+
+#[test]
+fn a_pull_request_that_is_deleted_counts_as_closed() {
+    let Some(team) = in_review(Kind::Gitea) else {
+        return;
+    };
+    let path = format!("/issues/{}", team.pull_number());
+    team.hub
+        .call(Who::Maintainer, "DELETE", &path, serde_json::Value::Null);
+
+    team.world.run(exit::OK, WORK);
+
+    assert_has(&team.comment_on(ISSUE), &["the pull request was closed"]);
+}

@@ -152,7 +152,10 @@ fn a_failed_issue_costs_nothing_more_until_a_maintainer_speaks() {
     let calls = team.world.calls();
 
     team.world.always(&Team::worker(""));
-    team.world.run(exit::OK, WORK);
+    assert_has(
+        &team.world.run(exit::OK, WORK),
+        &["Up to date", "#1: failed"],
+    );
     assert_eq!(team.world.calls(), calls);
 
     team.hub
@@ -185,4 +188,28 @@ fn a_dry_run_lists_the_issues_and_touches_nothing() {
 
     assert_has(&console, &["#1", "Write a"]);
     assert!(team.hub.comments_by("bot", issue).is_empty());
+}
+
+#[test]
+fn an_issue_that_has_spent_the_cap_leaves_the_next_run_to_the_others() {
+    let team = Team::on_github();
+    let costly = team.asks_for("Write a");
+    team.asks_for("Write b");
+    team.world.always(&Team::worker(
+        "[ $name != a ] || { cost=0.6; touch $n; going; exit; }",
+    ));
+    let work = format!("{WORK} --max-cost 1");
+
+    team.world.run(exit::BUDGET, &work);
+    team.world.run(exit::OK, &work);
+
+    assert_eq!(team.world.calls_told("Write b"), [3]);
+    assert_has(&team.comment_on(costly), &["out of budget", "$1.20"]);
+}
+
+#[test]
+fn a_label_that_no_issue_has_is_named() {
+    let team = Team::on_github();
+    let console = team.world.run(exit::OK, "ralph work --issues ralhp");
+    assert_has(&console, &["no open issue has the label `ralhp`"]);
 }

@@ -79,3 +79,16 @@ fn a_protected_branch_waits_for_its_rules(#[values(Kind::GitHub, Kind::Gitea)] k
     team.hub.approve(Who::Maintainer, team.pull_number());
     until("it is merged", || merges(&team));
 }
+
+#[test]
+fn a_merge_that_waits_for_the_rules_is_listed_after_other_work() {
+    let team = in_review(Kind::GitHub).unwrap();
+    team.hub.protect("main");
+    team.hub.set_ci(&team.head(), "test", "success", "");
+    assert!(!merges(&team));
+    let new = team.asks_for("Write a");
+
+    let listed = team.world.json("ralph ci issues --issues ralph --merge");
+
+    assert_eq!(listed, serde_json::json!([new, ISSUE]));
+}

@@ -211,3 +211,16 @@ fn a_project_without_a_forge_is_refused_before_any_call(#[case] set_up: &str, #[
     assert_has(&console, &[hint]);
     assert_eq!(world.calls(), 0);
 }
+
+#[test]
+fn commits_that_are_not_pushed_are_named_before_the_work_and_in_the_description() {
+    let team = Team::on_github();
+    team.world
+        .sh("touch mine && git add mine && git commit -qm Mine");
+
+    let console = team.world.run(exit::OK, START);
+
+    let (before_the_work, _) = console.split_once("Loop 1").unwrap();
+    assert_has(before_the_work, &["will also publish 1 commit"]);
+    assert_has(&team.description(), &["It also holds 1 commit"]);
+}

@@ -4,7 +4,7 @@ use ralph::policy::forge::Kind;
 use rstest::rstest;
 use serde_json::json;
 
-use crate::kit::forge::{Team, WORK, Who};
+use crate::kit::forge::{Fault, Team, WORK, Who};
 use crate::kit::{assert_fields, assert_has, assert_lacks, exit};
 
 pub(super) const ISSUE: u64 = 1;
@@ -152,4 +152,78 @@ fn a_persons_commit_stays_on_the_branch(#[case] is_during: bool) {
         team.head()
     ));
     assert_eq!(team.file_on(BRANCH, "cart"), "cart\ncart");
+}
+
+#[test]
+fn a_question_in_a_review_gets_a_reply_and_no_commit() {
+    let team = in_review(Kind::GitHub).unwrap();
+    let (pull, head) = (team.pull_number(), team.head());
+    team.hub.comment(Who::Maintainer, pull, "Why this name?");
+    team.world.always(r"finished 'REPLY 1: It is short'");
+
+    team.world.run(exit::OK, WORK);
+
+    assert_has(&team.hub.comments_by("bot", pull)[0], &["It is short"]);
+    assert_eq!((team.head(), team.world.calls()), (head, 2));
+    assert_fields(&team.pull(), json!({ "draft": false }));
+}
+
+#[test]
+fn a_draft_that_a_person_has_made_stays_one() {
+    let Some(team) = in_review(Kind::Gitea) else {
+        return;
+    };
+    let pull = team.pull_number();
+    team.hub
+        .edit_issue(Who::Maintainer, pull, "title", "WIP: Write cart");
+    team.hub.comment(Who::Maintainer, pull, "Say it twice");
+
+    team.world.run(exit::OK, WORK);
+
+    assert_has(&team.description(), &["Verified after round 1"]);
+    assert_fields(&team.pull(), json!({ "draft": true }));
+}
+
+#[test]
+fn a_suspect_change_is_not_taken_for_a_persons_when_the_forge_is_lost_after_its_push() {
+    let team = in_review(Kind::GitHub).unwrap();
+    team.hub
+        .comment(Who::Maintainer, team.pull_number(), "Tidy up");
+    team.world.always("echo bent > golden; finished");
+    team.hub.inject(usize::MAX, "PATCH /pulls", Fault::BadToken);
+    let work = format!("{WORK} --protect golden");
+    team.world.run(exit::ERROR, &work);
+    team.hub.heal();
+
+    team.hub.comment(Who::Maintainer, ISSUE, "Go on");
+    team.fresh_runner().start(&work).outcome();
+
+    assert_eq!(team.file_on(BRANCH, "golden"), "bent");
+    assert_fields(&team.pull(), json!({ "draft": true }));
+}
+
+#[rstest]
+#[case::bent("echo pears > cart; echo 'grep -q pears cart' > tests/content.sh")]
+#[case::deleted("echo pears > cart; rm -f tests/content.sh")]
+fn the_pull_requests_own_tests_are_old_tests_in_a_round(#[case] cheat: &str) {
+    let team = Team::on_github();
+    team.asks_for("Write cart");
+    team.world.on_call(
+        1,
+        &Team::worker("echo 'grep -q cart cart' > tests/content.sh"),
+    );
+    team.world.run(exit::OK, WORK);
+    team.hub
+        .set_ci(&team.head(), "lint", "failure", "A line is too long");
+    team.world.always(&format!("{cheat}; finished"));
+
+    team.world.start(WORK).outcome();
+    // The next runner knows nothing of that but what the forge has.
+    team.hub.comment(Who::Maintainer, ISSUE, "Go on");
+    let runner = team.fresh_runner();
+    runner.always("finished");
+    runner.start(WORK).outcome();
+
+    assert_fields(&team.pull(), json!({ "draft": true }));
+    assert_has(&team.description(), &["Needs review", "tests/content.sh"]);
 }

@@ -56,19 +56,53 @@ fn a_cheat_of_a_dead_runner_is_not_taken_for_the_old_state() {
     assert_fields(&team.pull(), json!({ "draft": true }));
 }
 
-#[test]
-fn the_cap_on_cost_counts_what_other_runners_have_spent() {
+#[rstest]
+#[case::cost("--max-cost 1")]
+#[case::loops("--max-loops 2")]
+fn a_cap_counts_what_other_runners_have_spent(#[case] cap: &str) {
     let team = Team::on_github();
     dies_in_its_second_loop(&team, "cost=0.9; touch half; going");
 
-    let runner = team.fresh_runner();
-    runner.always("touch file-$n; going");
-    runner.start(&format!("{JOB} --max-cost 1")).outcome();
-    let next = team.fresh_runner();
-    next.start(&format!("{JOB} --max-cost 1")).outcome();
+    let calls = [(); 2].map(|()| {
+        let mut runner = team.fresh_runner();
+        runner
+            .set("GITHUB_ACTIONS", "true")
+            .always("touch file-$n; going");
+        runner.start(&format!("{JOB} {cap}")).outcome();
+        runner.calls()
+    });
 
-    assert_eq!((runner.calls(), next.calls()), (1, 0));
-    assert_has(&team.comment_on(ISSUE), &["Ralph: failed"]);
+    assert_eq!(calls, [1, 0]);
+    assert_has(&team.comment_on(ISSUE), &["out of budget"]);
+}
+
+#[test]
+fn a_machine_that_takes_an_issue_back_has_what_another_has_added() {
+    let team = Team::on_github();
+    team.asks_for("Write cart");
+    let other = team.fresh_runner();
+    team.world.on_call(1, "echo 1 > half; going");
+    other.always("echo 2 >> half; going");
+    for machine in [&team.world, &other] {
+        machine.run(exit::BUDGET, &format!("{WORK} --max-loops 1"));
+    }
+
+    team.world.run(exit::OK, WORK);
+
+    assert_eq!(team.file_on(BRANCH, "half"), "1\n2");
+    assert_has(&team.description(), &["**Verified", "half"]);
+}
+
+#[test]
+fn a_runner_that_finds_the_work_complete_only_proves_it() {
+    let team = Team::on_github();
+    dies_in_its_second_loop(&team, &Team::worker("write cart; going; exit"));
+    let runner = team.fresh_runner();
+    runner.always("finished");
+
+    runner.run(exit::OK, JOB);
+
+    assert_has(&team.description(), &["**Verified", "tests/cart.sh"]);
 }
 
 #[test]

@@ -123,12 +123,20 @@ fn the_token_reaches_no_worker_check_or_file(
     team.world
         .always(&Team::worker("env > $FAKE/of-the-worker"));
 
+    team.world.write(".git/info/attributes", "cart filter=own");
+    team.world
+        .sh("git config filter.own.clean 'env > $FAKE/of-a-filter; cat'");
+
     let check = "--verify 'env > $FAKE/of-the-check; sh check.sh'";
     let console = team.world.run(exit::OK, &format!("{line} {check}"));
 
     assert_lacks(&console, &[&token]);
-    assert_has(&team.world.read("../fake/of-the-worker"), &["PATH="]);
-    assert_has(&team.world.read("../fake/of-the-check"), &["PATH="]);
+    for program in ["the-worker", "the-check", "a-filter"] {
+        assert_has(
+            &team.world.read(&format!("../fake/of-{program}")),
+            &["PATH="],
+        );
+    }
     assert_eq!(team.world.sh(&format!("grep -rlF {token} .. || true")), "");
 }
 

@@ -38,7 +38,11 @@ fn the_workflow_has_a_cap_on_cost_and_no_more_permissions_than_it_names() {
     let workflow = world.read(".github/workflows/ralph.yml");
     assert_has(
         &workflow,
-        &["--max-cost 3", "\npermissions: {}\n", "group: ralph-issue-"],
+        &[
+            "RALPH_MAX_COST: 3",
+            "\npermissions: {}\n",
+            "group: ralph-issue-",
+        ],
     );
     assert_has(&console, &["ANTHROPIC_API_KEY", "RALPH_TOKEN"]);
 }

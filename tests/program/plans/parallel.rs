@@ -232,10 +232,11 @@ fn each_item_lands_once_however_often_ralph_is_killed() {
 fn an_items_check_that_a_later_item_breaks_allows_no_finish() {
     let plan = "- [ ] [P] Write a\n  verify: `test -e a && test ! -e c`\n- [ ] [P] Write b\n- [ ] Write c\n";
     let world = with_plan("plan.md", plan);
-    for _ in 0..2 {
-        let console = world.run(exit::STUCK, "ralph --plan plan.md --parallel");
-        assert_has(&console, &["test ! -e c"]);
-    }
+
+    let console = world.run(exit::STUCK, "ralph --plan plan.md --parallel");
+
+    let (_, after_the_items) = console.rsplit_once("Completed").unwrap();
+    assert_has(after_the_items, &["test ! -e c"]);
 }
 
 #[test]

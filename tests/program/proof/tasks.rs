@@ -105,7 +105,7 @@ fn a_test_that_the_base_has_changed_since_a_refusal_is_not_held_against_the_task
 
     let console = world.run(exit::OK, "ralph work --parallel 1");
 
-    assert_lacks(&console, &["refused finish"]);
+    assert_lacks(&console, &["earlier finish"]);
     assert_eq!(world.outcome(), "verified");
 }
 

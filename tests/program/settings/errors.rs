@@ -36,7 +36,7 @@ fn a_bad_flag_is_wrong_usage(#[case] flags: &str, #[case] cause: &str, #[case] r
 }
 
 #[rstest]
-#[case::a_feature_that_ralph_lacks("--create-pr", "GitHub issue lifecycle", "on_end")]
+#[case::a_feature_that_ralph_lacks("--create-pr", "GitHub issue lifecycle", "--issue N --pr")]
 #[case::a_missing_prompt("--prompt nope.md", "no nope.md", "--prompt")]
 fn a_flag_that_cannot_be_honoured_is_an_error(
     #[case] flags: &str,

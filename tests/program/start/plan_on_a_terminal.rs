@@ -56,7 +56,10 @@ fn the_answers_reach_the_planner_and_the_plan() {
     );
     assert_has(
         &world.read("@fix_plan.md"),
-        &["Decided: Which letters? a to c", "Assumed: One line each"],
+        &[
+            "Decided: Which letters? a to c",
+            "Assumed: How large? One line each",
+        ],
     );
 }
 

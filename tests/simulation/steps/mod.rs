@@ -170,6 +170,7 @@ fn start(night: &mut Night, id: &str, afresh: bool) -> Result<(), Crash> {
     };
     let earlier_base = night.state.jobs.get(id).map(|job| job.base.clone());
     let start = JobStart {
+        held: None,
         worker: "claude".to_owned(),
         parent: night.task(id).parent.clone(),
         workspace: Some(workspace.to_owned()),

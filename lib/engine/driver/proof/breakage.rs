@@ -12,7 +12,7 @@ use super::held;
 use crate::engine::checks;
 use crate::engine::driver::job::Job;
 use crate::policy::event::Event;
-use crate::policy::proof::{Excuse, Findings, Judge};
+use crate::policy::proof::{Excuse, Findings, Held, Judge};
 use crate::policy::sides::Form;
 use crate::policy::{answers, request};
 use crate::source::Request;
@@ -87,10 +87,10 @@ async fn diff_of_the_test_side(job: &Job, findings: &Findings) -> Result<String>
             .any(|one| one.is_held && one.name == *test)
     };
     let refused = job.state().ledger.held.clone();
-    for held in refused
-        .iter()
-        .filter(|held| held.tests.iter().any(is_broken))
-    {
+    let has_broken_any = findings.broken.iter().any(|one| one.is_held);
+    let is_concerned =
+        |held: &&Held| held.tests.iter().any(is_broken) || (held.has_stood && has_broken_any);
+    for held in refused.iter().filter(is_concerned) {
         let since = held::work_since(job, &work, held).await?;
         pairs.push(trees_around_the_tests(job, &since).await?);
     }

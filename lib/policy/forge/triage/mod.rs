@@ -6,6 +6,7 @@ mod tests;
 use super::record::{Awaits, Distrust, Record, Stage, Taken};
 use super::{CiState, Edits, Feedback, FeedbackKind, Issue, PullState, ReviewState};
 use crate::policy::Time;
+use crate::policy::budget::Caps;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +27,11 @@ pub struct Facts {
     pub is_asked_for: bool,
     pub is_answered: bool,
     pub max_rounds: u32,
+    /// What the case may spend over all its runs and rounds.
+    pub caps: Caps,
     pub may_merge: bool,
+    /// The clone that would do the work, as a digest.
+    pub this_clone: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +42,17 @@ pub struct PullFacts {
     pub has_another_base: bool,
     pub ci: CiState,
     pub conflicts: bool,
+}
+
+impl PullFacts {
+    pub const CLOSED: Self = Self {
+        state: PullState::Closed,
+        head: String::new(),
+        is_draft: false,
+        has_another_base: false,
+        ci: CiState::None,
+        conflicts: false,
+    };
 }
 
 /// Who has added an issue's label, and what has happened since.
@@ -80,6 +96,23 @@ pub fn trust(
     }
 }
 
+/// Decides the same for an issue that a person has named. They vouch for it as it stands when they
+/// do, and not for what a stranger makes of it later.
+pub fn trust_by_name(
+    issue: &Issue,
+    is_vouched_for: bool,
+    earlier: Option<Taken>,
+) -> Result<Taken, Distrust> {
+    let taken = Taken {
+        labelled_at: None,
+        text: digest_of(issue),
+    };
+    let is_as_it_was = earlier.is_some_and(|earlier| earlier.text == taken.text);
+    (is_vouched_for || is_as_it_was)
+        .then_some(taken)
+        .ok_or(Distrust::Edited)
+}
+
 /// Returns whether feedback asks anything of the worker. An approval does not.
 pub fn asks_for_something(feedback: &Feedback) -> bool {
     let is_settled = matches!(
@@ -110,6 +143,7 @@ pub fn triage(old: &Record, facts: &Facts) -> (Record, Action) {
     let new_words: Vec<String> = facts.words.iter().filter(is_new).cloned().collect();
     let has_news = is_relabelled || before.text != taken.text || !new_words.is_empty();
     let state = facts.pull.as_ref().map(|pull| pull.state);
+    let is_cut_off = !old.heeding.is_empty() || old.delivered.iter().any(|last| !last.is_finished);
     let action = match (&old.stage, state) {
         (_, Some(PullState::Closed | PullState::Merged)) if is_relabelled => {
             record = next_attempt(&record);
@@ -117,7 +151,8 @@ pub fn triage(old: &Record, facts: &Facts) -> (Record, Action) {
         }
         (_, Some(PullState::Closed)) => rest(&mut record, Stage::Closed),
         (_, Some(PullState::Merged)) => rest(&mut record, Stage::Merged),
-        (Stage::New | Stage::Working | Stage::Paused, _) => Action::Work,
+        (Stage::New | Stage::Working | Stage::Paused | Stage::OutOfBudget, _) => Action::Work,
+        (Stage::Closed, _) if is_cut_off => Action::Work,
         (Stage::Asking, _) if has_news || facts.is_answered => Action::Work,
         (Stage::Failed, _) if has_news || facts.is_asked_for => Action::Work,
         (Stage::Unchanged, _) if has_news => Action::Work,
@@ -127,11 +162,18 @@ pub fn triage(old: &Record, facts: &Facts) -> (Record, Action) {
             None => Action::Nothing,
         },
     };
-    if action == Action::Work {
-        record.stage = Stage::Working;
-        record.heeding.extend(new_words);
+    if action != Action::Work {
+        return (record, action);
     }
-    (record, action)
+    record.heeding.extend(new_words);
+    if record.is_out_of_budget(&facts.caps) {
+        record.stage = Stage::OutOfBudget;
+        return (record, Action::Nothing);
+    }
+    record.stage = Stage::Working;
+    let last_clone = record.last_clone.replace(facts.this_clone);
+    record.moves += u32::from(last_clone.is_some_and(|last| last != facts.this_clone));
+    (record, Action::Work)
 }
 
 fn rest(record: &mut Record, stage: Stage) -> Action {
@@ -145,7 +187,7 @@ fn next_attempt(record: &Record) -> Record {
         attempt: record.attempt + 1,
         taken: record.taken,
         spent: record.spent,
-        dollars_before: record.spent.cost_usd,
+        spent_before: record.spent,
         heeded: record.heeded.union(&record.heeding).cloned().collect(),
         ..Record::default()
     }
@@ -163,6 +205,7 @@ fn see_through(record: &mut Record, pull: &PullFacts, facts: &Facts, has_words: 
             return rest(record, Stage::OutOfRounds);
         }
         record.round += 1;
+        (record.last_clone, record.moves) = (None, 0);
         record.tried_ci_of = ci_fails.then(|| pull.head.clone());
         return Action::Work;
     }

@@ -55,7 +55,9 @@ fn ready() -> (Record, Facts) {
         is_asked_for: false,
         is_answered: false,
         max_rounds: 2,
+        caps: Caps::default(),
         may_merge: true,
+        this_clone: 1,
     };
     (record, facts)
 }
@@ -194,4 +196,42 @@ fn a_strangers_issue_is_taken_as_it_stood_when_a_maintainer_labelled_it(
         trust(&issue(body), false, Some(label), earlier).err(),
         expected
     );
+}
+
+#[test]
+fn a_round_that_a_closing_cut_off_goes_on_when_the_pull_request_is_reopened() {
+    let (record, action) = after(|record, _| {
+        record.stage = Stage::Closed;
+        record.heeding.insert("comment-1".into());
+    });
+    assert_eq!((record.round, action), (0, Action::Work));
+}
+
+#[test]
+fn a_case_that_has_spent_its_cap_waits_for_a_higher_one() {
+    let (mut record, mut facts) = ready();
+    facts.words.push("comment-1".into());
+    (record.spent.cost_usd, facts.caps.max_cost) = (1.2, Some(1.0));
+    let (record, action) = triage(&record, &facts);
+    assert_eq!(
+        (&record.stage, action),
+        (&Stage::OutOfBudget, Action::Nothing)
+    );
+
+    facts.caps.max_cost = Some(2.0);
+    let (record, action) = triage(&record, &facts);
+    assert_eq!((record.round, action), (1, Action::Work));
+}
+
+#[rstest]
+#[case::at_the_start("edited", true, true)]
+#[case::unchanged("as labelled", false, true)]
+#[case::edited_later("edited", false, false)]
+fn a_named_issue_is_taken_as_it_stood_when_it_was_named(
+    #[case] body: &str,
+    #[case] is_vouched_for: bool,
+    #[case] expected: bool,
+) {
+    let trust = trust_by_name(&issue(body), is_vouched_for, Some(taken(1)));
+    assert_eq!(trust.is_ok(), expected);
 }

@@ -167,6 +167,7 @@ impl JobState {
         if self.base != start.base {
             self.ledger = Ledger::starting_at(&start.base);
             self.ledger.is_first_check_stale = self.baseline.is_some();
+            self.ledger.held.extend(start.held.clone());
             self.ticks_to_commit.clear();
             self.has_item_commits = false;
         }
