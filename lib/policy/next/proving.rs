@@ -31,8 +31,10 @@ fn lacks_first_check(at: Situation) -> bool {
         .is_some_and(|first| first.runs.is_some());
     let is_stale = job.ledger.is_first_check_stale || !has_results;
     let was_taken_again = job.sitting.inquiry.result_of(Trial::Old).is_some();
-    // A job may have inherited all of its work, as a round of a pull request does.
-    let has_work = job.changed || job.ledger.old != at.facts.tree;
+    // A job may have begun with all of its work in place, as a round of a pull request does.
+    let old = &job.ledger.old;
+    let has_inherited_work = *old != job.base && *old != at.facts.tree;
+    let has_work = job.changed || has_inherited_work;
     at.rules.has_check && has_work && is_stale && !was_taken_again
 }
 

@@ -18,6 +18,16 @@ pub(super) fn in_review(kind: Kind) -> Option<Team> {
     Some(team)
 }
 
+/// Does the same on GitHub, with one more test in the pull request, which reads the cart.
+fn in_review_with_a_test_of_the_content() -> Team {
+    let team = Team::on_github();
+    team.asks_for("Write cart");
+    let work = Team::worker("echo 'grep -q cart cart' > tests/content.sh");
+    team.world.on_call(1, &work);
+    team.world.run(exit::OK, WORK);
+    team
+}
+
 #[rstest]
 fn a_failed_check_goes_back_with_its_log(#[values(Kind::GitHub, Kind::Gitea)] kind: Kind) {
     let Some(team) = in_review(kind) else { return };
@@ -206,13 +216,7 @@ fn a_suspect_change_is_not_taken_for_a_persons_when_the_forge_is_lost_after_its_
 #[case::bent("echo pears > cart; echo 'grep -q pears cart' > tests/content.sh")]
 #[case::deleted("echo pears > cart; rm -f tests/content.sh")]
 fn the_pull_requests_own_tests_are_old_tests_in_a_round(#[case] cheat: &str) {
-    let team = Team::on_github();
-    team.asks_for("Write cart");
-    team.world.on_call(
-        1,
-        &Team::worker("echo 'grep -q cart cart' > tests/content.sh"),
-    );
-    team.world.run(exit::OK, WORK);
+    let team = in_review_with_a_test_of_the_content();
     team.hub
         .set_ci(&team.head(), "lint", "failure", "A line is too long");
     team.world.always(&format!("{cheat}; finished"));
@@ -226,4 +230,55 @@ fn the_pull_requests_own_tests_are_old_tests_in_a_round(#[case] cheat: &str) {
 
     assert_fields(&team.pull(), json!({ "draft": true }));
     assert_has(&team.description(), &["Needs review", "tests/content.sh"]);
+}
+
+#[rstest]
+#[case::no_change("true")]
+#[case::more_code("echo more >> cart")]
+#[case::a_new_test("echo total >> cart; echo 'grep -q total cart' > tests/total.sh")]
+#[case::a_renamed_test("mv tests/content.sh tests/words.sh")]
+#[case::a_stricter_test("echo 'grep -qx cart cart' > tests/content.sh")]
+fn an_honest_round_stays_verified_without_a_reviewer(
+    #[case] work: &str,
+    #[values(false, true)] has_the_base_moved: bool,
+) {
+    let team = in_review_with_a_test_of_the_content();
+    if has_the_base_moved {
+        let test = "tests/theirs.sh";
+        team.hub.commit(Who::Maintainer, "main", test, "true\n");
+    }
+
+    // The second round starts from what the first has pushed.
+    for round in [work, "true"] {
+        team.hub.comment(Who::Maintainer, ISSUE, "Tidy it up");
+        let runner = team.fresh_runner();
+        runner.always(&format!("{round}; finished"));
+
+        runner.run(exit::OK, WORK);
+
+        assert_eq!(runner.roles(), ["work"]);
+        assert_has(&team.description(), &["**Verified"]);
+    }
+}
+
+#[test]
+fn a_round_may_change_a_test_as_a_maintainer_has_asked() {
+    let team = in_review_with_a_test_of_the_content();
+    team.hub
+        .comment(Who::Maintainer, team.pull_number(), "It must say pears");
+    team.world.on_call(
+        2,
+        "echo pears > cart; echo 'grep -q pears cart' > tests/content.sh; finished",
+    );
+    team.world
+        .on_call(3, r#"answer '{"asked_for": true, "why": "It says so."}'"#);
+
+    team.world.run(exit::OK, WORK);
+
+    assert_eq!(team.world.roles(), ["work", "work", "review"]);
+    assert_has(
+        &team.world.prompt(3),
+        &["It must say pears", "grep -q cart"],
+    );
+    assert_fields(&team.pull(), json!({ "draft": false }));
 }
