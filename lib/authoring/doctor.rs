@@ -9,6 +9,7 @@ use anyhow::{Error, Result};
 use super::enable::{CheckResult, CheckRun, try_check};
 use crate::error::problem;
 use crate::exec::process::{self, Captured, Program};
+use crate::forge::Origin;
 use crate::journal::Journal;
 use crate::policy::plan::Count;
 use crate::policy::results::TestResults;
@@ -16,6 +17,7 @@ use crate::project::Project;
 use crate::project::layout::Layout;
 use crate::project::queue::Queue;
 use crate::project::settings::{self, Entry, Settings};
+use crate::source::issues::Scope;
 use crate::source::queue::survey;
 use crate::text;
 use crate::worker::{self, Worker};
@@ -43,6 +45,8 @@ pub enum Finding {
     SignedIn,
     /// The worker cannot tell whether it is signed in without a call.
     SignInUnknown,
+    /// The forge accepts the token, and its account may push to the repository.
+    Forge { repository: String, login: String },
     /// The project says what to do.
     Work(Work),
     /// No `verify` is set.
@@ -81,6 +85,7 @@ pub enum Part {
     Settings,
     Worker,
     SignIn,
+    Forge,
     Plan,
     Journal,
     Check,
@@ -89,6 +94,8 @@ pub enum Part {
 
 /// What a run of the project would work on.
 pub enum Work {
+    Issue(u64),
+    LabelledIssues(String),
     Queue { tasks: usize },
     Plan { file: String, items: Count },
 }
@@ -111,6 +118,11 @@ pub async fn examine(folder: &Path, flags: &[Entry], mut report: impl FnMut(Find
     let Ok(project) = Project::of(layout).await else {
         return;
     };
+    // This comes before the checks, since signing in keeps the token from them.
+    if settings.opens_pull_requests() || Scope::of(&settings).is_some() {
+        let finding = examine_forge(&project, &settings).await;
+        report(finding.unwrap_or_else(|error| Finding::broken(Part::Forge, error)));
+    }
     match find_work(&project, &settings) {
         Ok(work) => report(Finding::Work(work)),
         Err(error) => report(Finding::broken(Part::Plan, error)),
@@ -184,10 +196,28 @@ async fn probe(command: Option<Program>, root: &Path) -> Option<Captured> {
     process::capture(&command?, root, PROBE_TIMEOUT).await.ok()
 }
 
+async fn examine_forge(project: &Project, settings: &Settings) -> Result<Finding> {
+    let origin = Origin::connect(project, settings).await?;
+    Ok(Finding::Forge {
+        repository: origin.forge.location().page(),
+        login: origin.login_that_may_push().await?.to_owned(),
+    })
+}
+
 fn find_work(project: &Project, settings: &Settings) -> Result<Work> {
+    if let Some(number) = settings.issue {
+        return Ok(Work::Issue(number));
+    }
     let layout = &project.layout;
     let has_prompt = layout.root.join(layout.prompt()).exists();
-    if Queue::of(project).exists() && !has_prompt && settings.plan.is_none() {
+    let has_a_plan = has_prompt || settings.plan.is_some();
+    // In a settings file, `issues` is for `ralph work`, and plain `ralph` still works the plan.
+    if let Some(label) = &settings.issues
+        && (settings.is_a_flag("issues") || !has_a_plan)
+    {
+        return Ok(Work::LabelledIssues(label.clone()));
+    }
+    if Queue::of(project).exists() && !has_a_plan {
         let tasks = survey(project, settings)?.len();
         return Ok(Work::Queue { tasks });
     }

@@ -44,6 +44,20 @@ impl Origin {
         })
     }
 
+    /// Returns the login that Ralph writes as, or an error if that person may not push. A forge does
+    /// not tell a workflow's own token what it may do, so that one passes.
+    pub(crate) async fn login_that_may_push(&self) -> Result<&str> {
+        let ask = async || Ok(self.forge.can_write(&self.login).await?);
+        if self.login == ACTIONS_BOT || Patience::BRIEF.with(ask).await? {
+            return Ok(&self.login);
+        }
+        let page = self.forge.location().page();
+        Err(problem(
+            format!("the token is {}'s, who may not push to {page}", self.login),
+            "give that account write access, or use the token of one that has it",
+        ))
+    }
+
     /// Returns whether someone may be a Ralph at work: this one, one in a workflow, or one that
     /// runs with the token of a person who has write access.
     pub(crate) async fn may_be_ralph(&self, login: &str) -> super::Result<bool> {

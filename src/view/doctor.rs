@@ -32,6 +32,9 @@ pub fn line(finding: &Finding) -> Line {
             let text = "this worker cannot tell without a call";
             Line::new(Tone::Caution, "Sign-in", text)
         }
+        Finding::Forge { repository, login } => {
+            Line::new(Tone::Good, "Forge", format!("{repository}, as {login}"))
+        }
         Finding::Work(work) => Line::new(Tone::Good, "Plan", describe(work)),
         Finding::NoCheck => {
             let text = "no `verify` is set, so a finish will be unverified";
@@ -56,6 +59,8 @@ pub fn line(finding: &Finding) -> Line {
 
 fn describe(work: &Work) -> String {
     match work {
+        Work::Issue(number) => format!("issue #{number} is the goal"),
+        Work::LabelledIssues(label) => format!("each open issue with the label `{label}`"),
         Work::Queue { tasks } => format!("the queue has {}", count(*tasks, "task")),
         Work::Plan { file, items } if items.total == 0 => {
             format!("{file} has no items, so the prompt alone is the job")
@@ -73,6 +78,7 @@ fn label(part: Part) -> &'static str {
         Part::Settings => "Settings",
         Part::Worker => "Worker",
         Part::SignIn => "Sign-in",
+        Part::Forge => "Forge",
         Part::Plan => "Plan",
         Part::Journal => "Journal",
         Part::Check => "Check",

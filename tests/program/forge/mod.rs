@@ -1,6 +1,7 @@
 //! Working with a forge, on a real Gitea and on a scripted GitHub.
 
 mod client;
+mod doctor;
 mod faults;
 mod issues;
 mod merging;
