@@ -321,6 +321,8 @@ pub struct RunContext<'a> {
     pub kept_branches: &'a [(String, String)],
     /// The checkpoint from before a task that has broken the checkout.
     pub checkpoint: Option<u64>,
+    /// Whether the run's own branch holds no change.
+    pub is_branch_empty: bool,
 }
 
 /// How a task of the bus has ended.

@@ -13,6 +13,7 @@ use super::run::{Engine, Run, halt_for};
 use super::{checkout, driver, hooks, submission};
 use crate::exec::{keeper, process};
 use crate::landing::Landing;
+use crate::landing::branches::Branches;
 use crate::policy::between;
 use crate::policy::event::{Event, Mode, RUN, RunEnd};
 use crate::policy::outcome::Ending;
@@ -205,6 +206,7 @@ async fn record_end(engine: &Engine, conclusion: &RunConclusion) -> Result<RunEn
     let tasks = engine.source.close();
     let kept_branches = kept_branches(engine, conclusion, &tasks).await;
     let checkpoint = checkpoint_before_the_break(run, conclusion).await?;
+    let is_branch_empty = is_own_branch_empty(engine).await;
 
     let explain = |conclusion: &RunConclusion| {
         let context = RunContext {
@@ -212,6 +214,7 @@ async fn record_end(engine: &Engine, conclusion: &RunConclusion) -> Result<RunEn
             tasks: &tasks,
             kept_branches: &kept_branches,
             checkpoint,
+            is_branch_empty,
         };
         let explanation = run.recorder.wording().run_ending(conclusion, &context);
         let (outcome, reason) = conclusion.outcome_and_reason();
@@ -238,6 +241,16 @@ async fn record_end(engine: &Engine, conclusion: &RunConclusion) -> Result<RunEn
     drop(state);
     run.recorder.record(RUN, Event::RunEnded(end.clone()))?;
     Ok(end)
+}
+
+/// Returns whether the run has a branch of its own, and that is known to hold no change.
+async fn is_own_branch_empty(engine: &Engine) -> bool {
+    let branches = Branches::of(&engine.run.project.repo);
+    let name = engine.landing.own_branch();
+    match name.and_then(|name| branches.named(name)) {
+        Some(branch) => branches.holds_no_change(&branch).await.unwrap_or(false),
+        None => false,
+    }
 }
 
 /// Returns the ids of failed tasks, each with the branch that keeps its work.

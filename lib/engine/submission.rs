@@ -105,7 +105,7 @@ pub(super) async fn hand_in(run: &Run, desk: &Rc<Desk>, name: &str, ending: &End
     if ending.outcome == Outcome::Stopped || (ending.outcome == Outcome::Error && has_nothing_new) {
         return Ok(());
     }
-    if earlier.is_none() && repo.tree_of(&commit).await? == repo.tree_of(&branch.start).await? {
+    if earlier.is_none() && branches.holds_no_change(&branch).await? {
         return run.recorder.notice(RUN, &Notice::NothingToHandIn);
     }
     // With this, the next start hands it in if this one cannot.

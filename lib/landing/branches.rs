@@ -157,6 +157,14 @@ impl Branches {
         Ok(Some((branch, tip)))
     }
 
+    /// Returns whether a branch's files are as they were when its unmerged work began.
+    pub async fn holds_no_change(&self, branch: &Branch) -> Result<bool> {
+        let Some(tip) = self.repo.tip_of(&branch.name).await? else {
+            return Ok(true);
+        };
+        Ok(self.repo.tree_of(&tip).await? == self.repo.tree_of(&branch.start).await?)
+    }
+
     /// Makes a branch. If its name is taken, it gets a number: `ralph/tax-2`.
     pub async fn create(&self, wish: Wish<'_>) -> Result<Branch> {
         let mut number = 1;

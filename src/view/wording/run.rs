@@ -205,6 +205,9 @@ pub(super) fn with_its_branch(
         return ending;
     };
     let (outcome, _) = conclusion.outcome_and_reason();
+    if outcome.is_finish() && run.is_branch_empty {
+        return ending.with([format!("the branch {branch} has no change to merge")]);
+    }
     if outcome.is_finish() {
         ending.next = "`ralph diff` shows the work, `ralph report` what proves it, and \
                        `ralph merge` lands it"

@@ -108,6 +108,18 @@ fn a_job_with_no_change_opens_none() {
     );
 }
 
+#[rstest]
+fn a_job_with_no_change_offers_nothing_to_merge(#[values("--pr", "--worktree")] flag: &str) {
+    let team = Team::on_github();
+    team.world.always("finished");
+
+    let start = format!("ralph {flag} --goal 'Write cart'");
+    let console = team.world.run(exit::OK, &start);
+
+    assert_has(&console, &["has no change to merge"]);
+    assert_lacks(&console, &["`ralph merge` lands it"]);
+}
+
 #[test]
 fn the_pull_request_is_in_the_json() {
     let team = Team::on_github();
