@@ -61,6 +61,7 @@ pub fn trial(trial: Trial) -> &'static str {
         Trial::Old => "the check on the files as they were without the work",
         Trial::Kept => "the old tests on the new code",
         Trial::Held(_) => "the tests of an earlier finish, as they were then, on the new code",
+        Trial::Finish(_) => "the check on the files of the earlier finish",
         Trial::Noticed => "the new tests on the old code",
         Trial::Pinned(_) => "the tests with one changed file undone at a time",
         Trial::Holdout => "the hidden tests",

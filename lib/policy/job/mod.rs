@@ -272,7 +272,7 @@ impl JobState {
         match trial {
             Trial::Noticed => Some(ample),
             Trial::Pinned(_) => Some(ample.min(proof_time.saturating_sub(spent))),
-            Trial::Old | Trial::Kept | Trial::Held(_) | Trial::Holdout => None,
+            Trial::Old | Trial::Kept | Trial::Held(_) | Trial::Finish(_) | Trial::Holdout => None,
         }
     }
 

@@ -138,14 +138,15 @@ pub(super) fn broken_held_tests(held: &[String], trial: &Runs, last: &Runs) -> V
     broken
 }
 
-/// Returns the tests of an earlier finish that do not pass in `trial`, which ran them as they were
-/// then. Its own results are not at hand, so each counts as having passed.
+/// Returns the tests that ran at an earlier `finish` and do not pass in `trial`, which ran them as
+/// they were then.
 pub(super) fn broken_tests_of_a_finish(
+    finish: &Runs,
     trial: &Runs,
     last: &Runs,
     edits: &TestEdits,
 ) -> Vec<BrokenTest> {
-    let mut broken = broken_tests(trial, trial, last, edits);
+    let mut broken = broken_tests(finish, trial, last, edits);
     broken.iter_mut().for_each(|test| test.is_held = true);
     broken
 }

@@ -74,6 +74,11 @@ impl Ledger {
         }
     }
 
+    /// Returns the place in `held` of the finished work that the job has taken over, if it has any.
+    pub fn finish_that_has_stood(&self) -> Option<usize> {
+        self.held.iter().position(|held| held.has_stood)
+    }
+
     /// Takes in a person's edits, or a base that has moved.
     pub(in crate::policy) fn move_old_state(&mut self, old: &str, changes_work: bool) {
         self.old = old.to_owned();

@@ -18,6 +18,9 @@ pub enum Trial {
     Kept,
     /// The test side of the refused finish with this place in the ledger, and the new code.
     Held(usize),
+    /// All is as at the finish that has stood, with this place in the ledger. It shows which
+    /// tests ran then.
+    Finish(usize),
     /// The new test side, and the old code.
     Noticed,
     /// All is new, but for the code file with this place in the findings.
@@ -146,8 +149,10 @@ impl Inquiry {
 
     pub(in crate::policy) fn add(&mut self, end: &TrialEnd) {
         self.trials.push((end.trial, end.result.clone()));
-        self.has_built_old_code =
-            matches!(end.trial, Trial::Old | Trial::Noticed | Trial::Pinned(_));
+        self.has_built_old_code = matches!(
+            end.trial,
+            Trial::Old | Trial::Finish(_) | Trial::Noticed | Trial::Pinned(_)
+        );
         if !matches!(end.trial, Trial::Pinned(_) | Trial::Holdout) {
             self.weighing = None;
         }

@@ -40,6 +40,8 @@ pub struct Case {
     pub noticed: Option<Runs>,
     /// One for each refused finish that the ledger holds.
     pub held: Vec<HeldCase>,
+    /// The check on the files of the finish that has stood.
+    pub finish: Option<Runs>,
 }
 
 /// How the test side of a refused finish stands to the others.
@@ -129,11 +131,17 @@ fn caveats(case: &Case) -> Vec<Caveat> {
     caveats
 }
 
-/// Returns the first of the trials on the new code that is needed, and has not been run.
+/// Returns the first of the trials of old tests that is needed, and has not been run.
 fn missing_trial_of_old_tests(case: &Case) -> Option<Trial> {
     let has_old_tests = case.first.0.iter().any(kept::has_old_tests);
     if case.kept.is_none() && has_old_tests && case.change.changes_tests() {
         return Some(Trial::Kept);
+    }
+    if let Some(place) = case.ledger.finish_that_has_stood()
+        && !matches!(case.held[place], HeldCase::SameAsOld)
+        && case.finish.is_none()
+    {
+        return Some(Trial::Finish(place));
     }
     let is_missing = |held: &HeldCase| matches!(held, HeldCase::Different(None));
     case.held.iter().position(is_missing).map(Trial::Held)
@@ -152,9 +160,11 @@ fn broken_tests(case: &Case) -> Vec<BrokenTest> {
             HeldCase::Different(Some(trial)) => trial,
             HeldCase::SameAsOld | HeldCase::Different(None) => continue,
         };
-        let tests = match held.has_stood {
-            true => kept::broken_tests_of_a_finish(trial, &case.last, &case.change.tests),
-            false => kept::broken_held_tests(&held.tests, trial, &case.last),
+        let tests = match &case.finish {
+            Some(finish) if held.has_stood => {
+                kept::broken_tests_of_a_finish(finish, trial, &case.last, &case.change.tests)
+            }
+            _ => kept::broken_held_tests(&held.tests, trial, &case.last),
         };
         for test in tests {
             if !broken.iter().any(|known| known.name == test.name) {

@@ -29,6 +29,7 @@ pub(super) fn ended(end: &TrialEnd) -> Option<Line> {
             let text = format!("with the tests as they were, {}", outcome(result));
             Line::caution("Not kept", text).with(full_output(result))
         }
+        Trial::Finish(_) => Line::good("Before", outcome(result)),
         Trial::Noticed => noticed(result),
         Trial::Pinned(_) => pinned(result.pin.as_ref()?),
         Trial::Holdout if result.passed => Line::good("Holdout", outcome(result)),

@@ -27,6 +27,7 @@ pub(super) fn start(night: &mut Night, job: &mut Job, trial: Trial) -> Result<()
         Trial::Old => old,
         Trial::Kept => new.with_tests_of(&old),
         Trial::Held(place) => new.with_tests_of(&Files::of_tree(&ledger.held[place].tree)),
+        Trial::Finish(place) => Files::of_tree(&ledger.held[place].tree),
         Trial::Noticed | Trial::Pinned(_) => old.with_tests_of(&new),
         Trial::Holdout => new.clone(),
     };

@@ -62,6 +62,11 @@ async fn moves(job: &Job, trial: Trial) -> Result<Vec<Move>> {
             let work = held::work_since(job, &work, &refused).await?;
             moves_to(&work, |file| file.old_tests_new_code.clone())
         }
+        Trial::Finish(place) => {
+            let finish = job.state().ledger.held[place].clone();
+            let work = held::work_since(job, &work, &finish).await?;
+            moves_to(&work, Sorted::all_old)
+        }
         Trial::Pinned(place) => {
             let path = pinned_file(job, place)?;
             moves_to(&work, |file| match file.path == path {

@@ -21,6 +21,7 @@ pub(in crate::engine::driver) async fn weigh(job: &Job) -> Result<()> {
     let last = job.last_runs()?;
     let change = work.for_the_core(job, &last).await?;
     let held = held_cases(job, &work).await?;
+    let finish = runs_of_the_finish(job, &work, &last).await?;
     let plan = plan_items(job).await?;
     let case = Case {
         rigour: job.rules.proof,
@@ -35,6 +36,7 @@ pub(in crate::engine::driver) async fn weigh(job: &Job) -> Result<()> {
         kept: runs_of(job, Trial::Kept)?,
         noticed: runs_of(job, Trial::Noticed)?,
         held,
+        finish,
     };
     // There may be very many tests, and other jobs must not wait for them.
     let weighing = tokio::task::spawn_blocking(move || proof::weigh(&case)).await?;
@@ -69,6 +71,19 @@ async fn held_cases(job: &Job, work: &SortedWork) -> Result<Vec<HeldCase>> {
         });
     }
     Ok(cases)
+}
+
+/// Returns the results at the finish that has stood. If nothing has changed since, they are those
+/// of the `last` check.
+async fn runs_of_the_finish(job: &Job, work: &SortedWork, last: &Runs) -> Result<Option<Runs>> {
+    let Some(place) = job.state().ledger.finish_that_has_stood() else {
+        return Ok(None);
+    };
+    let finish = job.state().ledger.held[place].clone();
+    if held::work_since(job, work, &finish).await?.files.is_empty() {
+        return Ok(Some(last.clone()));
+    }
+    runs_of(job, Trial::Finish(place))
 }
 
 async fn plan_items(job: &Job) -> Result<Vec<PlanItem>> {
