@@ -54,7 +54,10 @@ fn has_begun_item_by_item(run: &Run) -> Result<bool> {
     let is_the_same_plan = last.start.plan_file == settings.plan && last.start.branch.is_none();
     let is_half_done = last.start.mode == Mode::Items && is_the_same_plan && !is_finished;
     let chooses_a_place = settings.is_a_flag("worktree") || settings.worktree;
-    Ok(is_half_done
-        && !chooses_a_place
-        && run.project.layout.read_plan(settings)?.count().open() > 0)
+    if !is_half_done || chooses_a_place {
+        return Ok(false);
+    }
+    // With all items ticked, their own checks may still fail on the whole.
+    let plan = run.project.layout.read_plan(settings)?;
+    Ok(plan.count().open() > 0 || plan.items.iter().any(|item| item.check.is_some()))
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::budget::{Spent, Usage};
 use super::check::{Baseline, Check, CheckSummary, Checked, Occasion};
-use super::event::{Event, JobEnd, Loop, QUESTION, RUN, Record, RunEnd, RunStart};
+use super::event::{Event, JobEnd, Loop, Mode, QUESTION, RUN, Record, RunEnd, RunStart};
 use super::outcome::{Ending, Outcome, Reason};
 use super::plan::Count;
 use super::proof::{Trial, TrialResult};
@@ -235,10 +235,15 @@ impl RunState {
             self.awaits_answer = None;
             self.forget_inspection();
         } else {
+            // A plan whose items have broken each other's checks is no better off in the next run.
+            let is_the_same_plan = self.start.mode == Mode::Items
+                && start.mode == Mode::Items
+                && self.start.plan_file == start.plan_file;
             *self = Self {
                 id: record.run,
                 began: record.at,
                 since: record.at,
+                last_finish_was_green: is_the_same_plan && self.last_finish_was_green,
                 ..Self::default()
             };
         }

@@ -46,7 +46,7 @@ pub(crate) struct ItemSource {
     name: String,
     ticks_at_once: bool,
     at_start: Count,
-    /// Whether any item that was open at the start has a check of its own.
+    /// Whether any item that Ralph has worked, or is to work, has a check of its own.
     has_own_checks: bool,
     /// The ids of the items whose work has landed. They are done, whatever the file says.
     landed: RefCell<HashSet<String>>,
@@ -95,6 +95,7 @@ impl ItemSource {
             complaint: Complaint::default(),
         };
         source.at_start = QueueSummary::of(&source.read()?.tasks).count();
+        source.has_own_checks |= !source.closing_checks()?.is_empty();
         Ok(source)
     }
 

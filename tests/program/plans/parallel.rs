@@ -233,10 +233,14 @@ fn an_items_check_that_a_later_item_breaks_allows_no_finish() {
     let plan = "- [ ] [P] Write a\n  verify: `test -e a && test ! -e c`\n- [ ] [P] Write b\n- [ ] Write c\n";
     let world = with_plan("plan.md", plan);
 
-    let console = world.run(exit::STUCK, "ralph --plan plan.md --parallel");
+    for _ in 0..3 {
+        let console = world.run(exit::STUCK, "ralph --plan plan.md --parallel");
 
-    let (_, after_the_items) = console.rsplit_once("Completed").unwrap();
-    assert_has(after_the_items, &["test ! -e c"]);
+        let (_, ending) = console.rsplit_once("Stuck").unwrap();
+        assert_has(ending, &["test ! -e c"]);
+    }
+    world.sh("git rm -q c tests/c.sh && git commit -qm 'Mend it by hand'");
+    world.run(exit::OK, "ralph --plan plan.md --parallel");
 }
 
 #[test]
