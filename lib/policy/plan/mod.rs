@@ -140,13 +140,8 @@ impl Plan {
         if self.format != Format::Markdown {
             return String::new();
         }
-        let above = text::lines_with_offsets(source).take(item.line - 1);
-        let above: Vec<&str> = above.map(|(_, line)| line.trim_end()).collect();
-        let heading = above.iter().rposition(|line| line.starts_with('#'));
-        let start = heading.map_or(0, |place| place + 1);
-        let first = self.items.iter().find(|other| other.line > start);
-        let end = first.map_or(start, |first| first.line - 1);
-        text::head(above[start..end].join("\n").trim(), MAX_DETAILS_BYTES)
+        let introduction = markdown::introduction(source, &self.items, item);
+        text::head(introduction.trim(), MAX_DETAILS_BYTES)
     }
 
     fn ticked(&self) -> impl Iterator<Item = &Item> {

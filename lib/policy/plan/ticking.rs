@@ -141,6 +141,7 @@ mod tests {
     #[case::another_mark("- [~] b", "- [x] b")]
     #[case::a_picture("- ⬜ b", "- ✅ b")]
     #[case::a_picture_among_boxes("- [x] a\n# B\n- ⬜ b", "- [x] a\n# B\n- ☑ b")]
+    #[case::a_picture_among_notes("- ⬜ b\n- a note", "- ☑ b\n- a note")]
     #[case::a_heading("### [ ] b", "### [x] b")]
     #[case::a_table("| b | [ ] |", "| b | [x] |")]
     #[case::a_story(

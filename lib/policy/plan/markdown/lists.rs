@@ -1,23 +1,25 @@
 //! Tells a picture that marks an item from one that decorates a note, by the list that it is in.
 //!
 //! `- ✅ It builds` is an item in a plan that is written with pictures, and in a list of boxes.
-//! In a list of its own, in a plan that has `[ ]` or `[x]`, it is a note.
+//! In a list of its own, in a plan whose boxes are brackets, it is a note.
 
 use super::boxes::{self, Checkbox, Look, Style};
 use super::lines::Line;
+use crate::text::indentation;
 
 pub(super) struct Lists {
     lists: Vec<List>,
     /// The place of each line's list. A heading or a paragraph is a list of its own.
     list_of_line: Vec<usize>,
-    /// Whether the plan has `[ ]` or `[x]` anywhere.
-    pub has_usual_boxes: bool,
+    /// Whether the plan has a box such as `[ ]`, `[~]` or `[x]` anywhere. No tick changes that.
+    pub has_brackets: bool,
 }
 
 #[derive(Default)]
 struct List {
     has_a_box: bool,
-    has_a_bare_entry: bool,
+    /// The least indentation of the entries that have no box.
+    outermost_bare_entry: Option<usize>,
 }
 
 impl Lists {
@@ -26,7 +28,7 @@ impl Lists {
         let mut all = Self {
             lists: Vec::new(),
             list_of_line: Vec::with_capacity(lines.len()),
-            has_usual_boxes: false,
+            has_brackets: false,
         };
         let mut list = List::default();
         for (line, look) in lines.iter().zip(looks) {
@@ -41,10 +43,16 @@ impl Lists {
             all.list_of_line.push(all.lists.len());
             match look {
                 Some(Look::Item(checkbox)) => {
-                    list.has_a_box |= matches!(checkbox.style, Style::Usual | Style::Unusual);
-                    all.has_usual_boxes |= checkbox.style == Style::Usual;
+                    let is_a_box = matches!(checkbox.style, Style::Usual | Style::Unusual);
+                    list.has_a_box |= is_a_box;
+                    all.has_brackets |= is_a_box && checkbox.tick.done == "x";
                 }
-                _ => list.has_a_bare_entry |= is_an_entry,
+                _ if is_an_entry => {
+                    let depth = indentation(line.text);
+                    let outermost = list.outermost_bare_entry.get_or_insert(depth);
+                    *outermost = depth.min(*outermost);
+                }
+                _ => {}
             }
             all.lists
                 .extend(stands_alone.then(|| std::mem::take(&mut list)));
@@ -55,9 +63,23 @@ impl Lists {
 
     /// Returns whether the picture on a line only decorates it.
     pub fn is_decoration(&self, line: &Line, picture: &Checkbox) -> bool {
-        let list = &self.lists[self.list_of_line[line.number - 1]];
         // A tick among bare entries must not make a finished plan of them.
-        let would_hide_work = picture.done && list.has_a_bare_entry;
-        !list.has_a_box && (self.has_usual_boxes || would_hide_work)
+        let would_hide_work = picture.done && self.is_among_bare_entries(line);
+        !self.list_of(line).has_a_box && (self.has_brackets || would_hide_work)
+    }
+
+    /// Returns whether `✅` would turn the item on a line into a note, once its list is all ticked.
+    pub fn needs_a_plain_tick(&self, line: &Line) -> bool {
+        self.has_brackets || self.is_among_bare_entries(line)
+    }
+
+    /// Entries that are indented more than the line are only details.
+    fn is_among_bare_entries(&self, line: &Line) -> bool {
+        let outermost = self.list_of(line).outermost_bare_entry;
+        outermost.is_some_and(|depth| depth <= indentation(line.text))
+    }
+
+    fn list_of(&self, line: &Line) -> &List {
+        &self.lists[self.list_of_line[line.number - 1]]
     }
 }

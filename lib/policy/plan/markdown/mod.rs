@@ -66,6 +66,28 @@ pub(super) fn read(markdown: &str, optional_sections: &[String]) -> Plan {
     plan
 }
 
+/// Returns the lines between the heading of an item's section and the first of the `items` there.
+pub(super) fn introduction(markdown: &str, items: &[Item], item: &Item) -> String {
+    let (lines, _) = lines::split(markdown);
+    let is_a_heading = |line: &Line| {
+        line.visibility == Visibility::Shown && sections::heading(line.text, None).is_some()
+    };
+    let is_an_item = |line: &Line| {
+        items
+            .binary_search_by_key(&line.number, |it| it.line)
+            .is_ok()
+    };
+    // Where the items are headings themselves, what stands under one is about that item alone.
+    let is_among_headings = lines.get(item.line - 1).is_some_and(is_a_heading);
+    let opens_the_section =
+        |line: &&Line| is_a_heading(line) && !(is_among_headings && is_an_item(line));
+
+    let heading = lines.iter().take(item.line - 1).rfind(opens_the_section);
+    let below = lines.iter().skip(heading.map_or(0, |line| line.number));
+    let prose = below.take_while(|line| !is_an_item(line));
+    Vec::from_iter(prose.map(|line| line.text.trim_end())).join("\n")
+}
+
 struct Reader<'a> {
     plan: Plan,
     sections: Sections<'a>,
@@ -118,12 +140,11 @@ impl<'a> Reader<'a> {
         let is_a_note = match (checkbox.style, self.sections.topic) {
             (Style::Usual, _) => false,
             (_, Topic::Legend) | (Style::Doubtful | Style::Picture, Topic::Notes) => true,
-            (Style::Picture, _) if is_a_detail => checkbox.done || self.lists.has_usual_boxes,
+            (Style::Picture, _) if is_a_detail => checkbox.done || self.lists.has_brackets,
             (Style::Picture, _) => self.lists.is_decoration(line, &checkbox),
             _ => false,
         };
-        if self.lists.has_usual_boxes && checkbox.tick.done == "✅" {
-            // With that picture, a list whose last item is ticked would turn into notes.
+        if checkbox.tick.done == "✅" && self.lists.needs_a_plain_tick(line) {
             checkbox.tick.done = "☑";
         }
         if checkbox.text.is_empty() {

@@ -77,6 +77,8 @@ fn a_label_in_front_of_a_box_is_part_of_the_text(
 #[case::under_an_item(&["- [ ] a", "  - ❌ b"], 1)]
 #[case::in_a_heading(&["## ✅ Criteria", "- [ ] a"], 1)]
 #[case::in_notes(&["- ⬜ a", "## Notes", "- 🔄 b"], 1)]
+#[case::beside_other_marks(&["- [~] a", "## Next", "- 🚧 b"], 1)]
+#[case::above_its_details(&["- ✅ a", "  - b", "- ✅ c"], 2)]
 #[case::among_bare_entries(&["- ✅ a", "- b"], 0)]
 fn a_picture_marks_an_item_unless_it_decorates_a_note(
     #[case] lines: &[&str],
@@ -261,4 +263,15 @@ fn an_items_own_check_is_the_verify_line_under_it(
     #[case] check: Option<&str>,
 ) {
     assert_eq!(parse(lines).items[0].check.as_deref(), check);
+}
+
+#[rstest]
+#[case::a_list("# A\nIn cents\n- [ ] a\n  more\n- [ ] b", "In cents")]
+#[case::headings("# A\nIn cents\n## [ ] a\nOnly for a\n## [ ] b", "In cents")]
+#[case::a_comment_in_code("# A\nRun\n```\n# it\n```\n- [ ] b", "Run\n```\n# it\n```")]
+#[case::no_heading("In cents\n\n- [ ] b", "In cents")]
+fn an_item_is_introduced_by_the_top_of_its_section(#[case] source: &str, #[case] expected: &str) {
+    let plan = parse(&[source]);
+    let last = plan.items.last().unwrap();
+    assert_eq!(plan.introduction_to(last, source), expected);
 }
