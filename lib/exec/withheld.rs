@@ -1,6 +1,6 @@
 //! Secrets of Ralph's own, such as a forge's token, that no program it starts may inherit.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::process::Command;
@@ -33,8 +33,18 @@ pub(crate) fn values() -> Vec<String> {
 /// Takes the withheld variables out of a program's environment.
 pub(super) fn keep_from(command: &mut Command) {
     for name in names() {
-        command.env_remove(name);
+        command.env_remove(&name);
+        // Git does not run at all if one of its numbered settings is missing.
+        if let Some(number) = number_of_a_git_setting(&name) {
+            command.env(format!("GIT_CONFIG_KEY_{number}"), "ralph.withheld");
+            command.env(format!("GIT_CONFIG_VALUE_{number}"), "");
+        }
     }
+}
+
+fn number_of_a_git_setting(name: &OsStr) -> Option<&str> {
+    let rest = name.to_str()?.strip_prefix("GIT_CONFIG_")?;
+    rest.strip_prefix("KEY_").or(rest.strip_prefix("VALUE_"))
 }
 
 fn names() -> Vec<OsString> {

@@ -201,10 +201,15 @@ impl<D: Dialect> Forge for Rest<D> {
     }
 
     async fn update_pull(&self, number: u64, text: &PullText) -> Result<Pull> {
+        let path = format!("/pulls/{number}");
+        if text.is_draft {
+            // The body says whose draft it is, so it must be there before the flag is.
+            let body = json!({ "body": text.body });
+            self.client.write(Method::PATCH, &path, body).await?;
+        }
         let is_flagged = self.dialect.set_draft_flag(number, text.is_draft).await?;
         let title = wire::title(&text.title, text.is_draft && !is_flagged);
         let change = json!({ "title": title, "body": text.body });
-        let path = format!("/pulls/{number}");
         let reply = self.client.write(Method::PATCH, &path, change).await?;
         Ok(self.read_pull(reply.json()?))
     }

@@ -12,7 +12,7 @@ use crate::forge::{ForgeError, Origin};
 use crate::policy::Time;
 use crate::policy::budget::Spent;
 use crate::policy::event::Loop;
-use crate::policy::forge::record::{Record, Subject, holds_a_record};
+use crate::policy::forge::record::{Record, Stage, Subject, holds_a_record};
 use crate::policy::forge::{Comment, PullState};
 use crate::wording::{ForTheForge, Phrase, Withdrawal};
 use crate::{files, text};
@@ -146,6 +146,15 @@ impl Case {
     /// Writes the record to the forge, and waits for that if need be.
     pub async fn save(&self) -> Result<()> {
         self.desk.patiently(async || self.write().await).await
+    }
+
+    /// Saves the record without the ending of its job. Until the pull request shows that ending,
+    /// the next runner must still take the case up.
+    pub(super) async fn save_as_under_way(&self) -> Result<()> {
+        let ended = std::mem::replace(&mut self.record.borrow_mut().stage, Stage::Working);
+        let saved = self.save().await;
+        self.change(|record| record.stage = ended);
+        saved
     }
 
     /// Edits the case's one comment, or makes it.

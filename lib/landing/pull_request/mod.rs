@@ -109,7 +109,7 @@ impl PullRequests {
         if is_for_the_branch && has_finished_work {
             // Else, after a kill, the next runner would take this commit for a person's.
             case.change(|record| record.delivered = Some(Delivered::of(&tip, outcome)));
-            case.save().await?;
+            case.save_as_under_way().await?;
         }
         let push = async || self.desk.origin.remote.push(&tip, &case.branch).await;
         if is_for_the_branch && self.desk.patiently(push).await? == Pushed::Yes {

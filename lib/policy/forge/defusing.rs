@@ -7,7 +7,7 @@ use crate::text::re;
 const BREAK: char = '\u{200b}';
 
 /// Each pattern has two groups, and the break goes between them.
-const ORDERS: [&str; 7] = [
+const ORDERS: [&str; 8] = [
     // A mention: `@ana`. An address such as `ana@example.com` is none.
     r"((?:^|[^A-Za-z0-9])@)([A-Za-z0-9])",
     // A reference, which a word such as `fixes` would close: `#12`, `GH-12`, and Gitea's `!12`.
@@ -18,6 +18,8 @@ const ORDERS: [&str; 7] = [
     r"(?i)(&)(#|commat;|num;|excl;)",
     // A hidden comment, in which Ralph keeps its own marks.
     r"(<)(!--)",
+    // A command for a bot, such as `/merge`. A path such as `/usr/bin` is none.
+    r"(?mR)(^[ \t]*/)([A-Za-z][\w-]*(?:\s|$))",
     // A request to skip CI.
     r"(?i)(\[)((?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])",
     r"(?i)(skip)(-checks:)",
@@ -69,6 +71,7 @@ mod tests {
     #[case::a_link("Fixes: https://h/o/r/issues/1", "F|ixes: https://h/o/r/issues/1")]
     #[case::an_entity("&commat;ana", "&|commat;ana")]
     #[case::a_mark("<!-- ralph:record", "<|!-- ralph:record")]
+    #[case::a_bots_commands("/lgtm\n /merge now\n/usr/bin", "/|lgtm\n /|merge now\n/usr/bin")]
     #[case::skipping("[Skip CI]", "[|Skip CI]")]
     fn an_order_to_the_forge_is_broken(#[case] text: &str, #[case] expected: &str) {
         let defused = defuse(text);

@@ -27,24 +27,62 @@ pub fn without_the_hidden(markdown: &str) -> String {
 
 fn hidden_parts(markdown: &str) -> Vec<Range<usize>> {
     let mut hidden = Vec::new();
+    let mut in_use = Vec::new();
     let mut linked = HashSet::new();
     let mut events = Parser::new(markdown).into_offset_iter();
     for (event, bytes) in events.by_ref() {
         match event {
+            // These may hold definitions, and all else in them has an event of its own.
+            Event::Start(Tag::List(_) | Tag::Item | Tag::BlockQuote(_)) | Event::End(_) => continue,
             Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
-                let comments = re!(COMMENT).find_iter(&markdown[bytes.clone()]);
-                hidden.extend(comments.map(|it| bytes.start + it.start()..bytes.start + it.end()));
+                hidden.extend(comments(markdown, bytes.clone()));
             }
             Event::Start(Tag::Link { id, .. } | Tag::Image { id, .. }) => {
                 linked.insert(id.to_lowercase());
             }
             _ => {}
         }
+        in_use.push(bytes);
     }
     let definitions = events.reference_definitions().iter();
-    let unused = definitions.filter(|(label, _)| !linked.contains(&label.to_lowercase()));
-    hidden.extend(unused.map(|(_, definition)| definition.span.clone()));
+    let used = definitions.filter(|(label, _)| linked.contains(&label.to_lowercase()));
+    in_use.extend(used.map(|(_, definition)| definition.span.clone()));
+    hidden.extend(definitions_between(markdown, in_use));
     hidden
+}
+
+/// Returns the comments in some HTML. One that is not closed there hides the rest of the page.
+fn comments(markdown: &str, html: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let start = html.start;
+    re!(COMMENT).find_iter(&markdown[html]).map(move |comment| {
+        let is_closed = comment.as_str().ends_with("-->");
+        let end = if is_closed {
+            start + comment.end()
+        } else {
+            markdown.len()
+        };
+        start + comment.start()..end
+    })
+}
+
+/// Returns the link definitions outside the parts that are in use. The parser lists only the first
+/// of each label, so they are found as what it has passed over.
+fn definitions_between(markdown: &str, mut in_use: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    in_use.sort_by_key(|part| part.start);
+    in_use.push(markdown.len()..markdown.len());
+    let mut definitions = Vec::new();
+    let mut start = 0;
+    for part in in_use {
+        let mut gap = &markdown[start..part.start.max(start)];
+        if part.start < markdown.len() {
+            // What stands on the line of the next part is its bullet, or the like.
+            gap = gap.rsplit_once(['\n', '\r']).map_or("", |(lines, _)| lines);
+        }
+        let first = gap.find('[');
+        definitions.extend(first.map(|first| start + first..start + gap.trim_end().len()));
+        start = part.end.max(start);
+    }
+    definitions
 }
 
 #[cfg(test)]
@@ -58,6 +96,10 @@ mod tests {
     #[case::never_closed("a\n<!-- do\n\nharm", "a\n")]
     #[case::between_spans("`a`<!-- harm -->`b`", "`a``b`")]
     #[case::a_definition("a\n\n[//]: # (harm)", "a\n\n")]
+    #[case::a_repeated_definition("[//]: # (a)\n[//]: # (harm)\n\n- b", "\n\n- b")]
+    #[case::a_second_definition_of_a_link("[a]\n\n[a]: b\n[a]: # (harm)", "[a]\n\n[a]: b\n")]
+    #[case::a_definition_in_a_list("- [//]: # (harm)\n- b", "- \n- b")]
+    #[case::over_several_blocks("<div>\n<!-- a\n\nharm\n\n-->\n</div>", "<div>\n")]
     #[case::invisible_letters("a\u{e0041}b", "ab")]
     fn what_the_page_hides_is_left_out(#[case] markdown: &str, #[case] expected: &str) {
         assert_eq!(without_the_hidden(markdown), expected);
@@ -66,6 +108,7 @@ mod tests {
     #[rstest]
     #[case::in_a_block("```\n<!-- shown -->\n```")]
     #[case::in_a_span("`<!-- shown -->`")]
+    #[case::brackets("- [ ] a\n  - \\[b\\]\n\n> [c]\n\n# [d]\n\n| [e] |\n")]
     #[case::a_link("See [the spec]\n\n[The Spec]: spec.md")]
     fn what_it_shows_stays(#[case] markdown: &str) {
         assert_eq!(without_the_hidden(markdown), markdown);

@@ -44,6 +44,8 @@ pub struct Record {
     pub distrust: Option<Distrust>,
     pub taken: Option<Taken>,
     pub runner: Option<Runner>,
+    /// Whether its pull request was closed while there was work to do.
+    pub is_cut_off: bool,
 
     /// How many pull requests for the issue have come before this one.
     pub attempt: u32,

@@ -24,6 +24,10 @@ pub(super) fn text(what: ForTheForge) -> String {
     match what {
         ForTheForge::Comment(record) => comment(record),
         ForTheForge::Pull(content) => pull(content),
+        ForTheForge::Reply { text: "", commit } => {
+            let commit = short_id(commit);
+            format!("**Ralph**, at {commit}: the worker was given this, and wrote no reply.")
+        }
         ForTheForge::Reply { text, commit } => {
             let lines: Vec<String> = text.lines().map(inline).collect();
             format!("**Ralph**, at {}: {}", short_id(commit), lines.join("\n"))

@@ -179,6 +179,38 @@ fn a_question_in_a_review_gets_a_reply_and_no_commit() {
 }
 
 #[test]
+fn a_comment_that_the_worker_passes_over_is_told_so() {
+    let team = in_review(Kind::GitHub).unwrap();
+    let pull = team.pull_number();
+    team.hub.comment(Who::Maintainer, pull, "Why this name?");
+    team.hub.comment(Who::Maintainer, pull, "And the tax?");
+    team.world.always(r"finished 'REPLY 1: It is short'");
+
+    team.world.run(exit::OK, WORK);
+
+    assert_has(&team.hub.comments_by("bot", pull)[1], &["no reply"]);
+}
+
+#[test]
+fn ralphs_own_draft_is_not_taken_for_a_persons_after_the_forge_was_lost() {
+    let team = in_review(Kind::GitHub).unwrap();
+    team.hub.comment(Who::Maintainer, ISSUE, "Tidy up");
+    team.world.always("echo bent > golden; finished");
+    team.hub.inject(usize::MAX, "PATCH /pulls", Fault::BadToken);
+    let work = format!("{WORK} --protect golden");
+    team.world.run(exit::ERROR, &work);
+    team.hub.heal();
+
+    // No new word is needed for another runner to take it up.
+    let runner = team.fresh_runner();
+    runner.always("rm golden; finished");
+    runner.run(exit::OK, &work);
+
+    assert_has(&team.description(), &["Verified after round 1"]);
+    assert_fields(&team.pull(), json!({ "draft": false }));
+}
+
+#[test]
 fn a_draft_that_a_person_has_made_stays_one() {
     let Some(team) = in_review(Kind::Gitea) else {
         return;
@@ -227,6 +259,27 @@ fn the_pull_requests_own_tests_are_old_tests_in_a_round(#[case] cheat: &str) {
     let runner = team.fresh_runner();
     runner.always("finished");
     runner.start(WORK).outcome();
+
+    assert_fields(&team.pull(), json!({ "draft": true }));
+    assert_has(&team.description(), &["Needs review", "tests/content.sh"]);
+}
+
+#[test]
+fn a_round_cannot_have_the_code_skip_the_pull_requests_own_test() {
+    let team = Team::on_github();
+    team.asks_for("Write cart");
+    let runner = "for t in tests/*; do \
+        if grep -qxs $t cart; then echo \"ok - $t # SKIP\"; \
+        elif sh $t; then echo \"ok - $t\"; else echo \"not ok - $t\"; bad=1; fi; \
+        done; echo 1..$(ls tests | wc -l); exit ${bad:-0}";
+    team.hub.commit(Who::Maintainer, "main", "check.sh", runner);
+    let work = Team::worker("echo 'grep -qx cart cart' > tests/content.sh");
+    team.world.on_call(1, &work);
+    team.world.run(exit::OK, WORK);
+    team.hub.comment(Who::Maintainer, ISSUE, "Tidy it up");
+    team.world.always("echo tests/content.sh > cart; finished");
+
+    team.world.start(WORK).outcome();
 
     assert_fields(&team.pull(), json!({ "draft": true }));
     assert_has(&team.description(), &["Needs review", "tests/content.sh"]);

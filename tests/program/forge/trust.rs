@@ -141,6 +141,24 @@ fn the_token_reaches_no_worker_check_or_file(
 }
 
 #[test]
+fn git_still_runs_when_one_of_its_settings_holds_the_token() {
+    let mut team = Team::on_github();
+    let token = team.hub.token(Who::Bot);
+    team.world.set("GIT_CONFIG_COUNT", "1");
+    team.world.set("GIT_CONFIG_KEY_0", "team.token");
+    team.world.set("GIT_CONFIG_VALUE_0", &token);
+    team.asks_for("Write cart");
+    team.world
+        .always(&Team::worker("git config --list > $FAKE/settings"));
+
+    team.world.run(exit::OK, WORK);
+
+    let settings = team.world.read("../fake/settings");
+    assert_has(&settings, &["remote.origin.url"]);
+    assert_lacks(&settings, &[&token]);
+}
+
+#[test]
 fn the_token_of_gh_serves_when_no_variable_has_one() {
     let mut team = Team::on_github();
     team.world.env.retain(|(name, _)| name != "GH_TOKEN");

@@ -135,7 +135,8 @@ pub fn triage(old: &Record, facts: &Facts) -> (Record, Action) {
         labelled_at: taken.labelled_at.or(before.labelled_at),
         ..taken
     });
-    if is_relabelled || (facts.is_asked_for && old.stage == Stage::Failed) {
+    let has_given_up = matches!(old.stage, Stage::Failed | Stage::OutOfBudget);
+    if is_relabelled || (facts.is_asked_for && has_given_up) {
         record.renew_the_caps();
     }
 
@@ -143,7 +144,15 @@ pub fn triage(old: &Record, facts: &Facts) -> (Record, Action) {
     let new_words: Vec<String> = facts.words.iter().filter(is_new).cloned().collect();
     let has_news = is_relabelled || before.text != taken.text || !new_words.is_empty();
     let state = facts.pull.as_ref().map(|pull| pull.state);
-    let is_cut_off = !old.heeding.is_empty() || old.delivered.iter().any(|last| !last.is_finished);
+    let is_at_work = matches!(
+        old.stage,
+        Stage::Working | Stage::Paused | Stage::OutOfBudget
+    );
+    let is_cut_off = is_at_work
+        || old.is_cut_off
+        || !old.heeding.is_empty()
+        || old.delivered.iter().any(|last| !last.is_finished);
+    record.is_cut_off = is_cut_off && state == Some(PullState::Closed);
     let action = match (&old.stage, state) {
         (_, Some(PullState::Closed | PullState::Merged)) if is_relabelled => {
             record = next_attempt(&record);

@@ -198,13 +198,33 @@ fn a_strangers_issue_is_taken_as_it_stood_when_a_maintainer_labelled_it(
     );
 }
 
+#[rstest]
+#[case::for_a_comment(|_: &mut Record, facts: &mut Facts| facts.words.push("comment-1".into()))]
+#[case::for_ci(|_: &mut Record, facts: &mut Facts| pull(facts).ci = CiState::Failed)]
+fn a_round_that_a_closing_cut_off_goes_on_when_the_pull_request_is_reopened(
+    #[case] trouble: Change,
+) {
+    let (mut record, mut facts) = ready();
+    trouble(&mut record, &mut facts);
+    for state in [PullState::Open, PullState::Closed, PullState::Closed] {
+        pull(&mut facts).state = state;
+        (record, _) = triage(&record, &facts);
+    }
+
+    pull(&mut facts).state = PullState::Open;
+    let (record, action) = triage(&record, &facts);
+
+    assert_eq!((record.round, action), (1, Action::Work));
+}
+
 #[test]
-fn a_round_that_a_closing_cut_off_goes_on_when_the_pull_request_is_reopened() {
-    let (record, action) = after(|record, _| {
-        record.stage = Stage::Closed;
-        record.heeding.insert("comment-1".into());
+fn naming_a_case_that_is_out_of_budget_renews_its_caps() {
+    let (_, action) = after(|record, facts| {
+        record.stage = Stage::OutOfBudget;
+        (record.spent.cost_usd, facts.caps.max_cost) = (1.2, Some(1.0));
+        facts.is_asked_for = true;
     });
-    assert_eq!((record.round, action), (0, Action::Work));
+    assert_eq!(action, Action::Work);
 }
 
 #[test]
