@@ -157,6 +157,20 @@ mod tests {
         assert_eq!(set(plan, &[Part::item(2, "b")], Mark::Done), expected);
     }
 
+    #[rstest]
+    #[case::a_mark_for_parallel_work("- [P] a\n\n## Next\n- 🚧 b")]
+    #[case::nested_pictures("- ⬜ a\n  - ⬜ b\n- ⬜ c")]
+    #[case::a_picture_in_notes("- ⬜ a\n## Notes\n- ⬜ b")]
+    fn ticking_every_item_leaves_the_same_items(#[case] open: &str) {
+        let before = Plan::parse(open, &[]);
+        let parts = Vec::from_iter(before.parts().map(|(part, _)| part));
+
+        let after = Plan::parse(&set(open, &parts, Mark::Done), &[]);
+
+        assert_eq!(after.count().done, before.items.len());
+        assert_eq!(after.items.len(), before.items.len());
+    }
+
     #[test]
     fn of_two_items_with_one_text_the_one_in_its_place_is_reopened() {
         let plan = set(

@@ -5,13 +5,14 @@
 
 use super::boxes::{self, Checkbox, Look, Style};
 use super::lines::Line;
+use super::sections::{self, Topic};
 use crate::text::indentation;
 
 pub(super) struct Lists {
     lists: Vec<List>,
     /// The place of each line's list. A heading or a paragraph is a list of its own.
     list_of_line: Vec<usize>,
-    /// Whether the plan has a box such as `[ ]`, `[~]` or `[x]` anywhere. No tick changes that.
+    /// Whether any item has a box such as `[ ]`, `[~]` or `[x]`. No tick changes that.
     pub has_brackets: bool,
 }
 
@@ -31,7 +32,12 @@ impl Lists {
             has_brackets: false,
         };
         let mut list = List::default();
+        let mut topic = Topic::Work;
         for (line, look) in lines.iter().zip(looks) {
+            let next = lines.get(line.number).map(|next| next.text);
+            if let Some(heading) = sections::heading(line.text, next).filter(|_| look.is_some()) {
+                topic = Topic::of(&heading);
+            }
             let is_an_entry = boxes::without_list_marker(line.text).is_some();
             let is_at_the_margin = line.text.starts_with(|first: char| !first.is_whitespace());
             let stands_alone = match look {
@@ -43,9 +49,9 @@ impl Lists {
             all.list_of_line.push(all.lists.len());
             match look {
                 Some(Look::Item(checkbox)) => {
-                    let is_a_box = matches!(checkbox.style, Style::Usual | Style::Unusual);
-                    list.has_a_box |= is_a_box;
-                    all.has_brackets |= is_a_box && checkbox.tick.done == "x";
+                    let is_an_item = !topic.makes_a_note_of(checkbox.style);
+                    list.has_a_box |= is_an_item && checkbox.style != Style::Picture;
+                    all.has_brackets |= is_an_item && checkbox.tick.done == "x";
                 }
                 _ if is_an_entry => {
                     let depth = indentation(line.text);

@@ -137,14 +137,17 @@ impl<'a> Reader<'a> {
         let is_a_detail = self.current.as_ref().is_some_and(|current| {
             current.is_continued && indentation(line.text) > current.indentation
         });
-        let is_a_note = match (checkbox.style, self.sections.topic) {
-            (Style::Usual, _) => false,
-            (_, Topic::Legend) | (Style::Doubtful | Style::Picture, Topic::Notes) => true,
-            (Style::Picture, _) if is_a_detail => checkbox.done || self.lists.has_brackets,
-            (Style::Picture, _) => self.lists.is_decoration(line, &checkbox),
+        let topic = self.sections.topic;
+        let is_a_note = match checkbox.style {
+            style if topic.makes_a_note_of(style) => true,
+            Style::Picture if is_a_detail => checkbox.done || self.lists.has_brackets,
+            Style::Picture => self.lists.is_decoration(line, &checkbox),
             _ => false,
         };
-        if checkbox.tick.done == "✅" && self.lists.needs_a_plain_tick(line) {
+        let would_become_a_note = is_a_detail
+            || topic.makes_a_note_of(Style::Picture)
+            || self.lists.needs_a_plain_tick(line);
+        if checkbox.tick.done == "✅" && would_become_a_note {
             checkbox.tick.done = "☑";
         }
         if checkbox.text.is_empty() {

@@ -1,6 +1,6 @@
 //! Follows a document's headings, to know what kind of section a line is in.
 
-use super::boxes;
+use super::boxes::{self, Style};
 use crate::policy::plan::item::is_one_of;
 use crate::text::re;
 
@@ -63,7 +63,17 @@ pub(super) enum Topic {
 }
 
 impl Topic {
-    fn of(title: &str) -> Self {
+    /// Returns whether a mark of this style only starts a note in such a section.
+    pub fn makes_a_note_of(self, style: Style) -> bool {
+        match self {
+            Self::Legend => style != Style::Usual,
+            Self::Notes => matches!(style, Style::Doubtful | Style::Picture),
+            Self::Work | Self::Checks => false,
+        }
+    }
+
+    pub fn of(heading: &Heading) -> Self {
+        let title = heading.title;
         if is_one_of(title, &["Notes", "Note"]) {
             Self::Notes
         } else if is_one_of(title, &["Legend", "Status Legend", "Key", "Status Key"]) {
@@ -87,7 +97,7 @@ impl<'a> Sections<'a> {
 
     pub fn enter(&mut self, heading: &Heading) {
         let Heading { level, title } = *heading;
-        self.topic = Topic::of(title);
+        self.topic = Topic::of(heading);
         // A subsection of an optional section is optional too.
         if self.optional_level.is_some_and(|outer| level > outer) {
             return;

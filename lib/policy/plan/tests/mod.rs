@@ -78,6 +78,7 @@ fn a_label_in_front_of_a_box_is_part_of_the_text(
 #[case::in_a_heading(&["## ✅ Criteria", "- [ ] a"], 1)]
 #[case::in_notes(&["- ⬜ a", "## Notes", "- 🔄 b"], 1)]
 #[case::beside_other_marks(&["- [~] a", "## Next", "- 🚧 b"], 1)]
+#[case::beside_a_legend(&["- ☐ a", "## Next", "- 🚧 b", "## Legend", "- [?] unclear"], 2)]
 #[case::above_its_details(&["- ✅ a", "  - b", "- ✅ c"], 2)]
 #[case::among_bare_entries(&["- ✅ a", "- b"], 0)]
 fn a_picture_marks_an_item_unless_it_decorates_a_note(
