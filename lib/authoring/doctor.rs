@@ -17,7 +17,6 @@ use crate::project::Project;
 use crate::project::layout::Layout;
 use crate::project::queue::Queue;
 use crate::project::settings::{self, Entry, Settings};
-use crate::source::issues::Scope;
 use crate::source::queue::survey;
 use crate::text;
 use crate::worker::{self, Worker};
@@ -118,12 +117,14 @@ pub async fn examine(folder: &Path, flags: &[Entry], mut report: impl FnMut(Find
     let Ok(project) = Project::of(layout).await else {
         return;
     };
+    let work = find_work(&project, &settings);
+    let pushes = settings.opens_pull_requests() || matches!(work, Ok(Work::LabelledIssues(_)));
     // This comes before the checks, since signing in keeps the token from them.
-    if settings.opens_pull_requests() || Scope::of(&settings).is_some() {
-        let finding = examine_forge(&project, &settings).await;
+    if pushes || settings.issue.is_some() {
+        let finding = examine_forge(&project, &settings, pushes).await;
         report(finding.unwrap_or_else(|error| Finding::broken(Part::Forge, error)));
     }
-    match find_work(&project, &settings) {
+    match work {
         Ok(work) => report(Finding::Work(work)),
         Err(error) => report(Finding::broken(Part::Plan, error)),
     }
@@ -196,11 +197,15 @@ async fn probe(command: Option<Program>, root: &Path) -> Option<Captured> {
     process::capture(&command?, root, PROBE_TIMEOUT).await.ok()
 }
 
-async fn examine_forge(project: &Project, settings: &Settings) -> Result<Finding> {
+async fn examine_forge(project: &Project, settings: &Settings, pushes: bool) -> Result<Finding> {
     let origin = Origin::connect(project, settings).await?;
+    let login = match pushes {
+        true => origin.login_that_may_push().await?,
+        false => origin.login(),
+    };
     Ok(Finding::Forge {
         repository: origin.forge.location().page(),
-        login: origin.login_that_may_push().await?.to_owned(),
+        login: login.to_owned(),
     })
 }
 

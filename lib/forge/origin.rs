@@ -44,6 +44,10 @@ impl Origin {
         })
     }
 
+    pub(crate) fn login(&self) -> &str {
+        &self.login
+    }
+
     /// Returns the login that Ralph writes as, or an error if that person may not push. A forge does
     /// not tell a workflow's own token what it may do, so that one passes.
     pub(crate) async fn login_that_may_push(&self) -> Result<&str> {

@@ -38,9 +38,21 @@ fn the_doctor_refuses_an_account_that_may_not_push(
 fn the_doctor_asks_no_forge_unless_the_work_needs_one() {
     let team = Team::on_github();
     team.world.write("plan.md", "- [ ] Add a\n");
+    team.world.sh("echo \"issues = 'ralph'\" >> ralph.toml");
     team.hub.take_requests();
 
     team.world.run(exit::OK, "ralph doctor --plan plan.md");
 
     assert!(team.hub.take_requests().is_empty());
+}
+
+#[test]
+fn an_issue_that_is_only_a_goal_needs_no_right_to_push() {
+    let mut team = Team::on_github();
+    let token = team.hub.token(Who::Stranger);
+    team.world.set(team.hub.token_variable(), token);
+
+    let findings = team.world.run(exit::OK, "ralph doctor --issue 1");
+
+    assert_has(&findings, &[", as stranger"]);
 }
