@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::run::Run;
 use crate::landing::own_branch::begun_branch;
 use crate::policy::event::{ITEMS, MAIN, Mode};
+use crate::policy::plan::Plan;
 use crate::policy::plan::agenda::Agenda;
 use crate::wording::{Notice, WhyInOrder};
 
@@ -33,9 +34,10 @@ pub(super) async fn choose(run: &Run) -> Result<Manner> {
         return Ok(in_order(WhyInOrder::HasBegunOn(branch.name)));
     }
     let plan = project.layout.read_plan(settings)?;
-    Ok(if plan.count().is_finished() {
+    let is_finished = plan.count().is_finished();
+    Ok(if is_finished && !has_own_checks(&plan) {
         Manner::AsOneJob(None)
-    } else if Agenda::of(&plan).has_independent_items() {
+    } else if is_finished || Agenda::of(&plan).has_independent_items() {
         Manner::ItemByItem
     } else {
         in_order(WhyInOrder::NoMarks(project.layout.plan_in_use(settings)))
@@ -57,7 +59,11 @@ fn has_begun_item_by_item(run: &Run) -> Result<bool> {
     if !is_half_done || chooses_a_place {
         return Ok(false);
     }
-    // With all items ticked, their own checks may still fail on the whole.
     let plan = run.project.layout.read_plan(settings)?;
-    Ok(plan.count().open() > 0 || plan.items.iter().any(|item| item.check.is_some()))
+    Ok(plan.count().open() > 0 || has_own_checks(&plan))
+}
+
+/// With all items ticked, their own checks may still fail on the whole.
+fn has_own_checks(plan: &Plan) -> bool {
+    plan.items.iter().any(|item| item.check.is_some())
 }

@@ -206,7 +206,11 @@ pub(super) fn with_its_branch(
     };
     let (outcome, _) = conclusion.outcome_and_reason();
     if outcome.is_finish() && run.is_branch_empty {
-        return ending.with([format!("the branch {branch} has no change to merge")]);
+        let ticks = "so the plan in your checkout keeps its open boxes".to_owned();
+        let has_items = run.state.run.start.mode == Mode::Items;
+        return ending
+            .with([format!("the branch {branch} has no change to merge")])
+            .with(has_items.then_some(ticks));
     }
     if outcome.is_finish() {
         ending.next = "`ralph diff` shows the work, `ralph report` what proves it, and \

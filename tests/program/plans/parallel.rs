@@ -244,6 +244,18 @@ fn an_items_check_that_a_later_item_breaks_allows_no_finish() {
 }
 
 #[test]
+fn an_items_broken_check_is_still_named_after_other_work() {
+    let plan = "- [ ] [P] Write a\n  verify: `test -e a && test ! -e c`\n- [ ] [P] Write b\n- [ ] Write c\n";
+    let world = with_plan("plan.md", plan);
+    world.run(exit::STUCK, "ralph --plan plan.md --parallel");
+    world.start("ralph --goal 'Write d'").outcome();
+
+    let console = world.run(exit::OK, "ralph --plan plan.md --parallel");
+
+    assert_has(&console, &["Unverified", "test ! -e c"]);
+}
+
+#[test]
 fn each_worker_is_told_what_stands_above_the_items_of_its_section() {
     let plan = "# Old\nIn euros\n# New\nDecided: cents\n\n- [ ] [P] Write a\n- [ ] [P] Write b\n";
     let world = with_plan("plan.md", plan);
