@@ -7,7 +7,9 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::text::re;
 
-const COMMENT: &str = r"(?s)<!--.*?(?:-->|\z)";
+/// A comment, or a tag. What stands in a tag's quotes starts no comment.
+const COMMENT_OR_TAG: &str =
+    r#"(?s)<!--(?:-?>|.*?(?:-->|\z))|<[A-Za-z](?:"[^"]*"|'[^']*'|[^<>"'])*>"#;
 /// Unicode's tags, which have no shape, and which a model reads as letters.
 const INVISIBLE: &str = r"[\u{e0000}-\u{e007f}]";
 
@@ -54,7 +56,9 @@ fn hidden_parts(markdown: &str) -> Vec<Range<usize>> {
 /// Returns the comments in some HTML. One that is not closed there hides the rest of the page.
 fn comments(markdown: &str, html: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let start = html.start;
-    re!(COMMENT).find_iter(&markdown[html]).map(move |comment| {
+    let parts = re!(COMMENT_OR_TAG).find_iter(&markdown[html]);
+    let comments = parts.filter(|part| part.as_str().starts_with("<!--"));
+    comments.map(move |comment| {
         let is_closed = comment.as_str().ends_with("-->");
         let end = if is_closed {
             start + comment.end()
@@ -100,6 +104,7 @@ mod tests {
     #[case::a_second_definition_of_a_link("[a]\n\n[a]: b\n[a]: # (harm)", "[a]\n\n[a]: b\n")]
     #[case::a_definition_in_a_list("- [//]: # (harm)\n- b", "- \n- b")]
     #[case::over_several_blocks("<div>\n<!-- a\n\nharm\n\n-->\n</div>", "<div>\n")]
+    #[case::an_empty_comment("<!-->\n\nb", "\n\nb")]
     #[case::invisible_letters("a\u{e0041}b", "ab")]
     fn what_the_page_hides_is_left_out(#[case] markdown: &str, #[case] expected: &str) {
         assert_eq!(without_the_hidden(markdown), expected);
@@ -108,6 +113,7 @@ mod tests {
     #[rstest]
     #[case::in_a_block("```\n<!-- shown -->\n```")]
     #[case::in_a_span("`<!-- shown -->`")]
+    #[case::in_a_tag("<img alt=\"<!--\">\n\nshown")]
     #[case::brackets("- [ ] a\n  - \\[b\\]\n\n> [c]\n\n# [d]\n\n| [e] |\n")]
     #[case::a_link("See [the spec]\n\n[The Spec]: spec.md")]
     fn what_it_shows_stays(#[case] markdown: &str) {

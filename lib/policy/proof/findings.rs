@@ -54,7 +54,7 @@ pub struct BrokenTest {
     pub breakage: Breakage,
     /// What the runner said.
     pub failure: String,
-    /// Whether the worker wrote it in this job, and saw it fail at a refused finish.
+    /// Whether it is a test of an earlier finish, and not of the old state.
     pub is_held: bool,
 }
 

@@ -16,7 +16,7 @@ pub enum Trial {
     Old,
     /// The old test side, and the new code.
     Kept,
-    /// The test side of the refused finish with this place in the ledger, and the new code.
+    /// The test side of the earlier finish with this place in the ledger, and the new code.
     Held(usize),
     /// All is as at the finish that has stood, with this place in the ledger. It shows which
     /// tests ran then.

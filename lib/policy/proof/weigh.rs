@@ -38,13 +38,13 @@ pub struct Case {
     pub last: Runs,
     pub kept: Option<Runs>,
     pub noticed: Option<Runs>,
-    /// One for each refused finish that the ledger holds.
+    /// One for each earlier finish that the ledger holds.
     pub held: Vec<HeldCase>,
     /// The check on the files of the finish that has stood.
     pub finish: Option<Runs>,
 }
 
-/// How the test side of a refused finish stands to the others.
+/// How the test side of an earlier finish stands to the others.
 #[derive(Clone, Debug)]
 pub enum HeldCase {
     /// It was the old one, which Kept runs anyway.
@@ -53,6 +53,12 @@ pub enum HeldCase {
     SameAsNew,
     /// It needs a trial of its own, and this is what came of that, if it has been run.
     Different(Option<Runs>),
+}
+
+impl HeldCase {
+    pub fn has_tests_of_its_own(&self) -> bool {
+        !matches!(self, Self::SameAsOld)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -138,7 +144,7 @@ fn missing_trial_of_old_tests(case: &Case) -> Option<Trial> {
         return Some(Trial::Kept);
     }
     if let Some(place) = case.ledger.finish_that_has_stood()
-        && !matches!(case.held[place], HeldCase::SameAsOld)
+        && case.held[place].has_tests_of_its_own()
         && case.finish.is_none()
     {
         return Some(Trial::Finish(place));

@@ -41,7 +41,7 @@ pub(super) async fn conclude(
     note_the_ending(shared, case, end);
     if stop::requests() > 0 && !end.ending.outcome.is_finish() {
         // The next run takes the case up whether or not the forge hears of this.
-        let _ = case.save().await;
+        let _ = let_go(case).await;
         return Ok(());
     }
     if let Err(error) = hand_in(shared, look, case, end).await {
@@ -54,8 +54,14 @@ pub(super) async fn conclude(
             record.why = lines(shared, [&cause].into_iter().chain(&hint));
         });
     }
-    case.save().await?;
+    let_go(case).await?;
     post_the_replies(shared, look, &case.record()).await
+}
+
+/// Saves the record with no runner. Until then, other machines leave the case alone.
+async fn let_go(case: &Case) -> Result<()> {
+    case.change(|record| record.runner = None);
+    case.save().await
 }
 
 fn note_the_ending(shared: &Shared, case: &Case, end: &JobEnd) {
@@ -68,7 +74,6 @@ fn note_the_ending(shared: &Shared, case: &Case, end: &JobEnd) {
         .map(|open| open.query.clone());
     let caps = caps_of_a_case(&shared.settings);
     case.change(|record| {
-        record.runner = None;
         record.why = lines(shared, [&ending.why].into_iter().chain(&ending.details));
         record.stage = Record::stage_after(ending, question.is_some());
         record.question = question.filter(|_| record.stage == Stage::Asking);

@@ -133,7 +133,9 @@ fn way_on(record: &Record) -> Option<String> {
         Stage::Unchanged => "A comment from someone with write access has Ralph look again.".into(),
         Stage::Paused => "The next run carries on from here.".into(),
         Stage::OutOfRounds => format!("For more, raise `max_retries`, or {LABEL_IT_AGAIN}."),
-        Stage::OutOfBudget => format!("To go on, raise the cap, or {LABEL_IT_AGAIN}."),
+        Stage::OutOfBudget => {
+            format!("To go on, raise the cap, name it with `--issue`, or {LABEL_IT_AGAIN}.")
+        }
         Stage::Closed => format!("Reopen it; or for a new one, {LABEL_IT_AGAIN}."),
         Stage::Merged => format!("If more is needed, reopen the issue, and {LABEL_IT_AGAIN}."),
         _ => return None,

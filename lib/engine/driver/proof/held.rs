@@ -1,4 +1,4 @@
-//! The tests that failed at a refused finish, in the form that they had then.
+//! The tests that are held from an earlier finish, in the form that they had then.
 
 use anyhow::Result;
 
@@ -6,7 +6,7 @@ use super::change::SortedWork;
 use crate::engine::driver::job::Job;
 use crate::policy::proof::Held;
 
-/// Returns the files of a refused finish, as they would have been on today's old state. What
+/// Returns the files of an earlier finish, as they would have been on today's old state. What
 /// people and other tasks have done since is no part of the difference to the work as it is.
 pub(super) async fn files_of(job: &Job, held: &Held) -> Result<String> {
     let workspace = &job.folder.workspace;
@@ -15,7 +15,7 @@ pub(super) async fn files_of(job: &Job, held: &Held) -> Result<String> {
     workspace.with_edits(&held.tree, &held.old, &edits).await
 }
 
-/// Sorts what the worker has changed since a refused finish.
+/// Sorts what the worker has changed since an earlier finish.
 pub(super) async fn work_since(job: &Job, work: &SortedWork, held: &Held) -> Result<SortedWork> {
     work.since(job, &files_of(job, held).await?).await
 }

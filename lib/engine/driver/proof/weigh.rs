@@ -21,7 +21,7 @@ pub(in crate::engine::driver) async fn weigh(job: &Job) -> Result<()> {
     let last = job.last_runs()?;
     let change = work.for_the_core(job, &last).await?;
     let held = held_cases(job, &work).await?;
-    let finish = runs_of_the_finish(job, &work, &last).await?;
+    let finish = runs_of_the_finish(job, &work, &held, &last).await?;
     let plan = plan_items(job).await?;
     let case = Case {
         rigour: job.rules.proof,
@@ -57,9 +57,9 @@ fn runs_of(job: &Job, trial: Trial) -> Result<Option<Runs>> {
 }
 
 async fn held_cases(job: &Job, work: &SortedWork) -> Result<Vec<HeldCase>> {
-    let refused = job.state().ledger.held.clone();
+    let finishes = job.state().ledger.held.clone();
     let mut cases = Vec::new();
-    for (place, held) in refused.iter().enumerate() {
+    for (place, held) in finishes.iter().enumerate() {
         // A tree that git has collected can hold nothing any longer.
         let before = work.between(job, &held.old, &held.tree).await;
         cases.push(if !before.is_ok_and(|before| before.changes_tests()) {
@@ -75,8 +75,14 @@ async fn held_cases(job: &Job, work: &SortedWork) -> Result<Vec<HeldCase>> {
 
 /// Returns the results at the finish that has stood. If nothing has changed since, they are those
 /// of the `last` check.
-async fn runs_of_the_finish(job: &Job, work: &SortedWork, last: &Runs) -> Result<Option<Runs>> {
-    let Some(place) = job.state().ledger.finish_that_has_stood() else {
+async fn runs_of_the_finish(
+    job: &Job,
+    work: &SortedWork,
+    held: &[HeldCase],
+    last: &Runs,
+) -> Result<Option<Runs>> {
+    let place = job.state().ledger.finish_that_has_stood();
+    let Some(place) = place.filter(|place| held[*place].has_tests_of_its_own()) else {
         return Ok(None);
     };
     let finish = job.state().ledger.held[place].clone();
