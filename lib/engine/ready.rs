@@ -64,8 +64,10 @@ pub(super) async fn make_ready(run: &Run, folder: &mut Folder, place: &Place) ->
     if !scripts.is_empty() {
         let setup = set_up(run, folder, worktree, &scripts).await?;
         has_passed = setup.passed();
-        // Any other failure may do no harm, and the check will show whether it does.
-        if !has_passed && own_setup.is_some() && note.setup == Setup::NotRun {
+        // Any other failure may do no harm, and the check will show whether it does. One that a
+        // conflict has caused is the worker's to mend.
+        let is_first = own_setup.is_some() && note.setup == Setup::NotRun;
+        if !has_passed && is_first && !place.project.repo.is_merging() {
             return Err(setup_failed(run, &setup).into());
         }
     }

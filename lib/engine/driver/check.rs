@@ -65,7 +65,10 @@ async fn check_the_checkout(job: &Job) -> Result<()> {
         false => Files::Same,
     };
     let (mut check, runs) = checks::run(run, &mut folder, &request).await?;
-    check.faults_the_worktree = faults_the_worktree(&job.first_runs(), &runs, files);
+    // The marks of a conflict can keep any check from starting.
+    let has_conflicts = job.folder.project.repo.is_merging();
+    check.faults_the_worktree =
+        !has_conflicts && faults_the_worktree(&job.first_runs(), &runs, files);
 
     let red_commands = || job.state().baseline.as_ref().map(|known| known.red.len());
     let red_in_the_worktree = red_commands();

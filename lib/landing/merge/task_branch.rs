@@ -52,9 +52,8 @@ impl<'a> TaskBranch<'a> {
     }
 
     async fn commit_what_is_staged(&self) -> Result<()> {
-        let is_merging = self.repo.git_dir.join("MERGE_HEAD").exists();
         let nothing_is_staged = self.repo.git(["diff", "--cached", "--quiet"]);
-        if is_merging || !nothing_is_staged.succeeds().await? {
+        if self.repo.is_merging() || !nothing_is_staged.succeeds().await? {
             let subject = Message::unfinished(self.work.title).subject;
             let commit = ["commit", "-q", "--no-gpg-sign", "-m", &subject];
             self.repo.git(commit).as_ralph().run().await?;

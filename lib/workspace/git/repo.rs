@@ -184,6 +184,11 @@ impl Repo {
         self.git(["cat-file", "-e", object]).succeeds().await
     }
 
+    /// Returns whether a merge has begun in this working tree, and is not committed yet.
+    pub(crate) fn is_merging(&self) -> bool {
+        self.git_dir.join("MERGE_HEAD").exists()
+    }
+
     /// Returns the commit that a branch is at, if there is such a branch.
     pub(crate) async fn tip_of(&self, branch: &str) -> Result<Option<String>> {
         self.commit_of(&format!("refs/heads/{branch}")).await
