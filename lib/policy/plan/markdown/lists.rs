@@ -6,7 +6,6 @@
 use super::boxes::{self, Checkbox, Look, Style};
 use super::lines::Line;
 use super::sections::{self, Topic};
-use crate::text::indentation;
 
 pub(super) struct Lists {
     lists: Vec<List>,
@@ -19,8 +18,8 @@ pub(super) struct Lists {
 #[derive(Default)]
 struct List {
     has_a_box: bool,
-    /// The least indentation of the entries that have no box.
-    outermost_bare_entry: Option<usize>,
+    /// Whether an entry at the margin has no box.
+    has_a_bare_entry: bool,
 }
 
 impl Lists {
@@ -53,12 +52,7 @@ impl Lists {
                     list.has_a_box |= is_an_item && checkbox.style != Style::Picture;
                     all.has_brackets |= is_an_item && checkbox.tick.done == "x";
                 }
-                _ if is_an_entry => {
-                    let depth = indentation(line.text);
-                    let outermost = list.outermost_bare_entry.get_or_insert(depth);
-                    *outermost = depth.min(*outermost);
-                }
-                _ => {}
+                _ => list.has_a_bare_entry |= is_an_entry,
             }
             all.lists
                 .extend(stands_alone.then(|| std::mem::take(&mut list)));
@@ -70,19 +64,13 @@ impl Lists {
     /// Returns whether the picture on a line only decorates it.
     pub fn is_decoration(&self, line: &Line, picture: &Checkbox) -> bool {
         // A tick among bare entries must not make a finished plan of them.
-        let would_hide_work = picture.done && self.is_among_bare_entries(line);
+        let would_hide_work = picture.done && self.list_of(line).has_a_bare_entry;
         !self.list_of(line).has_a_box && (self.has_brackets || would_hide_work)
     }
 
     /// Returns whether `✅` would turn the item on a line into a note, once its list is all ticked.
     pub fn needs_a_plain_tick(&self, line: &Line) -> bool {
-        self.has_brackets || self.is_among_bare_entries(line)
-    }
-
-    /// Entries that are indented more than the line are only details.
-    fn is_among_bare_entries(&self, line: &Line) -> bool {
-        let outermost = self.list_of(line).outermost_bare_entry;
-        outermost.is_some_and(|depth| depth <= indentation(line.text))
+        self.has_brackets || self.list_of(line).has_a_bare_entry
     }
 
     fn list_of(&self, line: &Line) -> &List {

@@ -140,7 +140,11 @@ impl<'a> Reader<'a> {
         let topic = self.sections.topic;
         let is_a_note = match checkbox.style {
             style if topic.makes_a_note_of(style) => true,
-            Style::Picture if is_a_detail => checkbox.done || self.lists.has_brackets,
+            Style::Picture if is_a_detail => {
+                // Under an item, a tick or a cross says what is wanted of it, and what is not.
+                let entry = boxes::without_list_marker(line.text.trim()).unwrap_or(line.text);
+                checkbox.done || entry.trim_start().starts_with('❌') || self.lists.has_brackets
+            }
             Style::Picture => self.lists.is_decoration(line, &checkbox),
             _ => false,
         };

@@ -75,6 +75,7 @@ fn a_label_in_front_of_a_box_is_part_of_the_text(
 #[case::in_a_plan_of_pictures(&["- ✅ a", "## Next", "- 🚧 b"], 2)]
 #[case::in_a_list_of_their_own(&["- [x] a", "", "**Criteria**:", "- ✅ b", "- ⏳ c"], 1)]
 #[case::under_an_item(&["- [ ] a", "  - ❌ b"], 1)]
+#[case::a_cross_under_a_picture(&["- ⬜ a", "  - ❌ no eval", "  - ✅ agreed"], 1)]
 #[case::in_a_heading(&["## ✅ Criteria", "- [ ] a"], 1)]
 #[case::in_notes(&["- ⬜ a", "## Notes", "- 🔄 b"], 1)]
 #[case::beside_other_marks(&["- [~] a", "## Next", "- 🚧 b"], 1)]
