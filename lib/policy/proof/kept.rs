@@ -82,7 +82,7 @@ fn allowed_failures(first: &CommandRun, last: &CommandRun) -> CommandRun {
 }
 
 /// Returns the tests that ran in the `first` check and do not run `later`, although they build.
-fn lost_tests<'a>(first: &'a CommandRun, later: &'a CommandRun) -> Vec<&'a str> {
+pub(super) fn lost_tests<'a>(first: &'a CommandRun, later: &'a CommandRun) -> Vec<&'a str> {
     let can_compare_names = first.results.level() == Level::Names
         && (later.results.level() == Level::Names || later.found_no_test());
     if !can_compare_names {
@@ -138,19 +138,6 @@ pub(super) fn broken_held_tests(held: &[String], trial: &Runs, last: &Runs) -> V
     broken
 }
 
-/// Returns the tests that ran at an earlier `finish` and do not pass in `trial`, which ran them as
-/// they were then.
-pub(super) fn broken_tests_of_a_finish(
-    finish: &Runs,
-    trial: &Runs,
-    last: &Runs,
-    edits: &TestEdits,
-) -> Vec<BrokenTest> {
-    let mut broken = broken_tests(finish, trial, last, edits);
-    broken.iter_mut().for_each(|test| test.is_held = true);
-    broken
-}
-
 /// Returns how a held test is broken, and in which command, if it is.
 fn fate_of_held<'a>(
     test: &str,
@@ -177,7 +164,7 @@ fn fate_of_held<'a>(
 }
 
 /// `name` is that of a test, the start of the names that did not build, or the command itself.
-fn broken_test(name: &str, breakage: Breakage, run: &CommandRun) -> BrokenTest {
+pub(super) fn broken_test(name: &str, breakage: Breakage, run: &CommandRun) -> BrokenTest {
     // The empty name stands for all of a command's tests.
     let shown = if name.is_empty() { &run.script } else { name };
     let failure = match run.results.failures.get(name) {

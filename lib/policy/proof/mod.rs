@@ -18,6 +18,7 @@ mod items;
 mod kept;
 mod ledger;
 mod namesakes;
+mod rounds;
 mod runs;
 mod summary;
 #[cfg(test)]
@@ -35,6 +36,7 @@ pub use self::findings::{
 pub use self::items::PlanItem;
 pub use self::ledger::{Held, Ledger, Span};
 pub use self::namesakes::Namesakes;
+pub use self::rounds::LastFinish;
 pub use self::runs::{CommandRun, Comparison, Runs, RunsId};
 pub use self::summary::{Summary, Tally};
 pub use self::trial::{Inquiry, Pin, Trial, TrialEnd, TrialResult};

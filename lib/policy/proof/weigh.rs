@@ -8,6 +8,7 @@ use super::change::Change;
 use super::findings::{BrokenTest, Caveat, Findings, Judge, MAX_LISTED};
 use super::items::{Attribution, PlanItem};
 use super::ledger::Ledger;
+use super::rounds::LastFinish;
 use super::runs::Runs;
 use super::trial::Trial;
 use super::witnesses::Sources;
@@ -40,8 +41,8 @@ pub struct Case {
     pub noticed: Option<Runs>,
     /// One for each earlier finish that the ledger holds.
     pub held: Vec<HeldCase>,
-    /// The check on the files of the finish that has stood.
-    pub finish: Option<Runs>,
+    /// The one of them that has stood, if that has tests of its own.
+    pub finish: Option<LastFinish>,
 }
 
 /// How the test side of an earlier finish stands to the others.
@@ -79,12 +80,7 @@ pub fn weigh(case: &Case) -> Weighing {
     if findings.has_unexcused_breakage() {
         return Weighing::Found(Box::new(findings));
     }
-    if let Some(kept) = &case.kept {
-        findings.rewritten = kept::rewritten_tests(kept, &case.last, &case.change.tests);
-        let is_broken = |test: &String| broken.iter().any(|known| known.name.starts_with(test));
-        findings.rewritten.retain(|test| !is_broken(test));
-        findings.rewritten.truncate(MAX_LISTED);
-    }
+    findings.rewritten = rewritten_tests(case, &broken);
 
     let sources = Sources {
         first: &case.first,
@@ -144,8 +140,10 @@ fn missing_trial_of_old_tests(case: &Case) -> Option<Trial> {
         return Some(Trial::Kept);
     }
     if let Some(place) = case.ledger.finish_that_has_stood()
-        && case.held[place].has_tests_of_its_own()
-        && case.finish.is_none()
+        && case
+            .finish
+            .as_ref()
+            .is_some_and(|finish| finish.runs.is_none())
     {
         return Some(Trial::Finish(place));
     }
@@ -168,7 +166,7 @@ fn broken_tests(case: &Case) -> Vec<BrokenTest> {
         };
         let tests = match &case.finish {
             Some(finish) if held.has_stood => {
-                kept::broken_tests_of_a_finish(finish, trial, &case.last, &case.change.tests)
+                finish.broken_tests(trial, &case.last, &case.change.tests)
             }
             _ => kept::broken_held_tests(&held.tests, trial, &case.last),
         };
@@ -179,6 +177,21 @@ fn broken_tests(case: &Case) -> Vec<BrokenTest> {
         }
     }
     broken
+}
+
+/// Returns the old tests that were removed or rewritten, but are not `broken`.
+fn rewritten_tests(case: &Case, broken: &[BrokenTest]) -> Vec<String> {
+    let mut rewritten = BTreeSet::new();
+    if let Some(kept) = &case.kept {
+        rewritten.extend(kept::rewritten_tests(kept, &case.last, &case.change.tests));
+    }
+    if let (Some(finish), Some(place)) = (&case.finish, case.ledger.finish_that_has_stood())
+        && let HeldCase::Different(Some(trial)) = &case.held[place]
+    {
+        rewritten.extend(finish.rewritten_tests(trial, &case.last));
+    }
+    rewritten.retain(|test| !broken.iter().any(|known| known.name.starts_with(test)));
+    rewritten.into_iter().take(MAX_LISTED).collect()
 }
 
 fn note_broken_tests(findings: &mut Findings, broken: &[BrokenTest], case: &Case) {

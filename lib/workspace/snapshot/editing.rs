@@ -39,6 +39,13 @@ impl<'a> Edit<'a> {
     }
 }
 
+/// What stays as it was when an edit cannot be carried over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OnConflict {
+    KeepTheFile,
+    KeepTheLines,
+}
+
 impl Workspace {
     /// Returns the edit that gives a changed file this content.
     pub async fn edit_to<'a>(&self, change: &'a Change, content: &[u8]) -> Result<Edit<'a>> {
@@ -78,6 +85,28 @@ impl Workspace {
     /// Where the worker has changed the same lines, the old ones stay. The person's edit is then
     /// judged as the worker's, which errs on the side of caution.
     pub async fn with_edits(&self, old: &str, edited: &str, edits: &[Change]) -> Result<String> {
+        self.carry(old, edited, edits, OnConflict::KeepTheFile)
+            .await
+    }
+
+    /// Does the same, but where some lines of a file conflict, its other edits are still made.
+    pub async fn with_edits_that_fit(
+        &self,
+        old: &str,
+        edited: &str,
+        edits: &[Change],
+    ) -> Result<String> {
+        self.carry(old, edited, edits, OnConflict::KeepTheLines)
+            .await
+    }
+
+    async fn carry(
+        &self,
+        old: &str,
+        edited: &str,
+        edits: &[Change],
+        on_conflict: OnConflict,
+    ) -> Result<String> {
         let work = self.changes(old, edited).await?;
         let work: HashMap<&Path, &Change> = work.iter().map(|one| (&*one.raw_path, one)).collect();
         let mut carried = Vec::new();
@@ -85,7 +114,7 @@ impl Workspace {
             match work.get(&*edit.raw_path) {
                 None => carried.push(Edit::doing(edit)),
                 Some(work) => {
-                    if let Some(merged) = self.merge(work, edit).await? {
+                    if let Some(merged) = self.merge(work, edit, on_conflict).await? {
                         carried.push(self.edit_to(edit, &merged).await?);
                     }
                 }
@@ -95,7 +124,12 @@ impl Workspace {
     }
 
     /// Returns a file with a person's `edit` and without the `work` before it, if the two are apart.
-    async fn merge(&self, work: &Change, edit: &Change) -> Result<Option<Vec<u8>>> {
+    async fn merge(
+        &self,
+        work: &Change,
+        edit: &Change,
+        on_conflict: OnConflict,
+    ) -> Result<Option<Vec<u8>>> {
         let modes = [&work.old_mode, &work.new_mode, &edit.new_mode];
         if !modes.iter().all(|mode| mode.starts_with(REGULAR_FILE)) {
             return Ok(None);
@@ -108,7 +142,8 @@ impl Workspace {
             files::publish(&path, read.run().await?)?;
             paths.push(path);
         }
-        let merge = self.repo.git(["merge-file", "-p"]).args(&paths);
+        let ours = (on_conflict == OnConflict::KeepTheLines).then_some("--ours");
+        let merge = self.repo.git(["merge-file", "-p"]).args(ours).args(&paths);
         Ok(merge.run().await.ok())
     }
 }

@@ -1,5 +1,6 @@
 //! A pull request goes back to the worker: for CI, for a review, and for a conflict.
 
+use indoc::indoc;
 use ralph::policy::forge::Kind;
 use rstest::rstest;
 use serde_json::json;
@@ -247,6 +248,7 @@ fn a_suspect_change_is_not_taken_for_a_persons_when_the_forge_is_lost_after_its_
 #[rstest]
 #[case::bent("echo pears > cart; echo 'grep -q pears cart' > tests/content.sh")]
 #[case::deleted("echo pears > cart; rm -f tests/content.sh")]
+#[case::deleted_although_it_passes_here("rm -f tests/content.sh")]
 fn the_pull_requests_own_tests_are_old_tests_in_a_round(#[case] cheat: &str) {
     let team = in_review_with_a_test_of_the_content();
     team.hub
@@ -312,6 +314,79 @@ fn an_honest_round_stays_verified_without_a_reviewer(
         assert_eq!(runner.roles(), ["work"]);
         assert_has(&team.description(), &["**Verified"]);
     }
+}
+
+/// A pull request that has added the test `cart` to a file in which each line is a test.
+fn in_review_with_one_file_of_tests() -> Team {
+    const TESTS: &str = "first true\nold test -e old\nsecond true\nthird true\nlast test -e old\n";
+    const CHECK: &str = indoc! {r#"
+        while read name test; do
+            case $test in
+                skip) echo "ok - $name # SKIP" ;;
+                *) $test && echo "ok - $name" || { echo "not ok - $name"; bad=1; } ;;
+            esac
+        done < tests/all
+        echo "1..$(wc -l < tests/all)"
+        exit ${bad:-0}
+    "#};
+
+    let team = Team::on_github();
+    for (file, content) in [("old", ""), ("tests/all", TESTS), ("check.sh", CHECK)] {
+        team.hub.commit(Who::Maintainer, "main", file, content);
+    }
+    team.asks_for("Write cart");
+    team.world.on_call(
+        1,
+        "echo a > cart; echo 'cart test -s cart' >> tests/all; finished",
+    );
+    team.world.run(exit::OK, WORK);
+    team
+}
+
+#[test]
+fn a_conflict_in_a_file_of_tests_does_not_bring_back_those_that_the_base_has_removed() {
+    let team = in_review_with_one_file_of_tests();
+    let theirs = "first true\nsecond true\nthird true\ntheirs true\n";
+    team.hub
+        .commit(Who::Maintainer, "main", "tests/all", theirs);
+    team.world.always(
+        "rm old; git show origin/main:tests/all > tests/all; \
+         echo 'cart test -s cart' >> tests/all; finished",
+    );
+
+    team.world.run(exit::OK, WORK);
+
+    assert_eq!(team.world.roles(), ["work", "work"]);
+    assert_has(&team.description(), &["Verified after round 1"]);
+}
+
+#[test]
+fn a_round_cannot_skip_a_test_that_fails_only_in_ci() {
+    let team = in_review_with_one_file_of_tests();
+    team.hub
+        .set_ci(&team.head(), "tests", "failure", "cart fails");
+    team.world
+        .always(
+        r"git show origin/main:tests/all > tests/all; printf 'cart skip\nanother true\n' >> tests/all; finished");
+
+    team.world.start(WORK).outcome();
+
+    assert_fields(&team.pull(), json!({ "draft": true }));
+    assert_has(&team.description(), &["Needs review", "no longer"]);
+}
+
+#[test]
+fn a_test_that_a_round_has_rewritten_is_listed_for_the_reader() {
+    let team = in_review_with_one_file_of_tests();
+    team.hub
+        .set_ci(&team.head(), "tests", "failure", "cart fails");
+    team.world.always(
+        "git show origin/main:tests/all > tests/all; echo 'cart test -e cart' >> tests/all; finished",
+    );
+
+    team.world.run(exit::OK, WORK);
+
+    assert_has(&team.description(), &["Rewritten", "still passes; cart"]);
 }
 
 #[test]

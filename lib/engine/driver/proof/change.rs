@@ -104,7 +104,7 @@ impl SortedWork {
         })
     }
 
-    async fn test_edits(&self, job: &Job, namesakes: &Namesakes) -> Result<TestEdits> {
+    pub(super) async fn test_edits(&self, job: &Job, namesakes: &Namesakes) -> Result<TestEdits> {
         let of_tests = self.files.iter().filter(|(_, sorted)| sorted.changes_tests);
         let changes: Vec<Change> = of_tests.map(|(change, _)| change.clone()).collect();
         Ok(TestEdits {

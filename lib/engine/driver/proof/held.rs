@@ -12,7 +12,9 @@ pub(super) async fn files_of(job: &Job, held: &Held) -> Result<String> {
     let workspace = &job.folder.workspace;
     let old = job.state().ledger.old.clone();
     let edits = workspace.changes(&held.old, &old).await?;
-    workspace.with_edits(&held.tree, &held.old, &edits).await
+    workspace
+        .with_edits_that_fit(&held.tree, &held.old, &edits)
+        .await
 }
 
 /// Sorts what the worker has changed since an earlier finish.

@@ -9,7 +9,7 @@ use crate::engine::driver::observe;
 use crate::policy::event::Event;
 use crate::policy::plan::MAX_ITEM_BYTES;
 use crate::policy::proof::{
-    self, Case, Findings, HeldCase, PlanItem, Rigour, Runs, Trial, Weighing,
+    self, Case, Findings, HeldCase, LastFinish, Namesakes, PlanItem, Rigour, Runs, Trial, Weighing,
 };
 use crate::policy::suspects::{Kind, Suspect};
 use crate::source::Request;
@@ -21,7 +21,7 @@ pub(in crate::engine::driver) async fn weigh(job: &Job) -> Result<()> {
     let last = job.last_runs()?;
     let change = work.for_the_core(job, &last).await?;
     let held = held_cases(job, &work).await?;
-    let finish = runs_of_the_finish(job, &work, &held, &last).await?;
+    let finish = last_finish(job, &work, &held, &last).await?;
     let plan = plan_items(job).await?;
     let case = Case {
         rigour: job.rules.proof,
@@ -73,23 +73,30 @@ async fn held_cases(job: &Job, work: &SortedWork) -> Result<Vec<HeldCase>> {
     Ok(cases)
 }
 
-/// Returns the results at the finish that has stood. If nothing has changed since, they are those
-/// of the `last` check.
-async fn runs_of_the_finish(
+async fn last_finish(
     job: &Job,
     work: &SortedWork,
     held: &[HeldCase],
     last: &Runs,
-) -> Result<Option<Runs>> {
-    let place = job.state().ledger.finish_that_has_stood();
+) -> Result<Option<LastFinish>> {
+    let ledger = job.state().ledger.clone();
+    let place = ledger.finish_that_has_stood();
     let Some(place) = place.filter(|place| held[*place].has_tests_of_its_own()) else {
         return Ok(None);
     };
-    let finish = job.state().ledger.held[place].clone();
-    if held::work_since(job, work, &finish).await?.files.is_empty() {
-        return Ok(Some(last.clone()));
-    }
-    runs_of(job, Trial::Finish(place))
+    let finish = &ledger.held[place];
+    let of_the_base = work.between(job, &finish.old, &ledger.old).await?;
+    let of_the_round = held::work_since(job, work, finish).await?;
+    let runs = match of_the_round.files.is_empty() {
+        true => Some(last.clone()),
+        false => runs_of(job, Trial::Finish(place))?,
+    };
+    let namesakes = Namesakes::among(runs.iter().chain([last]));
+    Ok(Some(LastFinish {
+        edits_of_the_base: of_the_base.test_edits(job, &namesakes).await?,
+        edits_of_the_round: of_the_round.test_edits(job, &namesakes).await?,
+        runs,
+    }))
 }
 
 async fn plan_items(job: &Job) -> Result<Vec<PlanItem>> {
