@@ -14,14 +14,19 @@ use crate::workspace::snapshot::Workspace;
 pub async fn is_proof_out_of_date(project: &Project, settings: &Settings, state: &State) -> bool {
     // The tasks of a bus work in other projects, and those of issues end on the forge.
     let is_of_this_project = !matches!(state.run.start.mode, Mode::Bus | Mode::Issues);
-    let has_no_files = whereabouts(project, state).is_some_and(|found| found.layout.is_none());
-    if !state.proof.is_closed || !is_of_this_project || has_no_files {
+    if !state.proof.is_closed || !is_of_this_project {
         return false;
     }
     has_changed(project, settings, state).await.unwrap_or(true)
 }
 
 async fn has_changed(project: &Project, settings: &Settings, state: &State) -> Result<bool> {
+    let without_a_worktree = whereabouts(project, state).filter(|found| found.layout.is_none());
+    // Items that ran side by side were proven as their branch has them. A single job was proven in
+    // its worktree, which had more than that.
+    if without_a_worktree.is_some() && state.run.start.mode != Mode::Items {
+        return Ok(false);
+    }
     let project = &project_with_the_work(project, state).await?;
     let scratch = tempfile::tempdir()?;
     let scope = project.scope(settings);
@@ -29,7 +34,10 @@ async fn has_changed(project: &Project, settings: &Settings, state: &State) -> R
     workspace
         .inherit_check_artifacts(&state.check_artifacts)
         .await?;
-    let tree = workspace.snapshot().await?;
+    let tree = match without_a_worktree {
+        Some(found) => workspace.tree_of_commit(&found.branch).await?,
+        None => workspace.snapshot().await?,
+    };
     let changes = workspace.changes(&state.proof.tree, &tree).await?;
     Ok(!workspace.work_in(&changes).is_empty())
 }

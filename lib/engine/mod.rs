@@ -48,7 +48,7 @@ use self::hold::Hold;
 use self::manner::Manner;
 pub use self::review::review_last_finish;
 use self::run::Run;
-pub use self::whereabouts::{Whereabouts, whereabouts};
+pub use self::whereabouts::{Whereabouts, items_on_the_branch, whereabouts};
 use crate::landing::own_branch::{branch_for, instructions};
 use crate::landing::{InPlace, Landing, MergeIntoBranch, OwnBranch};
 use crate::policy::event::{ITEMS, QUEUE};

@@ -3,7 +3,9 @@
 use anyhow::Result;
 
 use crate::landing::branches::Branches;
+use crate::landing::own_branch::instructions;
 use crate::landing::worktrees::Worktrees;
+use crate::policy::commits::Part;
 use crate::policy::state::State;
 use crate::project::Project;
 use crate::project::layout::Layout;
@@ -28,6 +30,12 @@ pub fn whereabouts(project: &Project, state: &State) -> Option<Whereabouts> {
         branch: branch.name,
         layout: worktree.map(|worktree| worktrees.layout_in(&worktree)),
     })
+}
+
+/// Returns the items that are done on the branch that the latest run's work waits on, if it does.
+pub async fn items_on_the_branch(project: &Project, state: &State) -> Option<Vec<Part>> {
+    let branch = Branches::of(&project.repo).named(&whereabouts(project, state)?.branch)?;
+    instructions::items_so_far(project, &branch).await.ok()
 }
 
 /// Returns the project in the folder that has the files of the latest run's work.

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use ralph::engine;
 use ralph::journal::{Journal, lock};
+use ralph::policy::commits::Part;
 use ralph::policy::event::Mode;
 use ralph::policy::plan::{Plan, board};
 use ralph::policy::state::State;
@@ -64,6 +65,28 @@ fn items_as_tasks(plan: &Plan, state: &State, is_on_a_branch: bool) -> Vec<Task>
         task.status = status.filter(is_over).unwrap_or(task.status);
     }
     tasks
+}
+
+/// Asks git which items are done on their branch. The latest run knows neither those of earlier
+/// runs, nor those that were undone.
+pub async fn take_in_the_branch(project: &Project, files: &mut ProjectFiles, state: &State) {
+    if state.run.start.mode != Mode::Items || run_lock(project) == RunLock::Held {
+        return;
+    }
+    let Some(parts) = engine::items_on_the_branch(project, state).await else {
+        return;
+    };
+    let number_of = |part| match files.plan.find(part)? {
+        (Part::Item { number, .. }, _) => Some(number),
+        _ => None,
+    };
+    let done: Vec<usize> = parts.iter().filter_map(number_of).collect();
+    files.queue = items_as_tasks(&files.plan, state, false);
+    for task in &mut files.queue {
+        if task.item.is_some_and(|number| done.contains(&number)) {
+            task.status = Status::Completed;
+        }
+    }
 }
 
 /// Returns the layout of the folder whose plan the latest run has ticked.

@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 
-use super::inspect::{is_proof_out_of_date, read_project_files, read_state, run_lock};
+use super::inspect::{
+    is_proof_out_of_date, read_project_files, read_state, run_lock, take_in_the_branch,
+};
 use super::project;
 use crate::exit;
 use crate::view::console::{self, Format};
@@ -27,6 +29,7 @@ pub async fn status(format: Format) -> Result<u8> {
         Views::of(&project).restore(&state);
     }
 
+    take_in_the_branch(&project, &mut files, &state).await;
     files.outdate_the_proof = is_proof_out_of_date(&project, &files, &state).await;
     let status = Status::with_files(&state, lock, &files);
     match format {

@@ -99,7 +99,11 @@ pub fn undone(undone: &Undone, has_note: bool) {
     show(&check(&undone.verdict, "without it", "before that work"));
 
     let is_a_task = matches!(undone.parts[..], [Part::Task { .. }]);
-    let command = if is_a_task { "ralph work" } else { "ralph" };
+    let command = match &undone.plan {
+        _ if is_a_task => "ralph work".to_owned(),
+        Some(plan) => format!("ralph --plan {plan}"),
+        None => "ralph".to_owned(),
+    };
     let note = if has_note { ", with your note" } else { "" };
     let mut next = format!("it is open again, and `{command}` does it anew{note}");
     if matches!(undone.way_back, WayBack::Kept(_)) {

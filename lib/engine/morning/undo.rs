@@ -33,6 +33,8 @@ pub struct Undone {
     pub parts: Vec<Part>,
     /// The branch that has changed, unless only the checkout's files have.
     pub branch: Option<String>,
+    /// The plan of the items, unless that is Ralph's own.
+    pub plan: Option<String>,
     pub way_back: WayBack,
     pub verdict: Verdict,
 }
@@ -118,6 +120,7 @@ impl Undoing<'_> {
             verdict: check_in_place(self.session, &mut self.checkout).await?,
             parts: self.parts,
             branch: None,
+            plan: self.session.run.settings.plan.clone(),
             way_back: WayBack::Checkpoint(checkpoint),
         })
     }
@@ -221,6 +224,7 @@ impl Undoing<'_> {
 
     fn ended_on(self, branch: String, way_back: WayBack, verdict: Verdict) -> Undone {
         Undone {
+            plan: self.session.run.settings.plan.clone(),
             parts: self.parts,
             branch: Some(branch),
             way_back,

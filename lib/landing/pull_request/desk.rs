@@ -39,7 +39,7 @@ pub(crate) struct Description<'a> {
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Section {
     Work,
-    /// The latest round of work whose items are listed above it.
+    /// The latest round of work whose items are listed below it.
     Round,
 }
 
@@ -148,7 +148,8 @@ fn marked(body: String, is_own_draft: bool) -> String {
     }
 }
 
-/// Returns a body in which a section has this text. One that it lacks is added at its end.
+/// Returns a body in which a section has this text. One that it lacks is added at its end, but a
+/// round goes on top, since its verdict is the one that holds.
 fn with_section(body: &str, section: Section, text: &str) -> String {
     let name: &str = section.into();
     let (begin, end) = (
@@ -159,7 +160,10 @@ fn with_section(body: &str, section: Section, text: &str) -> String {
         let (_, below) = rest.split_once(&end)?;
         Some((above.trim(), below.trim()))
     });
-    let (above, below) = around.unwrap_or((body.trim(), ""));
+    let (above, below) = around.unwrap_or(match section {
+        Section::Work => (body.trim(), ""),
+        Section::Round => ("", body.trim()),
+    });
     let body = format!("{above}\n\n{begin}\n\n{text}\n\n{end}\n\n{below}");
     body.trim().to_owned()
 }
@@ -167,6 +171,12 @@ fn with_section(body: &str, section: Section, text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_verdict_of_a_round_comes_first() {
+        let body = with_section("Verified", Section::Round, "Needs review");
+        assert!(body.find("Needs review") < body.find("Verified"));
+    }
 
     #[test]
     fn a_persons_words_around_a_section_stay() {

@@ -213,13 +213,16 @@ impl Poller<'_> {
         } else if look.action == Action::Work {
             report::post_the_replies(shared, &look, &look.record).await?;
             shared.ready.replace(Some(look));
-        } else if report::do_the_chores(shared, &look).await? {
-            self.is_fetched &= look.action != Action::Merge;
         } else {
+            let has_changed = report::do_the_chores(shared, &look).await?;
             let waits = look.record.waits_for_a_person();
             let words = waits.then(|| shared.desk.recorder.phrase(Phrase::Standing(&look.record)));
             shared.remind_of(subject.number(), words.clone());
-            self.seen.remember(&look, &base, words);
+            if has_changed {
+                self.is_fetched &= look.action != Action::Merge;
+            } else {
+                self.seen.remember(&look, &base, words);
+            }
         }
         Ok(Presence::Gone)
     }

@@ -121,6 +121,13 @@ fn awaited(awaits: &Awaits, quoted: fn(&str) -> String) -> String {
 
 /// Says what a maintainer can do to move a case on.
 fn way_on(record: &Record) -> Option<String> {
+    let has_a_label = record
+        .taken
+        .is_some_and(|taken| taken.labelled_at.is_some());
+    let renew = match has_a_label {
+        true => LABEL_IT_AGAIN,
+        false => "run Ralph's command for it again",
+    };
     Some(match record.stage {
         _ if record.distrust.is_some() => {
             format!("To approve it as it stands, someone with write access can {LABEL_IT_AGAIN}.")
@@ -128,13 +135,14 @@ fn way_on(record: &Record) -> Option<String> {
         Stage::Asking => "A reply from someone with write access answers it.".into(),
         Stage::Failed => format!(
             "A comment from someone with write access has Ralph try again. \
-             For a fresh budget too, {LABEL_IT_AGAIN}."
+             For a fresh budget too, {renew}."
         ),
         Stage::Unchanged => "A comment from someone with write access has Ralph look again.".into(),
         Stage::Paused => "The next run carries on from here.".into(),
+        Stage::OutOfRounds if !has_a_label => "For more, raise `max_retries`.".into(),
         Stage::OutOfRounds => format!("For more, raise `max_retries`, or {LABEL_IT_AGAIN}."),
         Stage::OutOfBudget => {
-            format!("To go on, raise the cap, name it with `--issue`, or {LABEL_IT_AGAIN}.")
+            format!("To go on, raise the cap, or {renew}.")
         }
         Stage::Closed => format!("Reopen it; or for a new one, {LABEL_IT_AGAIN}."),
         Stage::Merged => format!("If more is needed, reopen the issue, and {LABEL_IT_AGAIN}."),

@@ -1,7 +1,7 @@
 //! Why a job's finish is refused, why a job ends, and what to type next.
 
 use ralph::policy::budget::Cap;
-use ralph::policy::check::Checked;
+use ralph::policy::check::{Checked, Occasion};
 use ralph::policy::conclusion::{Conclusion, Stuck};
 use ralph::policy::event::{Blockage, Merge, Objection};
 use ralph::policy::failure::Kind;
@@ -251,7 +251,9 @@ fn what_went_wrong(at: &JobContext) -> Vec<String> {
     }
     match &at.job.check {
         Some(check) if !check.passed() => {
-            lines.push(words::check_verdict(&check.summary));
+            let is_outdated = check.occasion == Occasion::First && at.job.current_check().is_none();
+            let when = if is_outdated { "before the work, " } else { "" };
+            lines.push(format!("{when}{}", words::check_verdict(&check.summary)));
             lines.extend(words::check_evidence(check));
         }
         _ => lines.extend(at.job.errors.examples.iter().take(SHOWN).cloned()),

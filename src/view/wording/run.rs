@@ -148,6 +148,15 @@ pub(super) fn ending(conclusion: &RunConclusion, run: &RunContext) -> Explanatio
     let terms = Terms::of(run.state);
     let all_completed = format!("every {} is completed", terms.noun);
     match conclusion {
+        RunConclusion::Halt(Halt::CapReached(cap @ Cap::Cost { .. }))
+            if run.state.run.start.mode == Mode::Issues =>
+        {
+            explain(
+                cap_reached(*cap),
+                "the same command carries on, except with an issue that has cost that much alone; \
+                 `--max-cost` sets both caps",
+            )
+        }
         RunConclusion::Halt(cause) => halt(cause),
         RunConclusion::QueueEmpty => explain(
             "the queue has no tasks",

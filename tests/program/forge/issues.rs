@@ -205,6 +205,9 @@ fn an_issue_that_has_spent_the_cap_leaves_the_next_run_to_the_others() {
 
     assert_eq!(team.world.calls_told("Write b"), [3]);
     assert_has(&team.comment_on(costly), &["out of budget", "$1.20"]);
+
+    team.hub.comment(Who::Maintainer, costly, "Go on");
+    assert_has(&team.world.run(exit::OK, &work), &["out of budget"]);
 }
 
 #[test]

@@ -189,6 +189,28 @@ fn on_a_branch_of_its_own_the_owners_plan_is_ticked_by_the_merge() {
 }
 
 #[test]
+fn the_status_follows_the_branch_over_runs_and_an_undo() {
+    let world = with_plan(
+        "plan.md",
+        "- [ ] [P] Write a\n- [ ] [P] Write b\n- [ ] [P] Write c\n",
+    );
+    let start = "ralph --plan plan.md --parallel --worktree";
+    world.run(exit::BUDGET, &format!("{start} --max-tasks 1"));
+    world.run(exit::OK, "ralph --plan plan.md");
+    let status = world.run(exit::OK, "ralph --status");
+    assert_has(&status, &["3/3"]);
+    assert_lacks(&status, &["Out of date"]);
+
+    let undone = world.run(exit::OK, "ralph undo 2");
+
+    assert_has(&undone, &["`ralph --plan plan.md` does it anew"]);
+    assert_has(
+        &world.run(exit::OK, "ralph --status"),
+        &["2/3", "Out of date"],
+    );
+}
+
+#[test]
 fn ralphs_own_plan_runs_side_by_side_too() {
     let world = with_plan("@fix_plan.md", "- [ ] [P] Write a\n- [ ] [P] Write b\n");
     let prompt = indoc! {"

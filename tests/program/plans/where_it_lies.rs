@@ -134,3 +134,16 @@ fn a_start_without_a_prompt_names_the_plan_that_is_there() {
     let error = world.run(exit::ERROR, "ralph");
     assert_has(&error, &[&format!("`ralph --plan {TASKS}`")]);
 }
+
+#[test]
+fn a_stuck_ending_does_not_pass_the_first_check_off_as_the_latest() {
+    let world = with_plan(
+        "plan.md",
+        "- [ ] Write a\n  verify: `test -e a`\n- [ ] Write b\n",
+    );
+    world.always("touch a; going");
+
+    let console = world.run(exit::STUCK, "ralph --plan plan.md");
+
+    assert_has(&console, &["before the work, `test -e a` failed"]);
+}
