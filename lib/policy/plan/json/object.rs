@@ -40,45 +40,31 @@ impl<'a> Document<'a> {
 }
 
 /// The members of an object, in the order of the file.
-pub(super) struct Object<'a>(Vec<Member<'a>>);
-
-struct Member<'a> {
-    written_key: String,
-    /// The key in lower case, with nothing between its words.
-    plain_key: String,
-    value: &'a RawValue,
-}
-
-impl<'a> Member<'a> {
-    fn new((written_key, value): (String, &'a RawValue)) -> Self {
-        let mut plain_key = written_key.to_ascii_lowercase();
-        plain_key.retain(|letter| !matches!(letter, '_' | '-' | ' '));
-        Self {
-            written_key,
-            plain_key,
-            value,
-        }
-    }
-}
+pub(super) struct Object<'a>(Vec<(String, &'a RawValue)>);
 
 impl<'a> Object<'a> {
     pub fn of(value: &'a RawValue) -> Option<Self> {
         let members: BTreeMap<String, &RawValue> = serde_json::from_str(value.get()).ok()?;
-        let mut members = Vec::from_iter(members.into_iter().map(Member::new));
-        members.sort_by_key(|member| member.value.get().as_ptr());
+        let mut members = Vec::from_iter(members);
+        members.sort_by_key(|(_, value)| value.get().as_ptr());
         Some(Self(members))
     }
 
     pub fn members(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
-        let members = self.0.iter();
-        members.map(|member| (member.written_key.as_str(), member.value))
+        self.0.iter().map(|(key, value)| (key.as_str(), *value))
     }
 
     /// Returns the value of the first of these keys that it has, be it `null`. The keys are given in
     /// lower case, and match `dependsOn` as well as `depends_on`.
     pub fn find(&self, keys: &[&str]) -> Option<&'a RawValue> {
-        let member = |key: &&str| self.0.iter().find(|member| member.plain_key == *key);
-        keys.iter().find_map(member).map(|member| member.value)
+        let is_spelled = |written: &str, key: &str| {
+            let letters = written.bytes().filter(|byte| !b"_- ".contains(byte));
+            letters
+                .map(|byte| byte.to_ascii_lowercase())
+                .eq(key.bytes())
+        };
+        let member = |key: &&str| self.members().find(|(written, _)| is_spelled(written, key));
+        keys.iter().find_map(member).map(|(_, value)| value)
     }
 
     /// The same as [`Object::find`], but `null` is no value.
