@@ -53,6 +53,10 @@ fn names() -> Vec<OsString> {
 
     let withheld = lock();
     let mut names: Vec<OsString> = withheld.names.iter().map(OsString::from).collect();
+    // This runs for each git command, and most runs withhold nothing.
+    if withheld.values.is_empty() {
+        return names;
+    }
     for (name, value) in std::env::vars_os() {
         let value = value.to_string_lossy();
         let is_in_it = |secret: &String| secret.len() >= SHORTEST_SECRET && value.contains(secret);
