@@ -44,7 +44,7 @@ pub enum Finding {
     SignedIn,
     /// The worker cannot tell whether it is signed in without a call.
     SignInUnknown,
-    /// The forge accepts the token, and its account may push to the repository.
+    /// The forge accepts the token, and its account may push if the work needs that.
     Forge { repository: String, login: String },
     /// The project says what to do.
     Work(Work),

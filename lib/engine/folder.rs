@@ -119,8 +119,7 @@ impl WorkFolder for Folder {
     }
 
     fn is_for_a_forge(&self) -> bool {
-        let settings = &self.settings;
-        settings.opens_pull_requests() || settings.issue.is_some()
+        self.settings.involves_a_forge()
     }
 
     fn time_limit(&self) -> Duration {

@@ -56,7 +56,7 @@ pub(super) async fn sign_in(
     settings: &mut Settings,
     listener: &dyn Listener,
 ) -> Result<Option<Origin>> {
-    if settings.issue.is_none() && !settings.opens_pull_requests() {
+    if !settings.involves_a_forge() {
         return Ok(None);
     }
     if settings.issue.is_some() && (settings.is_a_flag("goal") || settings.is_a_flag("plan")) {

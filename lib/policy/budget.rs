@@ -60,7 +60,8 @@ impl Spent {
     pub fn add_between(&mut self, earlier: &Self, later: &Self) {
         self.loops += later.loops.saturating_sub(earlier.loops);
         self.calls += later.calls.saturating_sub(earlier.calls);
-        self.tokens += later.tokens.saturating_sub(earlier.tokens);
+        let tokens = later.tokens.saturating_sub(earlier.tokens);
+        self.tokens = self.tokens.saturating_add(tokens);
         self.unpriced_calls += later.unpriced_calls.saturating_sub(earlier.unpriced_calls);
         self.cost_usd = round(self.cost_usd + left(later.cost_usd, earlier.cost_usd));
     }

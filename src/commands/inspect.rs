@@ -3,7 +3,6 @@
 use anyhow::Result;
 use ralph::engine;
 use ralph::journal::{Journal, lock};
-use ralph::policy::commits::Part;
 use ralph::policy::event::Mode;
 use ralph::policy::plan::{Plan, board};
 use ralph::policy::state::State;
@@ -76,10 +75,7 @@ pub async fn take_in_the_branch(project: &Project, files: &mut ProjectFiles, sta
     let Some(parts) = engine::items_on_the_branch(project, state).await else {
         return;
     };
-    let number_of = |part| match files.plan.find(part)? {
-        (Part::Item { number, .. }, _) => Some(number),
-        _ => None,
-    };
+    let number_of = |part| Some(files.plan.place_of(part)? + 1);
     let done: Vec<usize> = parts.iter().filter_map(number_of).collect();
     files.queue = items_as_tasks(&files.plan, state, false);
     for task in &mut files.queue {

@@ -101,10 +101,7 @@ pub fn undone(undone: &Undone, has_note: bool) {
     let is_a_task = matches!(undone.parts[..], [Part::Task { .. }]);
     let command = match &undone.plan {
         _ if is_a_task => "ralph work".to_owned(),
-        Some(plan) => format!(
-            "ralph --plan {}",
-            shlex::try_quote(plan).unwrap_or_default()
-        ),
+        Some(plan) => format!("ralph --plan {}", text::shell_words(&[plan])),
         None => "ralph".to_owned(),
     };
     let note = if has_note { ", with your note" } else { "" };

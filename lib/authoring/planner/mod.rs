@@ -132,7 +132,7 @@ impl Planner {
         let project = self.project.clone();
         let settings = self.settings_for_a_call()?;
         let asked = ask(project, settings, self.listener.clone(), message, read).await?;
-        self.count(asked.spent);
+        self.spent.add_between(&Spent::default(), &asked.spent);
         asked.answer
     }
 
@@ -169,13 +169,5 @@ impl Planner {
             }
         }
         Ok(settings)
-    }
-
-    fn count(&mut self, more: Spent) {
-        let spent = &mut self.spent;
-        spent.calls += more.calls;
-        spent.unpriced_calls += more.unpriced_calls;
-        spent.tokens = spent.tokens.saturating_add(more.tokens);
-        spent.cost_usd = budget::round(spent.cost_usd + more.cost_usd);
     }
 }

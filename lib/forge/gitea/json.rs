@@ -1,8 +1,5 @@
 //! The JSON that only Gitea sends, and what it means.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -10,10 +7,10 @@ use crate::forge::dialect::Event;
 use crate::forge::wire;
 use crate::policy::Time;
 use crate::policy::forge::{BodyHistory, Feedback, FeedbackKind, Place};
+use crate::text::re;
 
 /// The time in the HTML of a revision, such as `datetime="2026-05-01T09:30:00Z"`.
-static REVISION_TIME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"datetime="([^"]+)""#).unwrap());
+const REVISION_TIME: &str = r#"datetime="([^"]+)""#;
 
 /// Returns whether the members of a team can push.
 pub(super) fn can_push(team: &Value) -> bool {
@@ -29,7 +26,7 @@ pub(super) fn read_revisions(json: &Value) -> BodyHistory {
         _ => return BodyHistory::Untold,
     };
     let time_of = |revision: &Value| {
-        let found = REVISION_TIME.captures_iter(revision["name"].as_str()?);
+        let found = re!(REVISION_TIME).captures_iter(revision["name"].as_str()?);
         found.last()?[1].parse::<Time>().ok()
     };
     let times: Option<Vec<Time>> = revisions.iter().map(time_of).collect();

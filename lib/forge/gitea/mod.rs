@@ -2,10 +2,7 @@
 
 mod json;
 
-use std::sync::LazyLock;
-
 use chrono::SecondsFormat;
-use regex::Regex;
 use serde_json::{Value, json};
 use ureq::http::Method;
 
@@ -20,7 +17,7 @@ use crate::policy::Time;
 use crate::policy::forge::{
     ACTIONS_BOT, BodyHistory, CiCheck, Feedback, MergeStyle, Place, PullText, Repository,
 };
-use crate::text::digest;
+use crate::text::{digest, re};
 
 const MERGE_SETTINGS: [(&str, MergeStyle); 5] = [
     ("allow_merge_commits", MergeStyle::Merge),
@@ -30,8 +27,7 @@ const MERGE_SETTINGS: [(&str, MergeStyle); 5] = [
     ("allow_fast_forward_only_merge", MergeStyle::FastForwardOnly),
 ];
 /// The end of the link to a job's page, such as `/actions/runs/12/jobs/0`.
-static JOB_PAGE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("/actions/runs/([0-9]+)/jobs/[0-9]+$").unwrap());
+const JOB_PAGE: &str = "/actions/runs/([0-9]+)/jobs/[0-9]+$";
 
 pub(super) struct Gitea(pub Client);
 
@@ -211,7 +207,11 @@ impl Dialect for Gitea {
 
     /// Only the numbers in the check's link are used, and only on this repository.
     async fn job_log(&self, commit: &str, check: &CiCheck) -> Result<Option<String>> {
-        let Some(link) = check.url.as_deref().and_then(|url| JOB_PAGE.captures(url)) else {
+        let Some(link) = check
+            .url
+            .as_deref()
+            .and_then(|url| re!(JOB_PAGE).captures(url))
+        else {
             return Ok(None);
         };
         let (page, [run]) = link.extract();

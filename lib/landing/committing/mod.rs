@@ -249,7 +249,7 @@ impl<'a> Committer<'a> {
 
     /// Moves the branch, and leaves the files and the index as they are.
     pub async fn move_to(&self, commit: &str) -> Result<()> {
-        if self.repo.git_dir.join("MERGE_HEAD").exists() {
+        if self.repo.is_merging() {
             self.repo.git(["merge", "--quit"]).run().await?;
         }
         self.repo.git(["update-ref", "HEAD", commit]).run().await?;

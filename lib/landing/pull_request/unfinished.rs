@@ -30,8 +30,7 @@ pub(super) async fn push_a_copy(
 ) -> Result<()> {
     let repo = &work.place.project.repo;
     // Conflicts that are not resolved yet must not pass for work.
-    let is_merging = repo.git_dir.join("MERGE_HEAD").exists();
-    let Some(branch) = repo.branch().await?.filter(|_| !is_merging) else {
+    let Some(branch) = repo.branch().await?.filter(|_| !repo.is_merging()) else {
         return Ok(());
     };
     let committer = Committer::open(work, &branch).await?;

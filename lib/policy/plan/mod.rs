@@ -134,6 +134,14 @@ impl Plan {
             .or_else(|| self.parts().find(|(part, _)| part.is(wanted)))
     }
 
+    /// Returns the place, from 0, of the item that [`Plan::find`] finds.
+    pub fn place_of(&self, wanted: &Part) -> Option<usize> {
+        match self.find(wanted)? {
+            (Part::Item { number, .. }, _) => Some(number - 1),
+            _ => None,
+        }
+    }
+
     /// Returns the prose between an item's heading and the first item below that, such as what the
     /// owner has decided. `source` is the text that this plan was read from.
     pub fn introduction_to(&self, item: &Item, source: &str) -> String {

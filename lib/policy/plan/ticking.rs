@@ -18,12 +18,7 @@ pub enum Mark {
 /// heading of its parts is ticked with the last of them, and reopened with any.
 pub fn set(text: &str, parts: &[Part], mark: Mark) -> String {
     let plan = Plan::parse(text, &[]);
-    let mut places = BTreeSet::new();
-    for wanted in parts {
-        if let Some((Part::Item { number, .. }, _)) = plan.find(wanted) {
-            places.insert(number - 1);
-        }
-    }
+    let mut places = BTreeSet::from_iter(parts.iter().filter_map(|part| plan.place_of(part)));
     match mark {
         Mark::Done => add_finished_headings(&plan, &mut places),
         Mark::Open => add_parents(&plan, &mut places),

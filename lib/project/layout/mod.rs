@@ -155,7 +155,7 @@ impl Layout {
     }
 
     /// Returns the `chosen` plan, or else the path of Ralph's own.
-    pub(crate) fn plan_or_own(&self, chosen: Option<&str>) -> String {
+    pub fn plan_or_own(&self, chosen: Option<&str>) -> String {
         chosen.map_or_else(|| self.plan(), str::to_owned)
     }
 

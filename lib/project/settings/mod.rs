@@ -71,6 +71,11 @@ impl Settings {
         self.pr || self.merge
     }
 
+    /// Returns whether the work comes from an issue, or ends in a pull request.
+    pub fn involves_a_forge(&self) -> bool {
+        self.issue.is_some() || self.opens_pull_requests()
+    }
+
     /// Returns whether a setting was given on the command line.
     pub fn is_a_flag(&self, name: &str) -> bool {
         matches!(self.given.get(name), Some((_, Source::Flag)))

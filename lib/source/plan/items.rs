@@ -74,10 +74,7 @@ impl ItemSource {
         files::check_lossless(&project.layout.root.join(&name))?;
         let plan = project.layout.read_plan(settings)?;
         let ids = board::ids(&plan.items);
-        let id_of = |part| match plan.find(part)? {
-            (Part::Item { number, .. }, _) => Some(ids[number - 1].clone()),
-            _ => None,
-        };
+        let id_of = |part| Some(ids[plan.place_of(part)?].clone());
         let mut source = Self {
             recorder,
             project: project.clone(),

@@ -176,8 +176,8 @@ impl Watch {
     fn modified_times(&self) -> ModifiedTimes {
         let layout = layout_of_the_work(&self.project, self.state());
         let queue = self.project.layout.root.join(QUEUE);
-        let chosen = self.state().run.start.plan_file.clone();
-        let paths = [layout.root.join(chosen.unwrap_or(layout.plan())), queue];
+        let plan = layout.plan_or_own(self.state().run.start.plan_file.as_deref());
+        let paths = [layout.root.join(plan), queue];
         paths.map(|path| path.metadata().ok()?.modified().ok())
     }
 }
